@@ -1,0 +1,210 @@
+//! Groups a history into units and sets its debris aside, in linear time.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use crate::error::Error;
+use crate::ledger::{Answer, Ledger};
+use crate::message::{Message, Role, is_human};
+
+/// What makes a message, and the rest of its unit, unacceptable to a provider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Fault {
+    /// An AI message uses one call id twice.
+    DuplicateCallId,
+    /// A call has no result, and is not pending.
+    UnansweredCall,
+    /// A result has no earlier call with its id.
+    OrphanResult,
+    /// A result is the second one for its call.
+    DuplicateResult,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::DuplicateCallId => "an exchange that uses a call id twice",
+            Self::UnansweredCall => "an exchange that lacks results",
+            Self::OrphanResult => "a result with no call",
+            Self::DuplicateResult => "a second result for a call",
+        })
+    }
+}
+
+pub(crate) struct Units {
+    /// For each message, the index at which its unit starts.
+    pub start: Vec<usize>,
+    /// For each message, the next one of its unit, or 0.
+    next: Vec<usize>,
+    /// The messages of units that are nothing but a fault, in order.
+    pub debris: Vec<(usize, Fault)>,
+    /// Faulty messages whose unit also holds something worth keeping, in order.
+    pub flawed: Vec<(usize, Fault)>,
+}
+
+impl Units {
+    pub fn of<M: Message>(messages: &[M], pins: &[usize]) -> Result<Self, Error> {
+        let len = messages.len();
+        if let Some(&pin) = pins.iter().find(|&&pin| pin >= len) {
+            return Err(Error::PinOutOfRange { pin, len });
+        }
+        let mut units = Self {
+            start: (0..len).collect(),
+            next: vec![0; len],
+            debris: Vec::new(),
+            flawed: Vec::new(),
+        };
+        let faults = units.pair(messages);
+        units.flatten();
+        if !faults.is_empty() {
+            units.sort_out(messages, pins, faults);
+        }
+        Ok(units)
+    }
+
+    /// The messages of the unit that holds `index`, in order.
+    pub fn members(&self, index: usize) -> impl Iterator<Item = usize> {
+        let after = |&member: &usize| Some(self.next[member]).filter(|&next| next != 0);
+        std::iter::successors(Some(self.start[index]), after)
+    }
+
+    /// Links what belongs together. A stray result is reported as an orphan for now.
+    fn pair<M: Message>(&mut self, messages: &[M]) -> Vec<(usize, Fault)> {
+        let mut ledger = Ledger::new();
+        let mut faults = Vec::new();
+        // Whether the AI message of the latest exchange may still go on in a joined message.
+        let mut calling = false;
+        let mut latest_is_last = true;
+        for (index, message) in messages.iter().enumerate() {
+            let joins = index > 0 && message.joins_previous();
+            if joins {
+                self.link(index - 1, index);
+            }
+            calling &= joins;
+            let mut answers_latest = false;
+            for id in message.results() {
+                calling = false;
+                match ledger.answer(id) {
+                    Answer::Latest(call) => {
+                        answers_latest = true;
+                        self.link(call, index);
+                    }
+                    Answer::Earlier(call) => self.link(call, index),
+                    Answer::Repeat => {
+                        answers_latest = true;
+                        faults.push((index, Fault::DuplicateResult));
+                    }
+                    Answer::Stray => faults.push((index, Fault::OrphanResult)),
+                }
+            }
+            latest_is_last &= calling || (answers_latest && !is_human(message));
+            for id in message.calls() {
+                if !calling {
+                    ledger.begin(index);
+                    (calling, latest_is_last) = (true, true);
+                }
+                if !ledger.call(id) {
+                    faults.push((ledger.latest().index, Fault::DuplicateCallId));
+                }
+            }
+        }
+        faults.extend(ledger.abandoned().map(|at| (at, Fault::UnansweredCall)));
+        if ledger.latest().unanswered > 0 && !latest_is_last {
+            faults.push((ledger.latest().index, Fault::UnansweredCall));
+        }
+        faults
+    }
+
+    /// Union-find in which the lower index is always the root.
+    fn link(&mut self, earlier: usize, later: usize) {
+        let (a, b) = (self.root(earlier), self.root(later));
+        self.start[a.max(b)] = a.min(b);
+    }
+
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.start[index] != index {
+            self.start[index] = self.start[self.start[index]];
+            index = self.start[index];
+        }
+        index
+    }
+
+    fn flatten(&mut self) {
+        for index in 0..self.start.len() {
+            self.start[index] = self.start[self.start[index]];
+        }
+        for (index, &start) in self.start.iter().enumerate().rev() {
+            if start != index {
+                self.next[index] = std::mem::replace(&mut self.next[start], index);
+            }
+        }
+    }
+
+    /// Decides which faulty units are debris, and which must stay for what else they hold.
+    fn sort_out<M: Message>(
+        &mut self,
+        messages: &[M],
+        pins: &[usize],
+        mut faults: Vec<(usize, Fault)>,
+    ) {
+        let pinned: HashSet<usize> = pins.iter().map(|&pin| self.start[pin]).collect();
+        faults.retain(|&(at, fault)| {
+            fault != Fault::UnansweredCall || !pinned.contains(&self.start[at])
+        });
+        tell_duplicates_from_orphans(messages, &mut faults);
+        faults.sort_unstable();
+        faults.dedup_by_key(|&mut (at, _)| at);
+
+        let mut fault_at = vec![None; messages.len()];
+        for &(at, fault) in &faults {
+            fault_at[at] = Some(fault);
+        }
+        let mut worth_keeping = vec![false; messages.len()];
+        let mut calling = false;
+        for (index, message) in messages.iter().enumerate() {
+            calling &= message.joins_previous() && message.results().next().is_none();
+            let begins_exchange = !calling && message.calls().next().is_some();
+            calling |= begins_exchange;
+            let broken = matches!(
+                fault_at[index],
+                Some(Fault::DuplicateCallId | Fault::UnansweredCall)
+            );
+            worth_keeping[self.start[index]] |= (begins_exchange && !broken)
+                || is_human(message)
+                || matches!(message.role(), Role::System | Role::Summary);
+        }
+
+        let mut unit_fault = vec![None; messages.len()];
+        for (at, fault) in faults {
+            if worth_keeping[self.start[at]] {
+                self.flawed.push((at, fault));
+            } else {
+                unit_fault[self.start[at]].get_or_insert(fault);
+            }
+        }
+        let starts = self.start.iter().enumerate();
+        self.debris = starts
+            .filter_map(|(index, &start)| Some((index, unit_fault[start]?)))
+            .collect();
+    }
+}
+
+/// The ledger forgets answered calls, so it takes a late second result for an orphan.
+fn tell_duplicates_from_orphans<M: Message>(messages: &[M], faults: &mut [(usize, Fault)]) {
+    let mut first_call = HashMap::new();
+    for (index, message) in messages.iter().enumerate() {
+        for id in message.calls() {
+            first_call.entry(id).or_insert(index);
+        }
+    }
+    let all_called = |(index, message): (usize, &M)| {
+        let mut results = message.results();
+        results.all(|id| first_call.get(id).is_some_and(|&call| call < index))
+    };
+    let has_no_orphan: Vec<bool> = messages.iter().enumerate().map(all_called).collect();
+    for (at, fault) in faults {
+        if *fault == Fault::OrphanResult && has_no_orphan[*at] {
+            *fault = Fault::DuplicateResult;
+        }
+    }
+}
