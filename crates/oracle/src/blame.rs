@@ -1,0 +1,83 @@
+//! The pairing faults of an output that are the target's own.
+
+use std::fmt::Display;
+use std::hash::Hash;
+
+use foldhash::HashSet;
+
+use crate::pairing::Pairing;
+use crate::rules::{self, Violation};
+use crate::structure::{Adjacency, judge_answer, judge_call};
+use crate::trial::Origin;
+use crate::units::Units;
+
+/// The calls and results that were at fault in the input, by message and id.
+struct Excuses<'a, Id> {
+    calls: HashSet<(usize, &'a Id)>,
+    results: HashSet<(usize, &'a Id)>,
+    /// Calls that had two results. Whichever of those now comes second is not the target's doing.
+    answered_twice: HashSet<(usize, &'a Id)>,
+    /// Being far from its call excuses a result for that alone: the history was sound, and a
+    /// target can still orphan it.
+    distant: HashSet<(usize, &'a Id)>,
+}
+
+impl<'a, Id: Eq + Hash> Excuses<'a, Id> {
+    fn of(input: &Pairing<'a, Id>, units: &Units) -> Self {
+        let in_broken_exchange = |call_index: usize| units.broken[input.head[call_index]];
+        let answers = || input.answers.iter();
+        Self {
+            calls: (input.calls.iter())
+                .filter(|call| call.answered_at.is_none() || in_broken_exchange(call.index))
+                .map(|call| (call.index, call.id))
+                .collect(),
+            results: answers()
+                .filter(|answer| {
+                    answer.is_second || answer.call_index.is_none_or(in_broken_exchange)
+                })
+                .map(|answer| (answer.index, answer.id))
+                .collect(),
+            answered_twice: answers()
+                .filter(|answer| answer.is_second)
+                .filter_map(|answer| Some((answer.call_index?, answer.id)))
+                .collect(),
+            distant: answers()
+                .filter(|answer| !answer.adjacent)
+                .map(|answer| (answer.index, answer.id))
+                .collect(),
+        }
+    }
+}
+
+pub(crate) fn new_faults<'a, Id: Eq + Hash + Display>(
+    input: &Pairing<'a, Id>,
+    units: &Units,
+    output: &Pairing<'a, Id>,
+    origins: &[Origin],
+    adjacency: Adjacency,
+) -> Vec<Violation> {
+    let excuses = std::cell::LazyCell::new(|| Excuses::of(input, units));
+    let listed = |list: &HashSet<(usize, &Id)>, index: usize, id: &Id| {
+        origins[index]
+            .source()
+            .is_some_and(|source| list.contains(&(source, id)))
+    };
+    let calls = output.calls.iter().filter_map(|call| {
+        judge_call(call, output).filter(|_| !listed(&excuses.calls, call.index, call.id))
+    });
+    let answers = output.answers.iter().filter_map(|answer| {
+        let violation = judge_answer(answer, adjacency)?;
+        let call_is_in = |list| {
+            answer
+                .call_index
+                .is_some_and(|call| listed(list, call, answer.id))
+        };
+        let excused = listed(&excuses.results, answer.index, answer.id)
+            || (origins[answer.index] == Origin::New && call_is_in(&excuses.calls))
+            || (violation.rule == rules::DUPLICATE_RESULT && call_is_in(&excuses.answered_twice))
+            || (violation.rule == rules::RESULT_NOT_ADJACENT
+                && listed(&excuses.distant, answer.index, answer.id));
+        (!excused).then_some(violation)
+    });
+    calls.chain(answers).collect()
+}

@@ -1,0 +1,142 @@
+//! The rules by name. Names are stable.
+
+use std::fmt;
+
+/// How much a violation matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// It fails the run.
+    Error,
+    /// It is reported, and the run passes.
+    Warning,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+/// One thing that can be wrong. Other crates add their own, such as a provider's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Rule {
+    /// What `--allow` and `--deny` call it.
+    pub name: &'static str,
+    /// Its usual level.
+    pub level: Level,
+    /// When it is broken.
+    pub meaning: &'static str,
+}
+
+impl Rule {
+    /// A violation by the message at `index`.
+    pub fn at(self, index: usize, message: impl Into<String>) -> Violation {
+        Violation {
+            index: Some(index),
+            ..self.broken(message)
+        }
+    }
+
+    /// A violation by no message in particular.
+    pub fn broken(self, message: impl Into<String>) -> Violation {
+        Violation {
+            rule: self,
+            level: self.level,
+            index: None,
+            message: message.into(),
+        }
+    }
+}
+
+/// A broken rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The rule.
+    pub rule: Rule,
+    /// The level that applies here.
+    pub level: Level,
+    /// The offending message, in the history that was judged: a trimmer's output, not its input.
+    pub index: Option<usize>,
+    /// One plain sentence.
+    pub message: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]", self.level, self.rule.name)?;
+        if let Some(index) = self.index {
+            write!(f, " at {index}")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// The user's changes to the levels, by rule name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Levels {
+    /// Rules that are not reported.
+    pub allow: Vec<String>,
+    /// Rules that are errors. This wins over `allow`.
+    pub deny: Vec<String>,
+}
+
+impl Levels {
+    /// Raises what is denied and removes what is allowed.
+    pub fn apply(&self, violations: &mut Vec<Violation>) {
+        violations.retain_mut(|violation| {
+            let is_named = |name: &String| name == violation.rule.name;
+            let denied = self.deny.iter().any(is_named);
+            let allowed = self.allow.iter().any(is_named);
+            if denied {
+                violation.level = Level::Error;
+            }
+            denied || !allowed
+        });
+    }
+}
+
+/// Declares rules as constants, and `ALL`, their list.
+#[macro_export]
+macro_rules! declare_rules {
+    ($($constant:ident = $name:literal, $level:ident, $meaning:literal;)*) => {
+        $(
+            #[doc = $meaning]
+            pub const $constant: $crate::Rule =
+                $crate::Rule { name: $name, level: $crate::Level::$level, meaning: $meaning };
+        )*
+        /// Every rule of this module.
+        pub const ALL: &[$crate::Rule] = &[$($constant),*];
+    };
+}
+
+declare_rules! {
+    ORPHAN_RESULT = "orphan-result", Error, "A result has no earlier call with its id.";
+    UNANSWERED_CALL = "unanswered-call", Error, "A call has no result, and the history has moved on.";
+    PENDING_CALL = "pending-call", Error, "The history ends with calls still open: fine to store, refused when sent.";
+    DUPLICATE_RESULT = "duplicate-result", Error, "A call has two results.";
+    DUPLICATE_CALL_ID = "duplicate-call-id", Error, "One AI message uses a call id twice.";
+    RESULT_NOT_ADJACENT = "result-not-adjacent", Error, "Another message sits between a call and its result, and the provider forbids that.";
+    OVER_BUDGET = "over-budget", Error, "The output is over the budget, and the essentials fit or cost less than it does.";
+    OVERRAN = "overran", Warning, "The output is over the budget because the essentials are.";
+    REORDERED = "reordered", Error, "Kept messages changed order, other than a result moving up to its call.";
+    DUPLICATED = "duplicated", Error, "A message of the input appears twice.";
+    MISPAIRED = "mispaired", Error, "A result now belongs to another call with the same id.";
+    EMPTIED = "emptied", Error, "Nothing but the system prompt is left, though there was more and the essentials fit.";
+    REFUSED = "refused", Warning, "The target declined, though the essentials fit.";
+    SYSTEM_LOST = "system-lost", Warning, "The system prompt is gone, though the essentials fit.";
+    TASK_LOST = "task-lost", Warning, "The latest human message is gone, though the essentials fit.";
+    NEWEST_LOST = "newest-lost", Warning, "The newest unit is gone, though the essentials fit.";
+    ALTERED = "altered", Warning, "A kept message was edited.";
+    INVENTED = "invented", Warning, "A message appeared, other than a summarizer's one summary.";
+    NEEDLESS_CHANGE = "needless-change", Warning, "Trim: a sound history that fits came back changed.";
+    WASTEFUL = "wasteful", Warning, "Trim: the next larger candidate would have fitted.";
+    KEPT_TOO_FEW = "kept-too-few", Warning, "Cutoff: less of the tail is kept than was wished, with no budget to force that.";
+    NO_PROGRESS = "no-progress", Warning, "Cutoff: nothing was replaced, though something could safely be.";
+    CRASH = "crash", Error, "The target died, or raised though the essentials fit.";
+    HANG = "hang", Error, "The target ran out of time.";
+    MALFORMED_OUTPUT = "malformed-output", Error, "The target's answer is no history.";
+    INPUT_MUTATED = "input-mutated", Warning, "The target returned a list and also changed the one it was given.";
+}
