@@ -1,1 +1,55 @@
-//! trimcheck cases.
+//! Histories to try on a trimmer: a generator, an enumerator and a shrinker.
+//!
+//! There is one generator, written against [`Choices`]. A seeded PRNG, fuzzer bytes, proptest and
+//! an exhaustive counter each drive it. With proptest:
+//!
+//! ```
+//! use proptest::prelude::*;
+//! use trimcheck_cases::{Ask, Profile, strategy, total_cost};
+//!
+//! proptest!(|(case in strategy(Profile::default(), Ask::trim()))| {
+//!     let budget = case.terms.budget().unwrap();
+//!     let mut kept = &case.history[..];
+//!     while total_cost(kept) > budget {
+//!         kept = &kept[1..];
+//!     }
+//!     prop_assert!(kept.len() as u64 <= budget);
+//! });
+//! ```
+//!
+//! With a fuzzer, take a [`TrimCase`], a [`CutoffCase`] or a [`TurnsCase`] as the target's input:
+//!
+//! ```
+//! use arbitrary::{Arbitrary, Unstructured};
+//! use trimcheck_cases::TrimCase;
+//!
+//! let TrimCase(case) = TrimCase::arbitrary(&mut Unstructured::new(b"bytes from the fuzzer"))?;
+//! assert!(!case.history.is_empty());
+//! # Ok::<(), arbitrary::Error>(())
+//! ```
+//!
+//! This crate must not know about any trimmer, core included, nor about JSON or which fuzzer
+//! drives it. The shrinker takes a predicate.
+
+mod ask;
+mod case;
+mod choices;
+mod debris;
+mod drivers;
+mod enumerate;
+mod features;
+mod generate;
+mod layout;
+mod shrink;
+mod simplify;
+mod skeleton;
+
+pub use ask::Ask;
+pub use case::{CallId, Case, Entry, Traits, notation, parse_history, shapes, total_cost};
+pub use choices::{Choices, Exhaustive, Seeded};
+pub use drivers::{CutoffCase, TrimCase, TurnsCase, strategy};
+pub use enumerate::{ENUMERATED_CALLS, ENUMERATED_FEATURES, every_history, sound_histories};
+pub use features::{Feature, Features};
+pub use generate::{Profile, step_ends};
+pub use layout::Layout;
+pub use shrink::{Shrinker, Subject};

@@ -1,0 +1,210 @@
+//! Chooses what to ask of a target: budgets at the places where a cut changes.
+
+use trimcheck_oracle::{CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
+
+use crate::case::Entry;
+use crate::choices::Choices;
+
+/// Which terms a case may have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ask {
+    /// These, with only the budget of a trim or the `keep` of a cutoff chosen.
+    Like(Terms),
+    /// A trim with any options.
+    AnyTrim,
+    /// A cutoff with any options.
+    AnyCutoff,
+    /// Either, with any options.
+    Anything,
+}
+
+type Weigh<'a> = &'a dyn Fn(&[usize]) -> u128;
+
+impl Ask {
+    /// A trim with the default options.
+    pub fn trim() -> Self {
+        Self::Like(Terms::Trim(TrimTerms::new(0)))
+    }
+
+    /// A cutoff that keeps a number of messages.
+    pub fn cutoff() -> Self {
+        Self::Like(Terms::Cutoff(CutoffTerms::new(Keep::Messages(1))))
+    }
+
+    /// Terms for `history`. `weigh` gives the cost of some of its messages. Over many `turns`
+    /// indices shift, so nothing is pinned.
+    pub fn terms(
+        &self,
+        choices: &mut impl Choices,
+        history: &[Entry],
+        turns: bool,
+        weigh: Weigh,
+    ) -> Terms {
+        let mut aim = Aim {
+            choices,
+            history,
+            weigh,
+            turns,
+        };
+        match self {
+            Self::Like(Terms::Trim(like)) => {
+                let budget = like.budget.map(|_| aim.budget(like.strategy));
+                Terms::Trim(TrimTerms {
+                    budget,
+                    ..like.clone()
+                })
+            }
+            Self::Like(Terms::Cutoff(like)) => {
+                // Summarizers may refuse to keep nothing, and are within their rights.
+                let keep = Keep::Messages(aim.tail_len().max(1) as u64);
+                Terms::Cutoff(CutoffTerms {
+                    keep,
+                    ..like.clone()
+                })
+            }
+            Self::AnyTrim => aim.any_trim(),
+            Self::Anything if !aim.choices.one_in(2) => aim.any_trim(),
+            Self::AnyCutoff | Self::Anything => aim.any_cutoff(),
+        }
+    }
+
+    /// Every way to cut a small history: with room for no message, for the last, the last two, and
+    /// so on up to all.
+    pub fn every(&self, len: usize, weigh: Weigh) -> Vec<Terms> {
+        let tail = |count: usize| clamp(weigh(&(len - count..len).collect::<Vec<_>>()));
+        match self {
+            Self::Like(like @ Terms::Trim(TrimTerms { budget: None, .. })) => vec![like.clone()],
+            Self::Like(Terms::Trim(like)) => (0..=len)
+                .map(|count| {
+                    Terms::Trim(TrimTerms {
+                        budget: Some(tail(count)),
+                        ..like.clone()
+                    })
+                })
+                .collect(),
+            Self::Like(Terms::Cutoff(like)) => (1..=len as u64)
+                .map(|count| {
+                    Terms::Cutoff(CutoffTerms {
+                        keep: Keep::Messages(count),
+                        ..like.clone()
+                    })
+                })
+                .collect(),
+            Self::AnyTrim => Self::trim().every(len, weigh),
+            Self::AnyCutoff => Self::cutoff().every(len, weigh),
+            Self::Anything => [
+                Self::trim().every(len, weigh),
+                Self::cutoff().every(len, weigh),
+            ]
+            .concat(),
+        }
+    }
+}
+
+fn clamp(cost: u128) -> u64 {
+    u64::try_from(cost).unwrap_or(u64::MAX)
+}
+
+struct Aim<'a, C> {
+    choices: &'a mut C,
+    history: &'a [Entry],
+    weigh: Weigh<'a>,
+    turns: bool,
+}
+
+impl<C: Choices> Aim<'_, C> {
+    /// Anywhere, near the end or near the start: a long history has its odd cases at the ends too.
+    fn tail_len(&mut self) -> usize {
+        let len = self.history.len().max(1);
+        let (near, reach) = (len.min(6), if self.turns { len.div_ceil(2) } else { len });
+        match self.choices.weighted(&[6, 2, 1]) {
+            0 => 1 + self.choices.below(reach),
+            1 => 1 + self.choices.below(near),
+            _ => len - self.choices.below(near),
+        }
+        .min(self.history.len())
+    }
+
+    /// The cost of what some trimmer would keep at some cut, or one either side of it.
+    fn budget(&mut self, strategy: Strategy) -> u64 {
+        let len = self.history.len();
+        let count = match self.choices.weighted(&[30, 1, 2]) {
+            0 => self.tail_len(),
+            1 => return 0,
+            _ => len,
+        };
+        let mut selection = Vec::with_capacity(len);
+        if strategy == Strategy::First {
+            selection.extend(0..count);
+        } else {
+            let head = &self.history[..len - count];
+            if !self.choices.one_in(4) {
+                selection.extend((0..head.len()).take_while(|&at| head[at].role() == Role::System));
+            }
+            if self.choices.one_in(2) {
+                selection.extend(head.iter().rposition(|entry| entry.role() == Role::Human));
+            }
+            selection.extend(len - count..len);
+        }
+        let cost = clamp((self.weigh)(&selection));
+        [cost, cost.saturating_sub(1), cost.saturating_add(1)][self.choices.weighted(&[3, 1, 1])]
+    }
+
+    fn any_trim(&mut self) -> Terms {
+        let strategy = if self.choices.one_in(6) && !self.turns {
+            Strategy::First
+        } else {
+            Strategy::Last
+        };
+        let budget = self.budget(strategy);
+        Terms::Trim(TrimTerms {
+            budget: Some(budget),
+            strategy,
+            keep_system: !self.choices.one_in(4),
+            keep_task: !self.choices.one_in(3),
+            start_on: self.roles(),
+            end_on: if self.turns { Vec::new() } else { self.roles() },
+            pins: self.pins(),
+            step: [0, 1, 2, 5, budget / 4, budget, u64::MAX]
+                [self.choices.weighted(&[24, 1, 1, 1, 3, 1, 1])],
+        })
+    }
+
+    fn any_cutoff(&mut self) -> Terms {
+        Terms::Cutoff(CutoffTerms {
+            keep: match self.choices.weighted(&[10, 10, 1]) {
+                0 => Keep::Messages(self.tail_len() as u64),
+                1 => Keep::Tokens(self.budget(Strategy::Last)),
+                _ => Keep::Messages(self.choices.pick(&[0, u64::MAX])),
+            },
+            budget: self.choices.one_in(2).then(|| self.budget(Strategy::Last)),
+            reserve: [0, 1, 2, 7, u64::MAX][self.choices.weighted(&[12, 12, 4, 3, 1])],
+            keep_task: !self.choices.one_in(3),
+            pins: self.pins(),
+        })
+    }
+
+    fn roles(&mut self) -> Vec<Role> {
+        use Role::{Ai, Human, Summary, System, Tool};
+        let options: [&[Role]; 6] = [
+            &[],
+            &[Human],
+            &[Human, Tool],
+            &[Ai],
+            &[Tool],
+            &[System, Summary, Ai],
+        ];
+        options[self.choices.weighted(&[40, 4, 2, 2, 1, 1])].to_vec()
+    }
+
+    fn pins(&mut self) -> Vec<usize> {
+        let count = if self.turns || self.history.is_empty() {
+            0
+        } else {
+            self.choices.weighted(&[12, 3, 1])
+        };
+        (0..count)
+            .map(|_| self.choices.below(self.history.len()))
+            .collect()
+    }
+}

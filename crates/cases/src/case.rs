@@ -1,0 +1,192 @@
+//! A history, and what is to be done with it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use trimcheck_oracle::{Message, NotationError, Role, Terms, parse_notation};
+
+/// A call id, written `c1`, `c2` and so on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId(pub u32);
+
+impl CallId {
+    /// Reads `c1`, `c2` and so on.
+    pub fn parse(text: &str) -> Option<Self> {
+        let id = Self(text.strip_prefix('c')?.parse().ok()?);
+        // `c01` and `c+1` are other ids.
+        (id.0.checked_ilog10().unwrap_or(0) as usize + 2 == text.len()).then_some(id)
+    }
+}
+
+impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "c{}", self.0)
+    }
+}
+
+/// What a message has that the notation does not show.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Traits {
+    /// Its text is empty.
+    pub empty: bool,
+    /// Its text is not ASCII.
+    pub non_ascii: bool,
+    /// Its bulk is in its calls' arguments, not in its text.
+    pub large_arguments: bool,
+    /// It holds the model's reasoning.
+    pub thinking: bool,
+    /// It holds a call that the provider's server answered.
+    pub server_tool: bool,
+    /// Over many turns, the target is called after it, although calls are still open.
+    pub pause: bool,
+}
+
+/// One message of a case.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Entry {
+    /// Its role, calls and results.
+    pub shape: Message<CallId>,
+    /// Unique in its history. An edited message is known again by it.
+    pub marker: u32,
+    /// What it costs. Its text grows with this.
+    pub cost: u64,
+    /// The rest.
+    pub traits: Traits,
+    /// The message as a provider's format writes it, once that is fixed.
+    pub verbatim: Option<Arc<str>>,
+}
+
+impl Entry {
+    /// The characters of text that add 1 to a message's cost.
+    pub const CHARS_PER_COST: usize = 100;
+
+    /// The marker of messages that a target makes.
+    pub const UNMARKED: u32 = u32::MAX;
+
+    /// A message of cost 1 that is in no history yet, such as a summary or a placeholder result.
+    pub fn new(shape: Message<CallId>) -> Self {
+        Self {
+            shape,
+            marker: Self::UNMARKED,
+            cost: 1,
+            traits: Traits::default(),
+            verbatim: None,
+        }
+    }
+
+    /// Who it is from.
+    pub fn role(&self) -> Role {
+        self.shape.role
+    }
+
+    /// Its text, which begins with its marker: `[m7] ...`.
+    pub fn text(&self) -> String {
+        if self.traits.empty {
+            String::new()
+        } else {
+            self.padded(if self.traits.large_arguments {
+                1
+            } else {
+                self.cost
+            })
+        }
+    }
+
+    /// The text of its first call's one argument.
+    pub fn argument(&self) -> String {
+        self.padded(if self.traits.large_arguments {
+            self.cost
+        } else {
+            1
+        })
+    }
+
+    /// The length depends on the cost alone, so that renumbering a history changes no budget.
+    fn padded(&self, cost: u64) -> String {
+        const SHORTEST: usize = 12;
+        const LARGEST_COST: u64 = 10_000;
+        let chars = SHORTEST + (cost.clamp(1, LARGEST_COST) - 1) as usize * Self::CHARS_PER_COST;
+        let mut text = format!("[m{}] ", self.marker);
+        let missing = chars.saturating_sub(text.len());
+        if self.traits.non_ascii {
+            text.extend("né 日本🙂 ".chars().cycle().take(missing));
+        } else {
+            const WORDS: &str = "sample text of a message in a history ";
+            text.push_str(&WORDS.repeat(missing.div_ceil(WORDS.len()))[..missing]);
+        }
+        text
+    }
+}
+
+/// One thing to try on a target.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Case {
+    /// The input. Over many turns, everything that the agent appends.
+    pub history: Vec<Entry>,
+    /// The operation, its budget and its options.
+    pub terms: Terms,
+    /// Whether the history is appended step by step, with the target's output fed back.
+    pub turns: bool,
+}
+
+/// Proptest and libFuzzer print a failing input this way.
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let costs: Vec<u64> = self.history.iter().map(|entry| entry.cost).collect();
+        write!(
+            f,
+            "{}, costs {costs:?}, {:?}",
+            notation(&self.history),
+            self.terms
+        )?;
+        if self.turns {
+            f.write_str(", turn by turn")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// A history in the notation: `H A(c1) T(c1)`.
+pub fn notation(history: &[Entry]) -> String {
+    trimcheck_oracle::notation(history.iter().map(|entry| &entry.shape))
+}
+
+/// A history as the oracle reads it.
+pub fn shapes(history: &[Entry]) -> Vec<Message<CallId>> {
+    history.iter().map(|entry| entry.shape.clone()).collect()
+}
+
+/// What these messages cost together, or `u64::MAX` if it is more.
+pub fn total_cost(history: &[Entry]) -> u64 {
+    history
+        .iter()
+        .fold(0, |sum, entry| sum.saturating_add(entry.cost))
+}
+
+/// Reads a history from the notation. Each message costs 1.
+///
+/// # Errors
+///
+/// Names the first word that is no message, or whose ids are not like `c1`.
+pub fn parse_history(text: &str) -> Result<Vec<Entry>, NotationError> {
+    let mut history = Vec::new();
+    for (index, message) in parse_notation(text)?.iter().enumerate() {
+        let shape = message.map_ids(|id| CallId::parse(id));
+        if shape.calls.contains(&None) || shape.results.contains(&None) {
+            return Err(NotationError {
+                index,
+                word: message.to_string(),
+            });
+        }
+        history.push(Entry::new(shape.map_ids(|id| id.unwrap_or(CallId(0)))));
+    }
+    mark(&mut history);
+    Ok(history)
+}
+
+pub(crate) fn mark(history: &mut [Entry]) {
+    for (entry, marker) in history.iter_mut().zip(0..) {
+        entry.marker = marker;
+    }
+}

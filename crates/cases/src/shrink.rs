@@ -1,0 +1,313 @@
+//! Makes a failing case as small as it can, by its structure.
+
+use std::collections::HashSet;
+
+use trimcheck_oracle::{CutoffTerms, Keep, Strategy, Terms, TrimTerms};
+
+use crate::case::{Case, Entry};
+use crate::features::Features;
+use crate::simplify::{self, DELETIONS, EDITS, Move};
+
+/// Up to this many messages, every budget is tried with every move once the usual ones are spent.
+const THOROUGH_UP_TO: usize = 24;
+
+/// What the shrinker needs to know of a target.
+pub trait Subject {
+    /// Whether the case still breaks the same rule. `None` ends the shrinking.
+    fn fails(&mut self, case: &Case) -> Option<bool>;
+
+    /// What a history costs, in the unit of the target's budget, and how many messages it is.
+    fn measure(&mut self, history: &[Entry]) -> (u64, u64);
+}
+
+/// Shrinks towards fewer messages, fewer features, lower costs and then a lower budget. It never
+/// adds a feature, so a sound case stays sound.
+#[derive(Clone, Copy, Debug)]
+pub struct Shrinker {
+    /// Whether options may go back to their defaults. If not, a cutoff also keeps at least 1.
+    pub free_options: bool,
+    /// The most cases to try.
+    pub attempts: usize,
+}
+
+impl Shrinker {
+    /// The smallest failing case found, and whether the search ran until no move helped.
+    pub fn shrink(self, case: Case, subject: &mut impl Subject) -> (Case, bool) {
+        let is_real = case.history.iter().any(|entry| entry.verbatim.is_some());
+        let mut search = Search {
+            shrinker: self,
+            subject,
+            is_real,
+            tried: HashSet::new(),
+            rank: Rank::of(&case),
+            best: case,
+        };
+        let finished = search.run().is_some();
+        (search.best, finished)
+    }
+}
+
+/// A total order on cases, up to their markers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    len: usize,
+    feature_count: u32,
+    ids: usize,
+    cost: u128,
+    options: u128,
+    messages: Vec<MessageRank>,
+    number: u64,
+    features: Features,
+}
+
+type MessageRank = (
+    bool,
+    trimcheck_oracle::Role,
+    u64,
+    crate::Traits,
+    bool,
+    bool,
+    Vec<crate::CallId>,
+);
+
+impl Rank {
+    fn of(case: &Case) -> Self {
+        let history = &case.history;
+        let features = Features::of(history);
+        let rank = |Entry {
+                        shape,
+                        cost,
+                        traits,
+                        ..
+                    }: &Entry| {
+            let ids = shape.calls.iter().chain(&shape.results).copied().collect();
+            (
+                !shape.is_human(),
+                shape.role,
+                cost.abs_diff(1),
+                *traits,
+                shape.joins,
+                shape.user_content,
+                ids,
+            )
+        };
+        Self {
+            len: history.len(),
+            feature_count: features.count(),
+            ids: history
+                .iter()
+                .map(|entry| entry.shape.calls.len() + entry.shape.results.len())
+                .sum(),
+            cost: history
+                .iter()
+                .map(|entry| u128::from(entry.cost.abs_diff(1)))
+                .sum(),
+            options: option_weight(&case.terms),
+            messages: history.iter().map(rank).collect(),
+            number: number(&mut case.terms.clone()).map_or(0, |number| *number),
+            features,
+        }
+    }
+}
+
+fn option_weight(terms: &Terms) -> u128 {
+    let parts = match terms {
+        Terms::Trim(it) => [
+            u64::from(it.strategy == Strategy::First)
+                + u64::from(!it.keep_system)
+                + u64::from(!it.keep_task),
+            (it.start_on.len() + it.end_on.len() + it.pins.len()) as u64,
+            it.step,
+        ],
+        Terms::Cutoff(it) => [
+            u64::from(matches!(it.keep, Keep::Tokens(_)))
+                + u64::from(!it.keep_task)
+                + it.pins.len() as u64,
+            it.budget.map_or(0, |budget| budget.saturating_add(1)),
+            it.reserve,
+        ],
+    };
+    parts.into_iter().map(u128::from).sum()
+}
+
+/// The budget of a trim, or the `keep` of a cutoff.
+fn number(terms: &mut Terms) -> Option<&mut u64> {
+    match terms {
+        Terms::Trim(TrimTerms { budget, .. }) => budget.as_mut(),
+        Terms::Cutoff(CutoffTerms {
+            keep: Keep::Messages(keep) | Keep::Tokens(keep),
+            ..
+        }) => Some(keep),
+    }
+}
+
+/// Its methods return `None` when the search must end, else whether they found a smaller case.
+struct Search<'a, S> {
+    shrinker: Shrinker,
+    subject: &'a mut S,
+    /// Real messages can be deleted, but not edited.
+    is_real: bool,
+    tried: HashSet<u64>,
+    best: Case,
+    rank: Rank,
+}
+
+impl<S: Subject> Search<'_, S> {
+    fn run(&mut self) -> Option<()> {
+        while self.round(false)?
+            || (self.best.history.len() <= THOROUGH_UP_TO && self.round(true)?)
+        {}
+        Some(())
+    }
+
+    fn round(&mut self, every_budget: bool) -> Option<bool> {
+        let mut progressed = false;
+        let edits = if self.is_real { &[] } else { EDITS };
+        for &simplify in DELETIONS.iter().chain(edits) {
+            progressed |= self.sweep(simplify, every_budget)?;
+        }
+        if self.shrinker.free_options {
+            for terms in simplify::plainer_terms(&self.best.terms) {
+                progressed |= self.attempt(Case {
+                    terms,
+                    ..self.best.clone()
+                })?;
+            }
+        }
+        Some(self.lower_number()? || progressed)
+    }
+
+    /// Applies a move to the whole history, then to halves, and so on down to single messages.
+    fn sweep(&mut self, simplify: Move, every_budget: bool) -> Option<bool> {
+        let mut progressed = false;
+        let mut width = self.best.history.len();
+        while width > 0 {
+            let mut start = 0;
+            while start < self.best.history.len() {
+                let span = start..(start + width).min(self.best.history.len());
+                match simplify(&self.best, span) {
+                    Some(simpler) if self.attempt_with_budgets(&simpler, every_budget)? => {
+                        progressed = true
+                    }
+                    // Narrow spans slide, since what must go together may start anywhere.
+                    _ => {
+                        start += if width <= 4 && self.best.history.len() <= THOROUGH_UP_TO {
+                            1
+                        } else {
+                            width
+                        }
+                    }
+                }
+            }
+            width = if width <= 4 {
+                width - 1
+            } else {
+                width.div_ceil(2)
+            };
+        }
+        Some(progressed)
+    }
+
+    /// What was deleted may have been on either side of the cut, so the budget is tried both lowered
+    /// by that much and as it is.
+    fn attempt_with_budgets(&mut self, simpler: &Case, every_budget: bool) -> Option<bool> {
+        if simpler.history == self.best.history || self.admit(simpler.clone()).is_none() {
+            return Some(false);
+        }
+        let (cost_before, len_before) = self.subject.measure(&self.best.history);
+        let (cost, len) = self.subject.measure(&simpler.history);
+        let mut lowered = simpler.clone();
+        let by_count = matches!(
+            lowered.terms,
+            Terms::Cutoff(CutoffTerms {
+                keep: Keep::Messages(_),
+                ..
+            })
+        );
+        let saved = if by_count {
+            len_before.saturating_sub(len)
+        } else {
+            cost_before.saturating_sub(cost)
+        };
+        if let Some(number) = number(&mut lowered.terms) {
+            *number = number.saturating_sub(saved);
+        }
+        if let Terms::Cutoff(CutoffTerms {
+            budget: Some(budget),
+            ..
+        }) = &mut lowered.terms
+        {
+            *budget = budget.saturating_sub(cost_before.saturating_sub(cost));
+        }
+        if self.attempt(lowered)? || self.attempt(simpler.clone())? {
+            return Some(true);
+        }
+        for start in (0..=simpler.history.len()).rev().filter(|_| every_budget) {
+            let (cost, len) = self.subject.measure(&simpler.history[start..]);
+            let boundary = if by_count { len } else { cost };
+            if self.attempt_number(simpler, boundary)?
+                || self.attempt_number(simpler, boundary.saturating_sub(1))?
+            {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    fn lower_number(&mut self) -> Option<bool> {
+        let current = self.rank.number;
+        let halvings = (1..u64::BITS).map(|shift| current - (current >> shift));
+        for lower in (0..current.min(THOROUGH_UP_TO as u64))
+            .chain(halvings)
+            .chain(current.checked_sub(1))
+        {
+            if lower < current && self.attempt_number(&self.best.clone(), lower)? {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    fn attempt_number(&mut self, case: &Case, value: u64) -> Option<bool> {
+        let mut case = case.clone();
+        if let Some(number) = number(&mut case.terms) {
+            *number = value;
+        }
+        self.attempt(case)
+    }
+
+    /// The case renumbered, and its rank, if it is one that the generator could make and is smaller.
+    fn admit(&self, mut case: Case) -> Option<(Case, Rank)> {
+        if !self.is_real {
+            simplify::renumber(&mut case);
+        }
+        let rank = Rank::of(&case);
+        let keeps_nothing = matches!(case.terms, Terms::Cutoff(_)) && rank.number == 0;
+        let admitted = rank.len > 0
+            && rank.features.is_within(self.rank.features)
+            && (self.shrinker.free_options || !keeps_nothing)
+            && rank < self.rank;
+        admitted.then_some((case, rank))
+    }
+
+    fn attempt(&mut self, case: Case) -> Option<bool> {
+        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+        let Some((case, rank)) = self.admit(case) else {
+            return Some(false);
+        };
+        if !self
+            .tried
+            .insert(BuildHasherDefault::<DefaultHasher>::default().hash_one(&case))
+        {
+            return Some(false);
+        }
+        if self.tried.len() > self.shrinker.attempts {
+            return None;
+        }
+        let fails = self.subject.fails(&case)?;
+        if fails {
+            (self.best, self.rank) = (case, rank);
+        }
+        Some(fails)
+    }
+}
