@@ -1,0 +1,84 @@
+//! The flags that the file commands share.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trimcheck_formats::oracle::{self, Levels};
+use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer, UnknownName, rules};
+
+use crate::levels::LevelArgs;
+
+/// A parser that lists its values in `--help` and in shell completions.
+fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = UnknownName> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
+}
+
+fn pointer(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() || text.starts_with('/') {
+        Ok(text.into())
+    } else {
+        Err("a JSON Pointer starts with /, as in /request/body")
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input and output")]
+pub struct IoArgs {
+    /// The format [default: recognized from the content]
+    #[arg(long, value_parser = one_of::<Format>(Format::ALL.map(Format::name)))]
+    format: Option<Format>,
+    /// Whose rules apply [default: from the format and the model]
+    #[arg(long, value_parser = one_of::<Provider>(Provider::ALL.map(Provider::name)))]
+    provider: Option<Provider>,
+    /// The model, for the rules that depend on it [default: the request's own]
+    #[arg(long)]
+    model: Option<String>,
+    /// Where in each document the request is
+    #[arg(long, value_name = "/JSON/PATH", default_value = "", hide_default_value = true, value_parser = pointer)]
+    pub pointer: String,
+    /// Write to this file, all at once, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Report as JSON, a line for each history
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl IoArgs {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            format: self.format,
+            provider: self.provider,
+            model: self.model.clone(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Counting")]
+pub struct CountingArgs {
+    /// How text is counted [default: o200k_base, or cl100k_base for gpt-4 and gpt-3.5]
+    #[arg(long, value_parser = one_of::<Tokenizer>(Tokenizer::ALL.iter().map(|it| it.name())))]
+    tokenizer: Option<Tokenizer>,
+    /// A flat cost for each image and attachment [default: the provider's formula]
+    #[arg(long, value_name = "N")]
+    media_tokens: Option<u64>,
+}
+
+impl CountingArgs {
+    pub fn counting(&self) -> Counting {
+        Counting {
+            tokenizer: self.tokenizer,
+            media_tokens: self.media_tokens,
+        }
+    }
+}
+
+/// Any rule may be named, so that one list of flags serves every command.
+pub fn levels(args: &LevelArgs) -> Result<Levels, String> {
+    args.levels(oracle::rules::ALL.iter().chain(rules::ALL).copied())
+}

@@ -1,0 +1,50 @@
+//! `trimcheck count`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use trimcheck_formats::count;
+
+use super::args::{CountingArgs, IoArgs};
+use super::output::Output;
+use super::pipeline::Run;
+use super::report::{Report, Status, counted};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A message list, a request, or JSON Lines of those; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    io: IoArgs,
+    #[command(flatten)]
+    counting: CountingArgs,
+}
+
+pub fn run(args: &Args) -> Result<Status, String> {
+    let (settings, counting) = (args.io.settings(), args.counting.counting());
+    let mut run = Run::new(Output::open_for_report(
+        args.io.output.as_deref(),
+        &args.files,
+    )?);
+    for path in &args.files {
+        let file = path.display().to_string();
+        run.file(path, &args.io.pointer, |document| {
+            let history = document.history(&settings)?;
+            let (count, line, format) = (count(&history, &counting), document.line(), history.format());
+            let mut report = Report::default();
+            if args.io.json {
+                report.say(json!({
+                    "file": file, "line": line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
+                    "estimate": count.is_estimate, "tokenizer": count.tokenizer.name(), "format": format.name(),
+                }));
+            } else {
+                let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
+                let how = if count.is_estimate { "an estimate from" } else { "counted with" };
+                report.say(format_args!("{file}:{line}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
+            }
+            Ok(report)
+        })?;
+    }
+    run.finish()
+}

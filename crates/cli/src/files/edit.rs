@@ -1,0 +1,261 @@
+//! `trimcheck trim`, `cutoff` and `repair`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ArgGroup;
+use serde_json::json;
+use trimcheck_formats::core::{self, Keep, Role, Strategy};
+use trimcheck_formats::{
+    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, RepairOptions,
+    TrimOptions, role_named,
+};
+
+use super::args::{CountingArgs, IoArgs, levels};
+use super::output::Output;
+use super::pipeline::Run;
+use super::report::{Report, Status, violations_json};
+use crate::levels::LevelArgs;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum End {
+    First,
+    Last,
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("budget").required(true))]
+pub struct TrimArgs {
+    /// A message list, a request, or JSON Lines of those; - is standard input
+    file: PathBuf,
+    /// The budget for the whole request, with its system prompt and tool definitions
+    #[arg(long, value_name = "N", group = "budget")]
+    max_tokens: Option<u64>,
+    /// The budget as a number of messages
+    #[arg(long, value_name = "N", group = "budget")]
+    max_messages: Option<u64>,
+    /// Which end of the history is kept
+    #[arg(long, default_value = "last")]
+    strategy: End,
+    /// Let the system messages at the start be dropped
+    #[arg(long)]
+    no_keep_system: bool,
+    /// Let the latest human message be dropped
+    #[arg(long)]
+    no_keep_task: bool,
+    /// Start on one of these roles, after the system prompt: human, ai, tool, system, summary
+    #[arg(long, value_name = "ROLE", value_delimiter = ',', value_parser = role_named)]
+    start_on: Vec<Role>,
+    /// First drop from the end until the last message has one of these roles
+    #[arg(long, value_name = "ROLE", value_delimiter = ',', value_parser = role_named)]
+    end_on: Vec<Role>,
+    /// Keep this message, counted from 0, and whatever belongs with it
+    #[arg(long, value_name = "INDEX", value_delimiter = ',')]
+    pin: Vec<usize>,
+    /// Also cut text: oversized results first, then the message at the cut
+    #[arg(long, conflicts_with = "max_messages")]
+    shorten: bool,
+    /// Drop in batches of N tokens or messages, so that the prompt cache keeps working
+    #[arg(long, value_name = "N")]
+    step: Option<u64>,
+    #[command(flatten)]
+    levels: LevelArgs,
+    #[command(flatten)]
+    io: IoArgs,
+    #[command(flatten)]
+    counting: CountingArgs,
+}
+
+pub fn trim(args: &TrimArgs) -> Result<Status, String> {
+    let cut = core::TrimOptions {
+        strategy: match args.strategy {
+            End::First => Strategy::First,
+            End::Last => Strategy::Last,
+        },
+        keep_system: !args.no_keep_system,
+        keep_task: !args.no_keep_task,
+        start_on: args.start_on.clone(),
+        end_on: args.end_on.clone(),
+        pins: args.pin.clone(),
+        step: args.step.unwrap_or(0),
+    };
+    let options = TrimOptions {
+        cut,
+        shorten: args.shorten,
+        counting: args.counting.counting(),
+        levels: levels(&args.levels)?,
+    };
+    let (budget, hint) = match (args.max_tokens, args.max_messages) {
+        (Some(tokens), _) if args.shorten => (Budget::Tokens(tokens), " tokens, even shortened"),
+        (Some(tokens), _) => (
+            Budget::Tokens(tokens),
+            " tokens; --shorten cuts the text inside messages",
+        ),
+        (None, messages) => (Budget::Messages(messages.unwrap_or(u64::MAX)), " messages"),
+    };
+    rewrite(
+        &args.file,
+        &args.io,
+        Hints {
+            cannot_fit: hint,
+            no_edge: "",
+        },
+        |history| formats::trim(history, budget, &options),
+    )
+}
+
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("keep").required(true))]
+pub struct CutoffArgs {
+    /// A message list, a request, or JSON Lines of those; - is standard input
+    file: PathBuf,
+    /// Keep about this many tokens of the tail verbatim
+    #[arg(long, value_name = "N", group = "keep")]
+    keep_tokens: Option<u64>,
+    /// Keep about this many messages of the tail verbatim
+    #[arg(long, value_name = "N", group = "keep")]
+    keep_messages: Option<usize>,
+    /// A hard limit on the whole request, with its summary
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// Tokens of that limit to leave for the summary
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    reserve: u64,
+    /// Let the latest human message be summarized
+    #[arg(long)]
+    no_keep_task: bool,
+    /// Keep this message, counted from 0, and whatever belongs with it
+    #[arg(long, value_name = "INDEX", value_delimiter = ',')]
+    pin: Vec<usize>,
+    /// Write the request with this summary in place of what comes before the cutoff
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    summary: Option<String>,
+    #[command(flatten)]
+    levels: LevelArgs,
+    #[command(flatten)]
+    io: IoArgs,
+    #[command(flatten)]
+    counting: CountingArgs,
+}
+
+pub fn cutoff(args: &CutoffArgs) -> Result<Status, String> {
+    let cut = core::CutoffOptions {
+        keep: args.keep_tokens.map_or(
+            Keep::Messages(args.keep_messages.unwrap_or(0)),
+            Keep::Tokens,
+        ),
+        budget: args.max_tokens,
+        reserve: args.reserve,
+        keep_task: !args.no_keep_task,
+        pins: args.pin.clone(),
+    };
+    let options = CutoffOptions {
+        cut,
+        counting: args.counting.counting(),
+        levels: levels(&args.levels)?,
+    };
+    let hints = Hints {
+        cannot_fit: " tokens; `trimcheck trim --shorten` cuts the text inside messages",
+        no_edge: "",
+    };
+    if let Some(summary) = &args.summary {
+        return rewrite(&args.file, &args.io, hints, |history| {
+            formats::summarize(history, summary, &options)
+        });
+    }
+    let settings = args.io.settings();
+    let mut run = Run::new(Output::open_for_report(
+        args.io.output.as_deref(),
+        std::slice::from_ref(&args.file),
+    )?);
+    run.file(&args.file, &args.io.pointer, |document| {
+        let found = match formats::cutoff(&document.history(&settings)?, &options) {
+            Ok(found) => found,
+            Err(error) => return Ok(refusal(&args.file, document, error, hints)),
+        };
+        let debris: Vec<usize> = found.debris.iter().map(|&(index, _)| index).collect();
+        let mut report = Report::default();
+        report.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()}));
+        Ok(report)
+    })?;
+    run.finish()
+}
+
+#[derive(clap::Args)]
+pub struct RepairArgs {
+    /// A message list, a request, or JSON Lines of those; - is standard input
+    file: PathBuf,
+    /// Also drop from the end until the last message has one of these roles: human, ai, tool
+    #[arg(long, value_name = "ROLE", value_delimiter = ',', value_parser = role_named)]
+    end_on: Vec<Role>,
+    #[command(flatten)]
+    levels: LevelArgs,
+    #[command(flatten)]
+    io: IoArgs,
+}
+
+pub fn repair(args: &RepairArgs) -> Result<Status, String> {
+    let options = RepairOptions {
+        end_on: args.end_on.clone(),
+        levels: levels(&args.levels)?,
+    };
+    let hints = Hints {
+        cannot_fit: "",
+        no_edge: " and keeps all that the user wrote",
+    };
+    rewrite(&args.file, &args.io, hints, |history| {
+        formats::repair(history, &options)
+    })
+}
+
+/// How a command ends the sentence of each refusal.
+#[derive(Clone, Copy)]
+struct Hints {
+    cannot_fit: &'static str,
+    no_edge: &'static str,
+}
+
+fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> Report {
+    let (status, hint) = match error {
+        EditError::Cut(core::Error::CannotFit { .. }) => (Status::CannotFit, hints.cannot_fit),
+        EditError::Cut(core::Error::NoSuchEdge) => (Status::CannotFit, hints.no_edge),
+        _ => (Status::Unreadable, ""),
+    };
+    Report::failure(
+        status,
+        format_args!(
+            "{}:{}: error: {error}{hint}",
+            path.display(),
+            document.line()
+        ),
+    )
+}
+
+/// Writes each document back as `edit` leaves it, and says on standard error what changed.
+fn rewrite(
+    path: &Path,
+    io: &IoArgs,
+    hints: Hints,
+    edit: impl Fn(&History) -> Result<Edited, EditError> + Sync,
+) -> Result<Status, String> {
+    let (file, settings) = (path.display().to_string(), io.settings());
+    let mut run = Run::new(Output::open(io.output.as_deref(), &[path.into()])?);
+    run.file(path, &io.pointer, |document| {
+        let edited = match edit(&document.history(&settings)?) {
+            Ok(edited) => edited,
+            Err(error) => return Ok(refusal(path, document, error, hints)),
+        };
+        let status = if edited.faults.is_empty() { Status::Done } else { Status::Violations };
+        let mut report = Report { status, patch: Some(document.patch(&edited)), ..Report::default() };
+        let line = document.line();
+        if io.json {
+            let changes = edited.changes.iter().map(|it| json!({"action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason}));
+            let changes: Vec<_> = changes.collect();
+            report.note(json!({"file": file, "line": line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)}));
+        } else {
+            edited.changes.iter().for_each(|change| report.note(format_args!("{file}:{line}: {change}")));
+            edited.faults.iter().for_each(|fault| report.note(format_args!("{file}:{line}: the output still has {fault}")));
+        }
+        Ok(report)
+    })?;
+    run.finish()
+}

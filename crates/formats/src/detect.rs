@@ -1,0 +1,112 @@
+//! Recognizes a format from the content.
+
+use crate::dialects::Signal;
+use crate::format::Format;
+use crate::json::Json;
+use crate::target::Provider;
+
+/// The format of a list of messages. Text alone fits several, so the body has a say.
+pub(crate) fn detect(
+    body: Option<Json>,
+    list: Json,
+    provider: Option<Provider>,
+    model: &str,
+) -> Format {
+    let mut hinted = None;
+    let mut has_system_role = false;
+    for message in list.items() {
+        let role = message.word("role");
+        has_system_role |= role == "system" || role == "developer";
+        let only_text =
+            message.members().count() == 2 && message.get("content").is_some_and(Json::is_string);
+        if only_text && matches!(&*role, "user" | "assistant" | "system") {
+            continue;
+        }
+        for format in Format::ALL {
+            match (format.dialect().signal)(message) {
+                Signal::Proof => return format,
+                Signal::Hint => _ = hinted.get_or_insert(format),
+                Signal::None => {}
+            }
+        }
+    }
+    let by_body = |strength| {
+        Format::ALL.into_iter().find(|format| {
+            body.is_some_and(|body| (format.dialect().body_signal)(body) == strength)
+        })
+    };
+    let is_for_claude = provider == Some(Provider::Anthropic)
+        || (model.contains("claude") && !model.contains('/') && !has_system_role);
+    (by_body(Signal::Proof)
+        .or(hinted)
+        .or_else(|| by_body(Signal::Hint)))
+    .unwrap_or(if is_for_claude {
+        Format::Anthropic
+    } else {
+        Format::OpenAiChat
+    })
+}
+
+/// Why a message cannot be read as `format`, if it is plainly of another. Unless it is `doubtful`,
+/// only the cheapest test is made.
+pub(crate) fn foreign(format: Format, message: Json, doubtful: bool) -> Option<String> {
+    let reads_tool_calls = matches!(format, Format::OpenAiChat | Format::LangChain);
+    let hides_calls = !reads_tool_calls && message.list("tool_calls").next().is_some();
+    if !doubtful && !hides_calls {
+        return None;
+    }
+    if let Some(name) = unsupported_message(message) {
+        return Some(format!(
+            "is in the format of {name}, which is not supported"
+        ));
+    }
+    let proves = |format: Format| (format.dialect().signal)(message) == Signal::Proof;
+    let other = Format::ALL
+        .into_iter()
+        .find(|&other| other != format && proves(other))?;
+    (hides_calls || !proves(format))
+        .then(|| format!("is in the {other} format, but the history is read as {format}"))
+}
+
+fn unsupported_message(message: Json) -> Option<&'static str> {
+    let part_has = |key| message.list("parts").any(|part| part.has(key));
+    let is_interaction = |item: Json| {
+        matches!(
+            &*item.word("type"),
+            "function_result" | "user_input" | "model_output" | "thought"
+        )
+    };
+    Some(if part_has("part_kind") {
+        "Pydantic AI messages"
+    } else if part_has("type") {
+        "AI SDK UIMessage (convert it with convertToModelMessages)"
+    } else if is_interaction(message)
+        || message.list("content").any(is_interaction)
+        || (message.word("role") == "model" && message.has("content"))
+    {
+        "Gemini Interactions"
+    } else if message.has("from") && message.has("value") {
+        "ShareGPT"
+    } else if message.has("role") && message.has("blocks") {
+        "LlamaIndex ChatMessage"
+    } else if message.has("role") && message.has("items") {
+        "Semantic Kernel ChatHistory"
+    } else if message.has("role") && message.has("contents") {
+        "Microsoft Agent Framework messages"
+    } else {
+        return None;
+    })
+}
+
+/// The name of a known request format that is not supported.
+pub(crate) fn unsupported_body(body: Json) -> Option<&'static str> {
+    let known = [
+        ("previous_interaction_id", "Gemini Interactions"),
+        ("chat_history", "Cohere Chat v1"),
+        ("conversations", "ShareGPT"),
+    ];
+    known
+        .into_iter()
+        .find(|(key, _)| body.has(key))
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,284 @@
+//! One JSON document, and where in it the request is.
+
+use crate::detect;
+use crate::edit::{Edited, Patch};
+use crate::error::ReadError;
+use crate::format::Format;
+use crate::history::{History, Request};
+use crate::input::Position;
+use crate::json::{EscapedOffsets, Json, Tape, quoted};
+use crate::target::{Provider, Target};
+
+/// Where batch APIs and recorders put the request: OpenAI, Anthropic, Gemini and Bedrock.
+const ENVELOPE_KEYS: &[&str] = &["body", "params", "request", "modelInput"];
+const MODEL_KEYS: &[&str] = &["model", "modelId"];
+
+/// What the user says about a request, over what it says itself.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The format, if it is not to be recognized from the content.
+    pub format: Option<Format>,
+    /// Whose rules apply.
+    pub provider: Option<Provider>,
+    /// The model, for the rules that depend on it.
+    pub model: Option<String>,
+}
+
+impl From<Format> for Settings {
+    fn from(format: Format) -> Self {
+        Self {
+            format: Some(format),
+            ..Self::default()
+        }
+    }
+}
+
+/// A parsed message array or request body, with whatever envelope it came in.
+#[derive(Debug)]
+pub struct Document<'a> {
+    /// The documents around the request's own, each with the string that holds the next.
+    envelopes: Vec<(Tape<'a>, u32)>,
+    tape: Tape<'a>,
+    start: Position,
+    body: Option<u32>,
+    list: u32,
+    /// What the envelope, and then the body, say.
+    stated: Settings,
+}
+
+impl<'a> Document<'a> {
+    /// Parses a text that is one document. [`Records`](crate::Records) reads files of many.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON, or holds no list of messages.
+    pub fn parse(text: &'a str) -> Result<Self, ReadError> {
+        let tape = Tape::parse(text).map_err(|error| {
+            Position::START
+                .after(&text.as_bytes()[..error.offset])
+                .error(error.cause)
+        })?;
+        Self::locate(tape, Position::START, "")
+    }
+
+    /// Makes a bare list of messages, each given as JSON.
+    ///
+    /// # Errors
+    ///
+    /// If one of them is not JSON.
+    pub fn from_messages(messages: &[impl AsRef<str>]) -> Result<Document<'static>, ReadError> {
+        let mut text = String::with_capacity(
+            messages
+                .iter()
+                .map(|message| message.as_ref().len() + 1)
+                .sum::<usize>()
+                + 2,
+        );
+        text.push('[');
+        for (index, message) in messages.iter().enumerate() {
+            text.extend((index > 0).then_some(','));
+            text.push_str(message.as_ref());
+        }
+        text.push(']');
+        let tape = Tape::parse(text).map_err(|error| Position::START.error(error.cause))?;
+        Document::locate(tape, Position::START, "")
+    }
+
+    pub(crate) fn locate(
+        tape: Tape<'a>,
+        start: Position,
+        pointer: &str,
+    ) -> Result<Self, ReadError> {
+        let mut document = Self {
+            envelopes: Vec::new(),
+            tape,
+            start,
+            body: None,
+            list: 0,
+            stated: Settings::default(),
+        };
+        match document.find_list(pointer) {
+            Ok(()) => Ok(document),
+            Err(cause) => Err(document.position_of(0).error(cause)),
+        }
+    }
+
+    fn value(&self, node: u32) -> Json<'_> {
+        self.tape.root().at(node)
+    }
+
+    fn find_list(&mut self, pointer: &str) -> Result<(), String> {
+        let mut node = 0;
+        for token in pointer.split('/').skip(1) {
+            node = self.open(node)?;
+            let (value, key) = (
+                self.value(node),
+                token.replace("~1", "/").replace("~0", "~"),
+            );
+            let child = value
+                .get(&key)
+                .or_else(|| value.items().nth(key.parse().ok()?));
+            let child =
+                child.ok_or_else(|| format!("nothing is at {pointer}: {key:?} is not there"))?;
+            let is_list = list_in(value).is_some_and(|list| list.node() == child.node());
+            (node, self.body) = (child.node(), is_list.then_some(node));
+        }
+        if let Some(body) = self.body {
+            node = body;
+        }
+        loop {
+            node = self.open(node)?;
+            let value = self.value(node);
+            if value.is_array() {
+                (self.body, self.list) = (None, node);
+                return Ok(());
+            }
+            if let Some(name) = detect::unsupported_body(value) {
+                return Err(format!(
+                    "this is a request in the format of {name}, which is not supported"
+                ));
+            }
+            if let Some(list) = list_in(value) {
+                (self.body, self.list) = (Some(node), list.node());
+                return Ok(());
+            }
+            node = value
+                .any(ENVELOPE_KEYS)
+                .ok_or_else(|| no_list(value))?
+                .node();
+        }
+    }
+
+    /// Steps into a string that holds JSON, and notes the model and provider named on the way.
+    fn open(&mut self, mut node: u32) -> Result<u32, String> {
+        if self.value(node).is_string() {
+            let inner = Tape::parse(self.value(node).text().into_owned())
+                .map_err(|error| format!("a string stands where the request should be, and is not JSON: {} at its byte {}", error.cause, error.offset))?;
+            self.envelopes
+                .push((std::mem::replace(&mut self.tape, inner), node));
+            node = 0;
+        }
+        let value = self.value(node);
+        let model = value
+            .any(MODEL_KEYS)
+            .filter(|model| model.is_string())
+            .map(|model| model.text().into_owned());
+        let provider = value.word("provider").parse().ok();
+        self.stated.model = model.or(self.stated.model.take());
+        self.stated.provider = provider.or(self.stated.provider);
+        Ok(node)
+    }
+
+    fn outermost(&self) -> &Tape<'a> {
+        self.envelopes.first().map_or(&self.tape, |(tape, _)| tape)
+    }
+
+    /// The place of a value of the request. If that is inside a string, the place of the string.
+    fn position_of(&self, node: u32) -> Position {
+        let node = self.envelopes.first().map_or(node, |&(_, string)| string);
+        let tape = self.outermost();
+        self.start
+            .after(&tape.text().as_bytes()[..tape.root().at(node).span().start])
+    }
+
+    /// The document as written, with the whitespace around it.
+    pub fn text(&self) -> &str {
+        self.outermost().text()
+    }
+
+    /// The line of its file on which it starts.
+    pub fn line(&self) -> u64 {
+        let tape = self.outermost();
+        self.start
+            .after(&tape.text().as_bytes()[..tape.root().span().start])
+            .line
+    }
+
+    /// Reads the messages.
+    ///
+    /// # Errors
+    ///
+    /// Names the first element that is no message of the format.
+    pub fn history(&self, settings: &Settings) -> Result<History<'_>, ReadError> {
+        let (body, list) = (
+            self.body.map(|body| self.value(body)),
+            self.value(self.list),
+        );
+        let provider = settings.provider.or(self.stated.provider);
+        let model = settings
+            .model
+            .as_deref()
+            .or(self.stated.model.as_deref())
+            .unwrap_or_default();
+        let format = settings
+            .format
+            .unwrap_or_else(|| detect::detect(body, list, provider, model));
+        let request = Request {
+            format,
+            target: Target::new(format, provider, model),
+            body,
+            list,
+        };
+        let messages = || list.items().chain(list.is_string().then_some(list));
+        History::read(request, messages()).map_err(|bad| {
+            let position = self.position_of(messages().nth(bad.index).map_or(0, Json::node));
+            ReadError {
+                index: Some(bad.index),
+                ..position.error(format!("message {} {}", bad.index, bad.cause))
+            }
+        })
+    }
+
+    /// The edits that were made to its history, as edits of [`Self::text`].
+    pub fn patch(&self, edited: &Edited) -> Patch {
+        let mut splices = edited.splices.clone();
+        // Each string that holds the request needs the edits escaped once more.
+        for (tape, node) in self.envelopes.iter().rev() {
+            let string = tape.root().at(*node);
+            let mut offsets = EscapedOffsets::new(string.raw());
+            let mut outward = |offset| string.span().start + offsets.advance_to(offset);
+            for splice in &mut splices {
+                splice.range = outward(splice.range.start)..outward(splice.range.end);
+                let escaped = quoted(&splice.text);
+                splice.text = escaped[1..escaped.len() - 1].to_owned();
+            }
+        }
+        Patch { splices }
+    }
+
+    /// The document with those edits made.
+    pub fn render(&self, edited: &Edited) -> String {
+        let mut bytes = Vec::new();
+        self.patch(edited)
+            .pieces(self.text().as_bytes())
+            .for_each(|piece| bytes.extend(piece));
+        String::from_utf8(bytes).expect("edits start and end between JSON values")
+    }
+}
+
+fn list_in(body: Json<'_>) -> Option<Json<'_>> {
+    let keys = || {
+        Format::ALL
+            .into_iter()
+            .flat_map(|format| format.dialect().list_keys)
+    };
+    let array = keys().find_map(|key| body.get(key).filter(|list| list.is_array()));
+    array.or_else(|| {
+        body.get("input")
+            .filter(|input| input.is_string() && body.any(ENVELOPE_KEYS).is_none())
+    })
+}
+
+fn no_list(value: Json) -> String {
+    if !value.is_object() {
+        format!(
+            "expected a list of messages or a request, found {}",
+            value.kind()
+        )
+    } else if value.has("role") {
+        "this is one message, not a history; `jq -s` gathers a file of messages into a list".into()
+    } else {
+        "found no list under `messages`, `input` or `contents`; --pointer says where the request is"
+            .into()
+    }
+}

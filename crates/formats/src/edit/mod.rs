@@ -1,0 +1,123 @@
+//! The commands that change a request, and what they report.
+
+mod cutoff;
+mod editor;
+mod gather;
+mod ids;
+mod repair;
+mod revision;
+mod select;
+mod shorten;
+mod snip;
+mod trim;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+pub use cutoff::{CutoffOptions, cutoff, summarize};
+pub use repair::{NEVER_RAN, RepairOptions, repair};
+pub use trim::{Budget, TrimOptions, trim};
+use trimcheck_oracle::Violation;
+
+/// Why there is no output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    /// Core found no cut. The figures cover the whole request.
+    #[error(transparent)]
+    Cut(#[from] trimcheck_core::Error),
+    /// The summary has no text, so the messages that it replaces would simply be lost.
+    #[error("the summary is empty")]
+    EmptySummary,
+}
+
+/// What was done to some messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// They are gone.
+    Dropped,
+    /// Something inside changed.
+    Edited,
+    /// They are somewhere else.
+    Moved,
+    /// A new message stands beside them.
+    Added,
+}
+
+impl Action {
+    /// The action in a word.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dropped => "dropped",
+            Self::Edited => "edited",
+            Self::Moved => "moved",
+            Self::Added => "added",
+        }
+    }
+}
+
+/// One change, and its reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// What was done.
+    pub action: Action,
+    /// To which messages of the input.
+    pub indices: Range<usize>,
+    /// Why. It can quote the input.
+    pub reason: Cow<'static, str>,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (action, Range { start, end }) = (self.action.name(), &self.indices);
+        match self.action {
+            Action::Added => write!(f, "{action} at message {start}: {}", self.reason),
+            _ if self.indices.len() == 1 => write!(f, "{action} message {start}: {}", self.reason),
+            _ => write!(
+                f,
+                "{action} messages {start} to {}: {}",
+                end - 1,
+                self.reason
+            ),
+        }
+    }
+}
+
+/// Bytes of a text to replace.
+#[derive(Clone, Debug)]
+pub(crate) struct Splice {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+/// What a command made of a history. [`Document::render`](crate::Document::render) writes it.
+#[derive(Clone, Debug)]
+pub struct Edited {
+    pub(crate) splices: Vec<Splice>,
+    /// Every change, in order of index.
+    pub changes: Vec<Change>,
+    /// For each message of the output, its index in the input, or `None` for a new one.
+    pub origins: Vec<Option<usize>>,
+    /// The errors that the output still has, pending calls aside, by its own indices.
+    pub faults: Vec<Violation>,
+}
+
+/// Edits to a document's text, which can be written without the parsed document.
+#[derive(Clone, Debug, Default)]
+pub struct Patch {
+    pub(crate) splices: Vec<Splice>,
+}
+
+impl Patch {
+    /// The edited document in pieces, most of them slices of its original `text`.
+    pub fn pieces<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        let rest = self.splices.last().map_or(0, |splice| splice.range.end);
+        let mut copied = 0;
+        let up_to_rest = self.splices.iter().flat_map(move |splice| {
+            let untouched = &text[copied..splice.range.start];
+            copied = splice.range.end;
+            [untouched, splice.text.as_bytes()]
+        });
+        up_to_rest.chain([&text[rest..]])
+    }
+}

@@ -1,0 +1,273 @@
+//! A history on its way to the output. Only the messages that change are written and parsed again.
+
+use std::borrow::Cow;
+
+use trimcheck_oracle::Levels;
+use trimcheck_oracle::rules::PENDING_CALL;
+
+use super::editor::{Editor, Insert, Plan};
+use super::{Action, Change, Edited, Splice};
+use crate::history::History;
+use crate::json::{Json, Tape};
+use crate::rules::{self, Findings, comparison};
+
+struct Item {
+    /// Its index in the input, or for a new message, that of its neighbour.
+    index: usize,
+    is_new: bool,
+    moved: bool,
+    /// Its text, if that is not the input's.
+    written: Option<Box<Tape<'static>>>,
+}
+
+pub(super) struct Revision<'h, 't> {
+    input: &'h History<'t>,
+    items: Vec<Item>,
+    changes: Vec<Change>,
+}
+
+fn parsed(message: String) -> Option<Box<Tape<'static>>> {
+    Some(Box::new(Tape::parse(message).expect("edits write JSON")))
+}
+
+impl<'h, 't> Revision<'h, 't> {
+    /// Starts with these messages of the input.
+    pub fn keeping(input: &'h History<'t>, kept: impl Iterator<Item = usize>) -> Self {
+        let items = kept
+            .map(|index| Item {
+                index,
+                is_new: false,
+                moved: false,
+                written: None,
+            })
+            .collect();
+        Self {
+            input,
+            items,
+            changes: Vec::new(),
+        }
+    }
+
+    /// Notes a change to a message of the input. Like changes to neighbours become one.
+    pub fn note(&mut self, action: Action, index: usize, reason: Cow<'static, str>) {
+        match self.changes.last_mut() {
+            Some(last)
+                if last.indices.end == index
+                    && last.action == action
+                    && action != Action::Added
+                    && last.reason == reason =>
+            {
+                last.indices.end += 1
+            }
+            _ => self.changes.push(Change {
+                action,
+                indices: index..index + 1,
+                reason,
+            }),
+        }
+    }
+
+    fn json<'a>(&'a self, item: &'a Item) -> Json<'a> {
+        item.written
+            .as_ref()
+            .map_or_else(|| self.input.messages[item.index].json, |tape| tape.root())
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History::read(
+            self.input.request.clone(),
+            self.items.iter().map(|item| self.json(item)),
+        )
+        .expect("edits write messages of the format")
+    }
+
+    pub fn origins(&self) -> Vec<Option<usize>> {
+        self.items
+            .iter()
+            .map(|item| (!item.is_new).then_some(item.index))
+            .collect()
+    }
+
+    /// Puts a new message before the one at `position`, or at the end.
+    pub fn insert(&mut self, position: usize, message: String) {
+        let index = self
+            .items
+            .get(position)
+            .map_or(self.input.len(), |item| item.index);
+        self.items.insert(
+            position,
+            Item {
+                index,
+                is_new: true,
+                moved: false,
+                written: parsed(message),
+            },
+        );
+    }
+
+    pub fn apply(&mut self, mut plan: Plan) {
+        for (action, position, reason) in plan.notes {
+            self.note(action, self.items[position].index, reason);
+        }
+        let indices: Vec<usize> = self.items.iter().map(|item| item.index).collect();
+        let mut old: Vec<Option<Item>> = self.items.drain(..).map(Some).collect();
+        let mut moving = foldhash::HashMap::default();
+        for (&position, slot) in &mut plan.slots {
+            if slot.dropped {
+                old[position] = None;
+            } else if let (Some(item), Some(text)) = (&mut old[position], slot.replacement.take()) {
+                item.written = parsed(text);
+            }
+        }
+        for insert in plan
+            .slots
+            .values()
+            .flat_map(|slot| slot.before.iter().chain(&slot.after))
+        {
+            if let &Insert::Moved(position) = insert {
+                moving.extend(old[position].take().map(|item| {
+                    (
+                        position,
+                        Item {
+                            moved: true,
+                            ..item
+                        },
+                    )
+                }));
+            }
+        }
+        for (position, item) in old.into_iter().enumerate() {
+            let slot = plan.slots.remove(&position).unwrap_or_default();
+            let mut place = |insert| match insert {
+                Insert::New(message) => Some(Item {
+                    index: indices[position],
+                    is_new: true,
+                    moved: false,
+                    written: parsed(message),
+                }),
+                Insert::Moved(from) => moving.remove(&from),
+            };
+            self.items
+                .extend(slot.before.into_iter().filter_map(&mut place));
+            self.items.extend(item);
+            self.items
+                .extend(slot.after.into_iter().filter_map(&mut place));
+        }
+    }
+
+    /// Cures what the changes so far have done to the messages that stay: thinking blocks bound to
+    /// what is gone, and Gemini calls that a cut has moved into the current turn.
+    pub fn aftermath(
+        &self,
+        history: &History,
+        findings: &Findings,
+        levels: &Levels,
+    ) -> Option<Plan> {
+        if self.changes.is_empty() {
+            return None;
+        }
+        let mut editor = Editor::new(history);
+        let mut since = Findings::new(history);
+        comparison::rules(&mut since, self.input, &self.origins());
+        // Even what is only a warning is cured: the model is not known, and may well refuse it.
+        let is_allowed = |name: &str| levels.allow.iter().any(|allowed| allowed == name);
+        since
+            .list
+            .iter()
+            .filter(|finding| !is_allowed(finding.rule.name))
+            .for_each(|finding| editor.cure(finding));
+        let unsigned: Vec<_> = findings
+            .list
+            .iter()
+            .filter(|finding| finding.rule.name == rules::MISSING_SIGNATURE.name)
+            .collect();
+        if !unsigned.is_empty() {
+            let already = Findings::of(self.input).indices(&[rules::MISSING_SIGNATURE]);
+            let is_new = |finding: &&&rules::Finding| {
+                finding
+                    .index
+                    .is_some_and(|position| !already.contains(&self.items[position].index))
+            };
+            unsigned
+                .iter()
+                .filter(is_new)
+                .for_each(|finding| editor.cure(finding));
+        }
+        editor.finish()
+    }
+
+    /// Cures the aftermath, and judges what is left.
+    pub fn finish(mut self, levels: &Levels) -> Edited {
+        let faults = loop {
+            let history = self.history();
+            let mut errors = Findings::of(&history).errors(levels);
+            match self.aftermath(&history, &errors, levels) {
+                Some(plan) => self.apply(plan),
+                None => {
+                    errors.list.retain(|finding| finding.rule != PENDING_CALL);
+                    break errors.violations();
+                }
+            }
+        };
+        self.changes.sort_by_key(|change| change.indices.start);
+        Edited {
+            splices: self.splices(),
+            origins: self.origins(),
+            changes: self.changes,
+            faults,
+        }
+    }
+
+    /// The replacements that turn the input's list into this one.
+    fn splices(&self) -> Vec<Splice> {
+        let (list, old) = (self.input.request.list, &self.input.messages);
+        let (Some(first), Some(last)) = (old.first(), old.last()) else {
+            return Vec::new();
+        };
+        if self.items.is_empty() {
+            return vec![Splice {
+                range: list.span(),
+                text: "[]".into(),
+            }];
+        }
+        let (start, end) = (first.json.span().start, last.json.span().end);
+        let between =
+            |from: usize, to: usize| &list.raw()[from - list.span().start..to - list.span().start];
+        let separator = match old.get(1) {
+            Some(second) => between(first.json.span().end, second.json.span().start).to_owned(),
+            None if list.is_array() => format!(",{}", between(list.span().start + 1, start)),
+            None => String::new(),
+        };
+
+        let mut splices = Vec::new();
+        // The latest message that stays where it is, and the texts that come after it.
+        let mut anchor: Option<usize> = None;
+        let mut texts = Vec::new();
+        let mut close_gap = |anchor: Option<usize>, next: Option<usize>, texts: &mut Vec<&str>| {
+            let expected = anchor.map_or(0, |anchor| anchor + 1);
+            if !texts.is_empty() || next.unwrap_or(old.len()) != expected {
+                let pieces: Vec<_> = anchor
+                    .map(|_| "")
+                    .into_iter()
+                    .chain(texts.drain(..))
+                    .chain(next.map(|_| ""))
+                    .collect();
+                let range = anchor.map_or(start, |at| old[at].json.span().end)
+                    ..next.map_or(end, |at| old[at].json.span().start);
+                splices.push(Splice {
+                    range,
+                    text: pieces.join(&separator),
+                });
+            }
+        };
+        for item in &self.items {
+            if item.moved || item.written.is_some() {
+                texts.push(self.json(item).raw());
+            } else {
+                close_gap(anchor.replace(item.index), Some(item.index), &mut texts);
+            }
+        }
+        close_gap(anchor, None, &mut texts);
+        splices
+    }
+}

@@ -1,0 +1,196 @@
+//! Asks core where to cut, and asks again where the provider would refuse its answer.
+
+use trimcheck_core::{self as core, Error, Reason, Strategy, TrimOptions, Trimmed};
+use trimcheck_oracle::Role;
+
+use crate::format::Format;
+use crate::history::{History, Id, Kind};
+use crate::rules::{ends_on_assistant, first_turn};
+use crate::target::Verdict;
+
+/// A message as core sees it.
+pub(super) struct View<'h, 't> {
+    history: &'h History<'t>,
+    pub index: usize,
+}
+
+impl<'t> core::Message for View<'_, 't> {
+    type Id = Id<'t>;
+
+    fn role(&self) -> core::Role {
+        match self.history.messages[self.index].role {
+            Role::System => core::Role::System,
+            Role::Human => core::Role::Human,
+            Role::Ai => core::Role::Ai,
+            Role::Tool => core::Role::Tool,
+            Role::Summary => core::Role::Summary,
+        }
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &Id<'t>> {
+        self.history.links(self.index, Kind::Call)
+    }
+
+    fn results(&self) -> impl Iterator<Item = &Id<'t>> {
+        self.history.links(self.index, Kind::Result)
+    }
+
+    fn has_user_content(&self) -> bool {
+        self.history.messages[self.index].user_content
+    }
+
+    fn joins_previous(&self) -> bool {
+        self.history.messages[self.index].joins
+    }
+}
+
+pub(super) fn views<'h, 't>(history: &'h History<'t>) -> Vec<View<'h, 't>> {
+    (0..history.len())
+        .map(|index| View { history, index })
+        .collect()
+}
+
+/// Every role but the model's.
+pub(super) const NOT_THE_MODEL: [core::Role; 4] = [
+    core::Role::Human,
+    core::Role::Summary,
+    core::Role::Tool,
+    core::Role::System,
+];
+
+/// Whether stopping at `last` leaves a trailing assistant that the model refuses and the input lacked.
+pub(super) fn newly_ends_on_assistant(history: &History, last: usize) -> bool {
+    history.target().on_trailing_assistant() == Verdict::Rejected
+        && ends_on_assistant(history, last)
+        && !ends_on_assistant(history, history.len() - 1)
+}
+
+/// Chooses messages under any costs.
+pub(super) struct Selector<'h, 't> {
+    history: &'h History<'t>,
+    views: Vec<View<'h, 't>>,
+    options: TrimOptions,
+    pub budget: u64,
+}
+
+impl<'h, 't> Selector<'h, 't> {
+    pub fn new(history: &'h History<'t>, budget: u64, options: &TrimOptions) -> Self {
+        let mut options = options.clone();
+        options.pins.extend(history.pins());
+        Self {
+            history,
+            views: views(history),
+            options,
+            budget,
+        }
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.options.strategy
+    }
+
+    pub fn select(&self, mut cost: impl FnMut(usize) -> u64) -> Result<Trimmed, Error> {
+        let mut run = |options: &TrimOptions| {
+            core::trim(&self.views, self.budget, options, |view| cost(view.index))
+        };
+        let mut options = self.options.clone();
+        let mut trimmed = run(&options)?;
+
+        let ends_badly = trimmed
+            .kept()
+            .last()
+            .is_some_and(|last| newly_ends_on_assistant(self.history, last));
+        if ends_badly && options.end_on.is_empty() {
+            options.end_on = NOT_THE_MODEL.to_vec();
+            match run(&options) {
+                Err(Error::NoSuchEdge) => options.end_on.clear(),
+                other => trimmed = other?,
+            }
+        }
+        if options.start_on.is_empty() && self.starts_badly(&trimmed) {
+            trimmed = self.start_on_user(&options, &mut run)?.unwrap_or(trimmed);
+        }
+        Ok(trimmed)
+    }
+
+    /// Whether the model speaks first, or straight after a gap, where the provider may mind.
+    fn starts_badly(&self, trimmed: &Trimmed) -> bool {
+        let (history, target) = (self.history, self.history.target());
+        let avoids = target.on_leading_assistant() != Verdict::Accepted || target.is_claude();
+        let Some(first) = first_turn(history, trimmed.kept()).filter(|_| avoids) else {
+            return false;
+        };
+        let is_refused = target.on_leading_assistant() == Verdict::Rejected
+            || (target.is_sent_as(Format::Gemini) && history.makes_calls(first));
+        let is_new = Some(first) != first_turn(history, 0..history.len());
+        history.role(first) == Some(Role::Ai)
+            && !history.holds(first, Kind::Compaction)
+            && (is_new || is_refused)
+    }
+
+    /// Moves the cut forward to a user message. Inside one long turn, or behind a pin, there is none
+    /// to move to, so the one that opened the turn is kept instead.
+    fn start_on_user(
+        &self,
+        options: &TrimOptions,
+        mut run: impl FnMut(&TrimOptions) -> Result<Trimmed, Error>,
+    ) -> Result<Option<Trimmed>, Error> {
+        let mut options = options.clone();
+        options.start_on = vec![core::Role::Human];
+        if (!options.keep_task || options.strategy == Strategy::First)
+            && options.pins.is_empty()
+            && let Ok(trimmed) = run(&options)
+        {
+            return Ok(Some(trimmed));
+        }
+        let start_on = std::mem::take(&mut options.start_on);
+        options.keep_task = true;
+        let trimmed = run(&options)?;
+        if !self.starts_badly(&trimmed) {
+            return Ok(Some(trimmed));
+        }
+        let first = first_turn(self.history, trimmed.kept()).unwrap_or(0);
+        let opens =
+            |&index: &usize| matches!(self.history.role(index), Some(Role::Human | Role::Summary));
+        match (0..first).rfind(opens) {
+            Some(opener) => options.pins.push(opener),
+            // The input itself starts on the model's turn. What stands before its first user message goes.
+            None => options.start_on = start_on,
+        }
+        match run(&options) {
+            Err(Error::NoSuchEdge) => self.keep_the_start(options, run),
+            other => other.map(Some),
+        }
+    }
+
+    /// With no user message to start on, the input's own start is the best there is.
+    fn keep_the_start(
+        &self,
+        mut options: TrimOptions,
+        mut run: impl FnMut(&TrimOptions) -> Result<Trimmed, Error>,
+    ) -> Result<Option<Trimmed>, Error> {
+        options.start_on.clear();
+        let Some(first) = first_turn(self.history, 0..self.history.len())
+            .filter(|&first| !self.history.makes_calls(first))
+        else {
+            return Ok(None);
+        };
+        if !self.history.target().is_sent_as(Format::Gemini) {
+            return Ok(None);
+        }
+        options.pins.push(first);
+        run(&options).map(Some)
+    }
+}
+
+/// The first message that a trim drops.
+pub(super) fn first_dropped(trimmed: &Trimmed) -> Option<usize> {
+    trimmed.dropped().next().map(|(index, _)| index)
+}
+
+pub(super) fn dropped_for_budget(trimmed: &Trimmed) -> impl Iterator<Item = usize> {
+    trimmed
+        .dropped()
+        .filter(|&(_, reason)| reason == Reason::Budget)
+        .map(|(index, _)| index)
+}

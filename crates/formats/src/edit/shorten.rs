@@ -1,0 +1,218 @@
+//! Decides how much text each message may keep under `--shorten`.
+
+use foldhash::HashMap;
+use trimcheck_core::{Error, Strategy, Trimmed};
+use trimcheck_oracle::Role;
+
+use super::Action;
+use super::editor::{Editor, Plan};
+use super::select::{Selector, dropped_for_budget};
+use super::snip::{End, SMALLEST_CAP, Snip, largest};
+use crate::count::{Counter, Tally};
+use crate::history::{History, Kind, Part};
+
+/// A result is oversized if it takes more than one part in this many of the budget.
+const RESULT_SHARE: u64 = 4;
+
+/// The most tokens that any one piece of text may keep.
+#[derive(Clone, Copy)]
+struct Caps {
+    results: u64,
+    /// Text and arguments. Lowered only if the essentials cannot fit otherwise.
+    rest: u64,
+    /// The message at the cut, and the cap for its text.
+    boundary: Option<(usize, u64)>,
+}
+
+struct Piece<'t> {
+    snip: Snip<'t>,
+    is_result: bool,
+    tokens: u64,
+    /// The fewest tokens that it can be cut to.
+    floor: u64,
+}
+
+pub(super) struct Shortener<'c, 'h, 't> {
+    history: &'h History<'t>,
+    counter: &'c Counter<'h, 't>,
+    measured: HashMap<usize, (Tally, Vec<Piece<'t>>)>,
+    caps: Caps,
+    /// Which end of the boundary message's text stays: the one beside the kept messages.
+    boundary_end: End,
+}
+
+impl Caps {
+    fn of(self, index: usize, piece: &Piece) -> u64 {
+        let cap = match self.boundary {
+            _ if piece.is_result => self.results,
+            Some((boundary, cap)) if boundary == index => cap,
+            _ => self.rest,
+        };
+        cap.max(piece.floor).min(piece.tokens)
+    }
+}
+
+impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
+    pub fn new(history: &'h History<'t>, counter: &'c Counter<'h, 't>) -> Self {
+        let caps = Caps {
+            results: u64::MAX,
+            rest: u64::MAX,
+            boundary: None,
+        };
+        Self {
+            history,
+            counter,
+            measured: HashMap::default(),
+            caps,
+            boundary_end: End::Start,
+        }
+    }
+
+    fn cost(&mut self, index: usize, caps: Caps) -> u64 {
+        let (history, counter) = (self.history, self.counter);
+        let (whole, pieces) = self.measured.entry(index).or_insert_with(|| {
+            (
+                counter.tally(index, |_| true),
+                pieces(history, counter, index),
+            )
+        });
+        let mut tally = *whole;
+        tally.text -= pieces
+            .iter()
+            .map(|piece| piece.tokens - caps.of(index, piece))
+            .sum::<u64>();
+        counter.total(tally)
+    }
+
+    fn try_caps(&mut self, selector: &Selector, caps: Caps) -> Result<Trimmed, Error> {
+        selector.select(|index| self.cost(index, caps))
+    }
+
+    pub fn select(&mut self, selector: &Selector) -> Result<Trimmed, Error> {
+        let budget = selector.budget;
+        let mut caps = Caps {
+            results: (budget / RESULT_SHARE).max(SMALLEST_CAP),
+            ..self.caps
+        };
+        if self.try_caps(selector, caps).is_err() {
+            let results = largest(SMALLEST_CAP, caps.results, |results| {
+                self.try_caps(selector, Caps { results, ..caps }).is_ok()
+            });
+            caps.results = results.unwrap_or(SMALLEST_CAP);
+            if results.is_none() {
+                let rest = largest(SMALLEST_CAP, budget, |rest| {
+                    self.try_caps(selector, Caps { rest, ..caps }).is_ok()
+                });
+                caps.rest = rest.unwrap_or(SMALLEST_CAP);
+            }
+        }
+        let mut trimmed = self.try_caps(selector, caps)?;
+
+        // The room that is left goes back to the results, and then to the message at the cut.
+        let kept: Vec<usize> = trimmed.kept().collect();
+        let fits = |results| {
+            kept.iter()
+                .map(|&index| self.cost(index, Caps { results, ..caps }))
+                .sum::<u64>()
+                <= budget
+        };
+        caps.results = largest(caps.results, budget, fits).unwrap_or(caps.results);
+        let boundary = match selector.strategy() {
+            Strategy::Last => dropped_for_budget(&trimmed).last(),
+            Strategy::First => dropped_for_budget(&trimmed).next(),
+        };
+        let is_text = |&index: &usize| {
+            self.history.role(index) != Some(Role::Tool) && !self.history.holds(index, Kind::Call)
+        };
+        if let Some(boundary) = boundary.filter(is_text) {
+            let with = |cap| Caps {
+                boundary: Some((boundary, cap)),
+                ..caps
+            };
+            let gains = |larger: &Trimmed| {
+                larger.kept().any(|index| index == boundary) && larger.kept().count() > kept.len()
+            };
+            if let Some(cap) = largest(SMALLEST_CAP, budget, |cap| {
+                self.try_caps(selector, with(cap)).as_ref().is_ok_and(gains)
+            }) {
+                caps = with(cap);
+                trimmed = self.try_caps(selector, caps)?;
+                let keeps_end = selector.strategy() == Strategy::Last
+                    && self.history.role(boundary) != Some(Role::Summary);
+                self.boundary_end = if keeps_end { End::Finish } else { End::Start };
+            }
+        }
+        self.caps = caps;
+        Ok(trimmed)
+    }
+
+    /// The edits to `output`, which holds the messages `kept`, unchanged so far.
+    pub fn plan(&self, output: &History, kept: impl Iterator<Item = usize>) -> Option<Plan> {
+        let mut editor = Editor::new(output);
+        for (position, index) in kept.enumerate() {
+            for piece in self
+                .measured
+                .get(&index)
+                .into_iter()
+                .flat_map(|(_, pieces)| pieces)
+            {
+                let cap = self.caps.of(index, piece);
+                if cap < piece.tokens {
+                    let at_boundary = self
+                        .caps
+                        .boundary
+                        .is_some_and(|(boundary, _)| boundary == index);
+                    let end = if at_boundary {
+                        self.boundary_end
+                    } else {
+                        End::Start
+                    };
+                    editor.rewrite(position).replace(
+                        piece.snip.value(),
+                        piece.snip.within(cap, end, self.counter),
+                    );
+                    let what = if piece.is_result {
+                        "a result"
+                    } else {
+                        piece.snip.what()
+                    };
+                    editor.note(
+                        Action::Edited,
+                        position,
+                        format!(
+                            "shortened {what} from {} tokens to at most {cap}",
+                            piece.tokens
+                        ),
+                    );
+                }
+            }
+        }
+        editor.finish()
+    }
+}
+
+/// What can be cut in a message. System messages and whatever is signed stay whole.
+fn pieces<'t>(history: &History<'t>, counter: &Counter, index: usize) -> Vec<Piece<'t>> {
+    if history.role(index) == Some(Role::System) {
+        return Vec::new();
+    }
+    // A call that is spelled twice would then disagree with itself.
+    let is_mirrored = history.holds(index, Kind::Mirror);
+    let piece = |part: &Part<'t>| {
+        let body = part.body()?;
+        let snip = match part.kind {
+            Kind::Text if body.is_string() && !part.block.has("citations") => Snip::Text(body),
+            Kind::Data if part.nested => Snip::Data(body),
+            Kind::Call if !is_mirrored => Snip::Arguments(body),
+            _ => return None,
+        };
+        let tokens = counter.value(body);
+        (tokens > SMALLEST_CAP).then(|| Piece {
+            snip,
+            is_result: part.nested,
+            tokens,
+            floor: snip.floor(counter),
+        })
+    };
+    history.parts_of(index).iter().filter_map(piece).collect()
+}

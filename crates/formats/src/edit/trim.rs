@@ -1,0 +1,153 @@
+//! Trims a request to a budget.
+
+use std::borrow::Cow;
+
+use trimcheck_core::{self as core, Error, Reason, Trimmed};
+use trimcheck_oracle::Levels;
+
+use super::revision::Revision;
+use super::select::{Selector, dropped_for_budget, first_dropped};
+use super::shorten::Shortener;
+use super::{Action, EditError, Edited};
+use crate::count::{Counter, Counting};
+use crate::history::{History, Part};
+use crate::rules::{STALE_THINKING, comparison};
+use crate::target::Verdict;
+
+/// How much may be kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    /// Tokens of the whole request, with its top-level system prompt and tool definitions.
+    Tokens(u64),
+    /// Elements of the list of messages.
+    Messages(u64),
+}
+
+/// How [`trim`] cuts.
+#[derive(Clone, Debug, Default)]
+pub struct TrimOptions {
+    /// Core's own options. `step` is in the unit of the budget.
+    pub cut: core::TrimOptions,
+    /// With a budget in tokens, cut text inside messages too.
+    pub shorten: bool,
+    /// How to count tokens.
+    pub counting: Counting,
+    /// The user's changes to the rules' levels.
+    pub levels: Levels,
+}
+
+/// Keeps as much of `history` as fits, in a form that its provider accepts.
+///
+/// # Errors
+///
+/// Those of [`trimcheck_core::trim`].
+pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<Edited, EditError> {
+    let limit = match budget {
+        Budget::Tokens(limit) => limit,
+        Budget::Messages(limit) => {
+            let trimmed = Selector::new(history, limit, &options.cut).select(|_| 1)?;
+            return Ok(revise(history, &trimmed).finish(&options.levels));
+        }
+    };
+    let counter = Counter::new(history, &options.counting);
+    let overhead = counter.overhead();
+    let selector = Selector::new(history, limit.saturating_sub(overhead), &options.cut);
+    let strips = comparison::on_stale_thinking(history) != Verdict::Accepted
+        && !options
+            .levels
+            .allow
+            .iter()
+            .any(|rule| rule == STALE_THINKING.name);
+    let mut whole = select_whole(history, &selector, &counter, strips);
+    if overhead > limit && whole.is_ok() {
+        whole = Err(Error::CannotFit {
+            needed: 0,
+            budget: 0,
+        });
+    }
+
+    let is_short_of_room = whole.as_ref().map_or_else(
+        |error| matches!(error, Error::CannotFit { .. }),
+        |trimmed| dropped_for_budget(trimmed).next().is_some(),
+    );
+    if options.shorten && is_short_of_room && overhead <= limit {
+        let mut shortener = Shortener::new(history, &counter);
+        match shortener.select(&selector) {
+            Ok(trimmed) => {
+                let mut revision = revise(history, &trimmed);
+                let plan = shortener.plan(&revision.history(), trimmed.kept());
+                // With nothing to shorten, the first answer is as good, and may have kept more.
+                if plan.is_some() || whole.is_err() {
+                    plan.into_iter().for_each(|plan| revision.apply(plan));
+                    return Ok(revision.finish(&options.levels));
+                }
+            }
+            Err(error) => whole = whole.or(Err(error)),
+        }
+    }
+    let trimmed = whole.map_err(|error| with_overhead(error, overhead, limit))?;
+    Ok(revise(history, &trimmed).finish(&options.levels))
+}
+
+/// Selects whole messages. If the cut `strips` the thinking blocks after it, they take no room.
+fn select_whole(
+    history: &History,
+    selector: &Selector,
+    counter: &Counter,
+    strips: bool,
+) -> Result<Trimmed, Error> {
+    let mut costs = vec![0; history.len()];
+    let mut full_cost = |index: usize| {
+        if costs[index] == 0 {
+            costs[index] = counter.message(index);
+        }
+        costs[index]
+    };
+    let first = selector.select(&mut full_cost);
+    let thinks = |&index: &usize| history.parts_of(index).iter().any(Part::is_signed_thinking);
+    let bare_from = match &first {
+        _ if !strips => None,
+        Ok(trimmed) => first_dropped(trimmed),
+        Err(_) => (0..history.len()).find(thinks),
+    };
+    let Some(bare_from) = bare_from else {
+        return first;
+    };
+    let bare_cost = |index| counter.total(counter.tally(index, |part| !part.is_signed_thinking()));
+    let second = selector.select(|index| {
+        if index >= bare_from && thinks(&index) {
+            bare_cost(index)
+        } else {
+            full_cost(index)
+        }
+    });
+    // The blocks only go if the cut really comes before them.
+    second
+        .ok()
+        .filter(|trimmed| first_dropped(trimmed).is_some_and(|cut| cut <= bare_from))
+        .map_or(first, Ok)
+}
+
+/// Core speaks of the messages alone, and the user of the whole request.
+pub(super) fn with_overhead(error: Error, overhead: u64, limit: u64) -> Error {
+    match error {
+        Error::CannotFit { needed, .. } => Error::CannotFit {
+            needed: needed.saturating_add(overhead),
+            budget: limit,
+        },
+        other => other,
+    }
+}
+
+fn revise<'h, 't>(history: &'h History<'t>, trimmed: &Trimmed) -> Revision<'h, 't> {
+    let mut revision = Revision::keeping(history, trimmed.kept());
+    for (index, reason) in trimmed.dropped() {
+        let reason = match reason {
+            Reason::Budget => Cow::Borrowed("beyond the cut"),
+            Reason::Edge => Cow::Borrowed("the history may not start or end there"),
+            Reason::Debris(fault) => Cow::Owned(fault.to_string()),
+        };
+        revision.note(Action::Dropped, index, reason);
+    }
+    revision
+}

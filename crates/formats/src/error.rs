@@ -1,0 +1,53 @@
+//! What can go wrong.
+
+use std::fmt;
+
+/// Input that is no request, with the place where that shows.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct ReadError {
+    /// The line, from 1.
+    pub line: u64,
+    /// The column, in characters from 1.
+    pub column: u64,
+    /// The message at fault, if one is.
+    pub index: Option<usize>,
+    /// What is wrong there, without the place. It can quote the input, so print it through
+    /// [`terminal_safe`](crate::terminal_safe).
+    pub cause: String,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.cause)
+    }
+}
+
+/// A name that is not in the list of formats, providers, tokenizers or roles.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown {what} {name:?}: choose from {known}")]
+pub struct UnknownName {
+    what: &'static str,
+    name: String,
+    known: String,
+}
+
+impl UnknownName {
+    pub(crate) fn find<T: Copy>(
+        what: &'static str,
+        name: &str,
+        all: &[T],
+        name_of: fn(T) -> &'static str,
+    ) -> Result<T, Self> {
+        all.iter()
+            .copied()
+            .find(|&item| name_of(item) == name)
+            .ok_or_else(|| {
+                let known: Vec<_> = all.iter().copied().map(name_of).collect();
+                Self {
+                    what,
+                    name: name.into(),
+                    known: known.join(", "),
+                }
+            })
+    }
+}

@@ -1,0 +1,373 @@
+//! A request's messages, in terms that hold for every format.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use trimcheck_oracle::{self as oracle, Adjacency, Role};
+
+use crate::format::Format;
+use crate::json::Json;
+use crate::target::Target;
+use crate::terminal::excerpt;
+
+/// What links a result to its call: the provider's id, or one supplied where it has none.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Id<'t> {
+    pub(crate) text: Cow<'t, str>,
+    pub(crate) scope: Scope,
+}
+
+/// Tells apart ids with the same text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    Call,
+    /// The id of an approval request, which is answered as a call is.
+    Approval,
+    /// The nth of several calls that share an id, or that have only a name.
+    Nth(u32),
+}
+
+impl Id<'_> {
+    /// The id as the message gives it. For a call without one, the tool's name.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Display for Id<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&if self.text.is_empty() {
+            "\"\"".into()
+        } else {
+            excerpt(&self.text)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Text,
+    /// JSON in a result, which the model reads as text.
+    Data,
+    /// An image. Its body is base64 or a URL.
+    Image,
+    /// A document, sound or video.
+    Attachment,
+    /// Its body is the arguments.
+    Call,
+    /// What it says follows in nested parts.
+    Result,
+    /// A second spelling of a call in the same message.
+    Mirror,
+    /// OpenAI's `function_call`, which has no id.
+    LegacyCall,
+    LegacyResult,
+    /// A call that the provider runs itself.
+    ServerCall,
+    ServerResult,
+    /// Its id is the signature, if Claude signed it.
+    Thinking,
+    /// The provider's own summary of earlier history.
+    Compaction,
+    /// Something that the model never reads, such as a cache point.
+    Marker,
+    Other,
+}
+
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// One piece of a message. The small fields are nodes of the block's tape.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'t> {
+    pub kind: Kind,
+    /// It is inside a result.
+    pub nested: bool,
+    /// A call that may stay unanswered, or a result that may lack its call.
+    pub optional: bool,
+    /// What to move or remove to move or remove the part. It can be the whole message.
+    pub block: Json<'t>,
+    pub id: u32,
+    pub name: u32,
+    pub body: u32,
+    /// Its place in [`History::ids`], if core and the oracle are to pair it.
+    pub link: u32,
+}
+
+impl<'t> Part<'t> {
+    fn field(&self, node: u32) -> Option<Json<'t>> {
+        (node != NONE).then(|| self.block.at(node))
+    }
+
+    pub fn id(&self) -> Option<Json<'t>> {
+        self.field(self.id)
+    }
+
+    pub fn name(&self) -> Option<Json<'t>> {
+        self.field(self.name)
+    }
+
+    pub fn body(&self) -> Option<Json<'t>> {
+        self.field(self.body)
+    }
+
+    pub fn id_text(&self) -> Cow<'t, str> {
+        self.id().map(Json::text).unwrap_or_default()
+    }
+
+    pub fn name_text(&self) -> Cow<'t, str> {
+        self.name().map(Json::text).unwrap_or_default()
+    }
+
+    pub fn text(&self) -> Cow<'t, str> {
+        self.body().map(Json::text).unwrap_or_default()
+    }
+
+    /// Whether it is of this kind and takes part in pairing.
+    pub fn is_linked(&self, kind: Kind) -> bool {
+        self.kind == kind && self.link != NONE
+    }
+
+    pub fn is_signed_thinking(&self) -> bool {
+        self.kind == Kind::Thinking && self.id().is_some_and(|signature| !signature.is_empty())
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Message<'t> {
+    pub json: Json<'t>,
+    /// The node of its string or list of blocks.
+    pub content: u32,
+    pub parts: Range<u32>,
+    pub role: Role,
+    pub user_content: bool,
+    pub joins: bool,
+    /// The request means something else without it, so no cut drops it.
+    pub pinned: bool,
+}
+
+impl<'t> Message<'t> {
+    pub fn content(&self) -> Option<Json<'t>> {
+        (self.content != NONE).then(|| self.json.at(self.content))
+    }
+
+    pub fn part_range(&self) -> Range<usize> {
+        self.parts.start as usize..self.parts.end as usize
+    }
+
+    pub fn is_human(&self) -> bool {
+        self.role == Role::Human || self.user_content
+    }
+}
+
+/// What surrounds a list of messages.
+#[derive(Clone)]
+pub(crate) struct Request<'t> {
+    pub format: Format,
+    pub target: Target,
+    /// Absent for a bare list.
+    pub body: Option<Json<'t>>,
+    /// An array, or the string that stands for one user message.
+    pub list: Json<'t>,
+}
+
+impl<'t> Request<'t> {
+    pub fn path(&self, keys: &[&str]) -> Option<Json<'t>> {
+        self.body?.path(keys)
+    }
+
+    /// The first of `paths` that the body has.
+    pub fn any_path(&self, paths: &[&[&str]]) -> Option<Json<'t>> {
+        paths.iter().find_map(|keys| self.path(keys))
+    }
+}
+
+/// The messages of one request, read. It borrows from a [`Document`](crate::Document).
+pub struct History<'t> {
+    pub(crate) request: Request<'t>,
+    pub(crate) messages: Vec<Message<'t>>,
+    pub(crate) parts: Vec<Part<'t>>,
+    pub(crate) ids: Vec<Id<'t>>,
+}
+
+impl<'t> History<'t> {
+    /// The format that it was read in.
+    pub fn format(&self) -> Format {
+        self.request.format
+    }
+
+    /// How many messages it has.
+    pub fn len(&self) -> usize {
+        self.messages.len()
+    }
+
+    /// Whether it has no messages.
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty()
+    }
+
+    /// The JSON of message `index`, as written.
+    pub fn raw(&self, index: usize) -> &'t str {
+        self.messages[index].json.raw()
+    }
+
+    /// The text of message `index` and of its results, in pieces. Arguments and thinking are not
+    /// text, and of a structured result only the strings are.
+    pub fn texts(&self, index: usize) -> Vec<Cow<'t, str>> {
+        let mut texts = Vec::new();
+        for part in self.parts_of(index) {
+            if let (Kind::Text | Kind::Data, Some(body)) = (part.kind, part.body()) {
+                push_strings(body, &mut texts);
+            }
+        }
+        texts
+    }
+
+    /// How many characters [`Self::texts`] has.
+    pub fn text_chars(&self, index: usize) -> usize {
+        self.texts(index)
+            .iter()
+            .map(|text| text.chars().count())
+            .sum()
+    }
+
+    /// What the oracle needs to know: one message for each JSON message.
+    pub fn oracle_messages(&self) -> Vec<oracle::Message<&Id<'t>>> {
+        let convert = |(index, message): (usize, &Message)| oracle::Message {
+            role: message.role,
+            calls: self.links(index, Kind::Call).collect(),
+            results: self.links(index, Kind::Result).collect(),
+            user_content: message.user_content,
+            joins: message.joins,
+        };
+        self.messages.iter().enumerate().map(convert).collect()
+    }
+
+    /// Whether its provider lets a message sit between a call and its result.
+    pub fn adjacency(&self) -> Adjacency {
+        let target = self.target();
+        if target.is_sent_as(Format::OpenAiResponses) && !target.is_deepseek() {
+            Adjacency::Free
+        } else {
+            Adjacency::Required
+        }
+    }
+
+    /// The messages that no cut may drop, such as a provider's own compaction item.
+    pub fn pins(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).filter(|&index| self.messages[index].pinned)
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        &self.request.target
+    }
+
+    pub(crate) fn role(&self, index: usize) -> Option<Role> {
+        self.messages.get(index).map(|message| message.role)
+    }
+
+    pub(crate) fn parts_of(&self, index: usize) -> &[Part<'t>] {
+        &self.parts[self.messages[index].part_range()]
+    }
+
+    /// The parts of a message that are not inside a result.
+    pub(crate) fn blocks(&self, index: usize) -> impl DoubleEndedIterator<Item = &Part<'t>> {
+        self.parts_of(index).iter().filter(|part| !part.nested)
+    }
+
+    pub(crate) fn holds(&self, index: usize, kind: Kind) -> bool {
+        self.parts_of(index).iter().any(|part| part.kind == kind)
+    }
+
+    /// Every part, with the index of its message and its own place in `parts`.
+    pub(crate) fn all_parts(&self) -> impl Iterator<Item = (usize, usize, &Part<'t>)> {
+        let messages = self.messages.iter().enumerate();
+        messages
+            .flat_map(|(index, message)| message.part_range().map(move |at| (index, at)))
+            .map(|(index, at)| (index, at, &self.parts[at]))
+    }
+
+    pub(crate) fn link_of(&self, part: &Part) -> Option<&Id<'t>> {
+        self.ids.get(part.link as usize)
+    }
+
+    pub(crate) fn links(&self, index: usize, kind: Kind) -> impl Iterator<Item = &Id<'t>> {
+        let parts = self
+            .parts_of(index)
+            .iter()
+            .filter(move |part| part.kind == kind);
+        parts.filter_map(|part| self.link_of(part))
+    }
+
+    pub(crate) fn makes_calls(&self, index: usize) -> bool {
+        self.links(index, Kind::Call).next().is_some()
+    }
+
+    /// For each message, where its turn starts: joined messages of the model are one turn.
+    pub(crate) fn turn_starts(&self) -> Vec<usize> {
+        let mut start = 0;
+        let turn = |index: usize| {
+            if !self.continues_turn(index) {
+                start = index;
+            }
+            start
+        };
+        (0..self.len()).map(turn).collect()
+    }
+
+    pub(crate) fn continues_turn(&self, index: usize) -> bool {
+        let is_model = |index| self.role(index) == Some(Role::Ai);
+        is_model(index) && self.messages[index].joins && is_model(index - 1)
+    }
+
+    /// Each linked result, with the nearest earlier call of its id.
+    pub(crate) fn answers(&self) -> Vec<Answer> {
+        let mut nearest = HashMap::default();
+        let mut answers = Vec::new();
+        for (index, at, part) in self.all_parts() {
+            let place = Place { index, at };
+            match (part.kind, self.link_of(part)) {
+                (Kind::Call, Some(id)) => _ = nearest.insert(id, place),
+                (Kind::Result, Some(id)) => answers.push(Answer {
+                    result: place,
+                    call: nearest.get(id).copied(),
+                }),
+                _ => {}
+            }
+        }
+        answers
+    }
+
+    /// Makes one unit of each run of messages from a first index to a last.
+    pub(crate) fn tie(&mut self, mut spans: Vec<(usize, usize)>) {
+        spans.sort_unstable();
+        let mut tied_to = 0;
+        for (first, last) in spans {
+            for index in first.max(tied_to) + 1..=last {
+                self.messages[index].joins = true;
+            }
+            tied_to = tied_to.max(last);
+        }
+    }
+}
+
+/// Where a part is: its message, and its place in [`History::parts`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub index: usize,
+    pub at: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Answer {
+    pub result: Place,
+    pub call: Option<Place>,
+}
+
+fn push_strings<'t>(value: Json<'t>, out: &mut Vec<Cow<'t, str>>) {
+    if value.is_string() {
+        out.push(value.text());
+    }
+    value.values().for_each(|inner| push_strings(inner, out));
+}

@@ -1,0 +1,311 @@
+//! A strict, non-recursive JSON parser that records spans and decodes nothing.
+
+use std::borrow::Cow;
+
+use super::{ESCAPED, Node, Tape};
+use crate::input::MAX_DOCUMENT_BYTES;
+
+/// How deeply arrays and objects may nest.
+pub const MAX_DEPTH: usize = 512;
+
+const UNFINISHED: &str = "the JSON ends too soon";
+
+/// Where a text stops being JSON, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SyntaxError {
+    pub offset: usize,
+    pub cause: &'static str,
+}
+
+impl<'a> Tape<'a> {
+    /// Parses a text that is one value.
+    pub fn parse(text: impl Into<Cow<'a, str>>) -> Result<Self, SyntaxError> {
+        let text = text.into();
+        let mut parser = Parser::new(&text);
+        parser.document()?;
+        if parser.at < text.len() {
+            return Err(parser.fail("more text follows the JSON value"));
+        }
+        let nodes = parser.nodes;
+        Ok(Self { text, nodes })
+    }
+
+    /// Parses the first value of `text`. The tape's text ends after the whitespace that follows it.
+    pub fn parse_first(text: &'a str) -> Result<Self, SyntaxError> {
+        let mut parser = Parser::new(text);
+        parser.document()?;
+        Ok(Self {
+            text: Cow::Borrowed(&text[..parser.at]),
+            nodes: parser.nodes,
+        })
+    }
+}
+
+struct Parser<'a> {
+    bytes: &'a [u8],
+    at: usize,
+    nodes: Vec<Node>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        let nodes = Vec::with_capacity((text.len() / 16).clamp(4, 1024));
+        Self {
+            bytes: text.as_bytes(),
+            at: 0,
+            nodes,
+        }
+    }
+
+    #[cold]
+    fn fail(&self, cause: &'static str) -> SyntaxError {
+        if self.at < self.bytes.len() {
+            return SyntaxError {
+                offset: self.at,
+                cause,
+            };
+        }
+        SyntaxError {
+            offset: self.bytes.trim_ascii_end().len(),
+            cause: UNFINISHED,
+        }
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.bytes.get(self.at).copied()
+    }
+
+    #[inline]
+    fn skip_space(&mut self) -> Option<u8> {
+        loop {
+            match self.peek() {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                other => return other,
+            }
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, start: usize, flags: u32) {
+        let after = (self.nodes.len() as u32 + 1) | flags;
+        self.nodes.push(Node {
+            start: start as u32,
+            end: self.at as u32,
+            after,
+        });
+    }
+
+    fn document(&mut self) -> Result<(), SyntaxError> {
+        if self.bytes.len() > MAX_DOCUMENT_BYTES {
+            return Err(self.fail("the document is over the limit of 1 GiB"));
+        }
+        if self.bytes.starts_with("\u{feff}".as_bytes()) {
+            self.at = 3;
+        }
+        // The open containers: each one's node and closing bracket.
+        let mut open: Vec<(usize, u8)> = Vec::new();
+        loop {
+            if let Some(closer) = self.value()? {
+                if open.len() == MAX_DEPTH {
+                    self.at -= 1;
+                    return Err(self.fail("the nesting is over the limit of 512 levels"));
+                }
+                open.push((self.nodes.len() - 1, closer));
+                if self.skip_space() != Some(closer) {
+                    self.key_if(closer == b'}')?;
+                    continue;
+                }
+            }
+            loop {
+                let next = self.skip_space();
+                let Some(&(node, closer)) = open.last() else {
+                    return Ok(());
+                };
+                if next == Some(b',') {
+                    self.at += 1;
+                    self.key_if(closer == b'}')?;
+                    break;
+                }
+                if next != Some(closer) {
+                    let in_object = closer == b'}';
+                    return Err(self.fail(if in_object {
+                        "expected `,` or `}`"
+                    } else {
+                        "expected `,` or `]`"
+                    }));
+                }
+                self.at += 1;
+                let after = self.nodes.len() as u32;
+                let closed = &mut self.nodes[node];
+                (closed.end, closed.after) = (self.at as u32, after);
+                open.pop();
+            }
+        }
+    }
+
+    #[inline]
+    fn key_if(&mut self, in_object: bool) -> Result<(), SyntaxError> {
+        if in_object {
+            if self.skip_space() != Some(b'"') {
+                return Err(self.fail("expected a key in double quotes"));
+            }
+            self.string()?;
+            if self.skip_space() != Some(b':') {
+                return Err(self.fail("expected `:`"));
+            }
+            self.at += 1;
+        }
+        Ok(())
+    }
+
+    /// Reads a scalar, or opens a container and gives the bracket that will close it.
+    #[inline]
+    fn value(&mut self) -> Result<Option<u8>, SyntaxError> {
+        let first = self.skip_space();
+        let start = self.at;
+        let mut closer = None;
+        match first {
+            Some(b'"') => return self.string().map(|()| None),
+            Some(bracket @ (b'{' | b'[')) => {
+                self.at += 1;
+                closer = Some(if bracket == b'{' { b'}' } else { b']' });
+            }
+            Some(b'-' | b'0'..=b'9') => self.number()?,
+            _ => {
+                let here = |word: &&str| self.bytes[start..].starts_with(word.as_bytes());
+                let word = ["null", "true", "false"].into_iter().find(here);
+                self.at += word
+                    .ok_or_else(|| self.fail("expected a JSON value"))?
+                    .len();
+            }
+        }
+        self.push(start, 0);
+        Ok(closer)
+    }
+
+    fn eat(&mut self, any_of: &[u8]) -> bool {
+        let found = self.peek().is_some_and(|byte| any_of.contains(&byte));
+        self.at += usize::from(found);
+        found
+    }
+
+    fn digits(&mut self) -> Result<(), SyntaxError> {
+        let count = self.bytes[self.at..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+        self.at += count;
+        if count == 0 {
+            Err(self.fail("expected a digit"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn number(&mut self) -> Result<(), SyntaxError> {
+        self.eat(b"-");
+        if !self.eat(b"0") {
+            self.digits()?;
+        }
+        if self.eat(b".") {
+            self.digits()?;
+        }
+        if self.eat(b"eE") {
+            self.eat(b"+-");
+            self.digits()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn string(&mut self) -> Result<(), SyntaxError> {
+        let start = self.at;
+        let mut flags = 0;
+        self.at += 1;
+        loop {
+            self.at = plain_run_end(self.bytes, self.at);
+            match self.peek() {
+                Some(b'"') => break,
+                Some(b'\\') => {
+                    flags = ESCAPED;
+                    self.at += match self.bytes[self.at + 1..] {
+                        [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+                        [b'u', a, b, c, d, ..]
+                            if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) =>
+                        {
+                            6
+                        }
+                        _ => return Err(self.fail("invalid escape in a string")),
+                    };
+                }
+                Some(b'\n' | b'\r') => return Err(self.fail("the line ends inside a string")),
+                _ => return Err(self.fail("unescaped control character in a string")),
+            }
+        }
+        self.at += 1;
+        self.push(start, flags);
+        Ok(())
+    }
+}
+
+/// The offset of the first quote, backslash or control character from `at` on, or else the length.
+#[inline]
+pub(super) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    // A byte's high bit is set if it is below `bound`. Only the lowest such bit is exact.
+    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
+    while let Some(chunk) = bytes[at..].first_chunk() {
+        let word = u64::from_le_bytes(*chunk);
+        // Flipping bit 1 keeps controls below 0x20 and puts the quote next to them, at 0x20.
+        let quote_or_control = below(word ^ (ONES * 2), 0x21);
+        let backslash = below(word ^ (ONES * u64::from(b'\\')), 1);
+        let found = (quote_or_control | backslash) & (ONES << 7);
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | 0..0x20);
+    at + bytes[at..].iter().take_while(is_plain).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn every_special_byte_is_found_at_every_offset() {
+        for byte in 0..=255u8 {
+            for offset in 0..19 {
+                let mut bytes = [b' '; 19];
+                bytes[offset] = byte;
+                let special = byte == b'"' || byte == b'\\' || byte < 0x20;
+                assert_eq!(plain_run_end(&bytes, 0), if special { offset } else { 19 });
+            }
+        }
+    }
+
+    #[test]
+    fn nesting_is_refused_just_past_the_limit() {
+        let nested = |depth| Tape::parse("[".repeat(depth) + &"]".repeat(depth));
+        assert!(nested(MAX_DEPTH).is_ok());
+        assert_eq!(nested(MAX_DEPTH + 1).unwrap_err().offset, MAX_DEPTH);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn accepts_what_serde_json_accepts(tokens in prop::collection::vec(prop::sample::select(&[
+            "{", "}", "[", "]", ",", ":", "\"", "\"a\"", "\"k\":", "\\", "\\u00e9", "\\n", "0", "12", "-", ".", "e",
+            "true", "null", " ", "\n", "é",
+        ][..]), 0..9)) {
+            let text = tokens.concat();
+            let theirs = serde_json::from_str::<serde::de::IgnoredAny>(&text);
+            prop_assert_eq!(Tape::parse(text.as_str()).is_ok(), theirs.is_ok(), "{}", text);
+        }
+    }
+}

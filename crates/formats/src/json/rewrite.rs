@@ -1,0 +1,144 @@
+//! Edits inside one value that leave the rest of its bytes alone.
+
+use std::collections::BTreeMap;
+
+use super::{Json, quoted};
+
+#[derive(Default)]
+struct Edit {
+    removed: bool,
+    replacement: Option<String>,
+    /// New elements or members, which go before the old ones.
+    prepended: Vec<String>,
+    appended: Vec<String>,
+}
+
+/// Edits to values of one tape.
+#[derive(Default)]
+pub(crate) struct Rewrite {
+    edits: BTreeMap<u32, Edit>,
+}
+
+impl Rewrite {
+    fn edit(&mut self, value: Json) -> &mut Edit {
+        self.edits.entry(value.node()).or_default()
+    }
+
+    /// Removes an array's element, or an object's value with its key.
+    pub fn remove(&mut self, value: Json) {
+        self.edit(value).removed = true;
+    }
+
+    pub fn removes(&self, value: Json) -> bool {
+        self.edits
+            .get(&value.node())
+            .is_some_and(|edit| edit.removed)
+    }
+
+    /// Whether it puts new elements at the start of `array`.
+    pub fn extends(&self, array: Json) -> bool {
+        self.edits
+            .get(&array.node())
+            .is_some_and(|edit| !edit.prepended.is_empty())
+    }
+
+    pub fn replace(&mut self, value: Json, json: String) {
+        self.edit(value).replacement = Some(json);
+    }
+
+    pub fn prepend(&mut self, array: Json, elements: Vec<String>) {
+        self.edit(array).prepended.extend(elements);
+    }
+
+    pub fn set(&mut self, object: Json, key: &str, json: String) {
+        match object.member(key) {
+            Some(old) => self.replace(old, json),
+            None => self
+                .edit(object)
+                .appended
+                .push(format!("{}:{json}", quoted(key))),
+        }
+    }
+
+    pub fn apply(&self, value: Json) -> String {
+        let mut out = String::new();
+        self.write(value, &mut out);
+        out
+    }
+
+    fn write(&self, value: Json, out: &mut String) {
+        let untouched = Edit::default();
+        let edit = self.edits.get(&value.node()).unwrap_or(&untouched);
+        if let Some(replacement) = &edit.replacement {
+            return out.push_str(replacement);
+        }
+        let edited_within = self
+            .edits
+            .range(value.node()..value.after())
+            .next()
+            .is_some();
+        if !edited_within || !(value.is_array() || value.is_object()) {
+            return out.push_str(value.raw());
+        }
+        let (text, span) = (value.tape.text(), value.span());
+        out.push_str(&text[span.start..=span.start]);
+        let opened = out.len();
+        let separate = |out: &mut String| out.extend((out.len() > opened).then_some(','));
+        out.push_str(&edit.prepended.join(","));
+        let mut end = span.start + 1;
+        for child in value.values() {
+            // What lies before a child: space, the comma unless it is the first, and its key.
+            let lead = &text[end..child.span().start];
+            end = child.span().end;
+            if !self.removes(child) {
+                separate(out);
+                out.push_str(lead.trim_ascii_start().strip_prefix(',').unwrap_or(lead));
+                self.write(child, out);
+            }
+        }
+        for member in &edit.appended {
+            separate(out);
+            out.push_str(member);
+        }
+        out.push_str(&text[end..span.end]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Tape;
+    use super::*;
+
+    #[test]
+    fn any_set_of_elements_can_be_removed() {
+        let tape = Tape::parse("[ 0 , 1,\n2 ]").unwrap();
+        for removed in 0..8 {
+            let mut rewrite = Rewrite::default();
+            let mut left = Vec::new();
+            for (index, item) in tape.root().items().enumerate() {
+                if removed >> index & 1 == 1 {
+                    rewrite.remove(item)
+                } else {
+                    left.push(index)
+                }
+            }
+            assert_eq!(
+                serde_json::from_str::<Vec<usize>>(&rewrite.apply(tape.root())).unwrap(),
+                left
+            );
+        }
+    }
+
+    #[test]
+    fn untouched_members_keep_their_spelling() {
+        let tape = Tape::parse(r#"{"a,": 1.50, "b": [ "\u00e9" ], "c": null}"#).unwrap();
+        let (root, mut rewrite) = (tape.root(), Rewrite::default());
+        rewrite.prepend(root.get("b").unwrap(), vec!["0".into()]);
+        rewrite.set(root, "c", "true".into());
+        rewrite.set(root, "d", "[]".into());
+        assert_eq!(
+            rewrite.apply(root),
+            r#"{"a,": 1.50, "b": [0, "\u00e9" ], "c": true,"d":[]}"#
+        );
+    }
+}

@@ -1,0 +1,88 @@
+//! Reads, checks, counts and edits the requests of LLM providers and frameworks.
+//!
+//! ```
+//! use trimcheck_formats::{Budget, CheckOptions, Document, Settings, TrimOptions, check, trim};
+//!
+//! let document = Document::parse(r#"{"model": "gpt-4o", "messages": [
+//!     {"role": "tool", "tool_call_id": "c1", "content": "18 C"},
+//!     {"role": "user", "content": "And tomorrow?"}]}"#)?;
+//! let history = document.history(&Settings::default())?;
+//! assert_eq!(check(&history, None, &CheckOptions::default())[0].rule.name, "orphan-result");
+//!
+//! let edited = trim(&history, Budget::Messages(5), &TrimOptions::default())?;
+//! assert_eq!(document.render(&edited), r#"{"model": "gpt-4o", "messages": [
+//!     {"role": "user", "content": "And tomorrow?"}]}"#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | read a file of requests | [`Records`], then [`Record::documents`] |
+//! | read one request, or messages given one by one | [`Document::parse`], [`Document::from_messages`] |
+//! | see its messages in neutral terms | [`Document::history`], [`History::oracle_messages`], [`History::texts`] |
+//! | judge it | [`check()`], or apart: [`History::provider_violations`], [`History::violations_since`] |
+//! | count, cut or mend it | [`count()`], [`trim()`], [`cutoff()`], [`summarize`], [`repair()`] |
+//! | write the result | [`Document::render`], or [`Document::patch`] to stream it |
+//! | write new messages | [`Format::layout`], [`Format::compose`] |
+//! | test all of this | [`laws`], [`case`] |
+//!
+//! Whatever a command does not change is copied byte for byte. Core chooses the cuts and the oracle
+//! judges the pairing; this crate tells both what each format means. It must not know about
+//! generated cases, child processes or the command line, and it never uses the network.
+
+pub mod case;
+mod check;
+mod count;
+mod detect;
+mod dialects;
+mod document;
+mod draft;
+mod edit;
+mod error;
+mod format;
+mod history;
+mod input;
+mod json;
+pub mod laws;
+mod reader;
+pub mod rules;
+mod target;
+mod terminal;
+
+pub use check::{CheckOptions, check};
+pub use count::{Count, Counting, Tokenizer, count};
+pub use document::{Document, Settings};
+pub use draft::{Draft, DraftCall, DraftResult, Layout, SUMMARY_HEADING};
+pub use edit::{
+    Action, Budget, Change, CutoffOptions, EditError, Edited, NEVER_RAN, Patch, RepairOptions,
+    TrimOptions, cutoff, repair, summarize, trim,
+};
+pub use error::{ReadError, UnknownName};
+pub use format::Format;
+pub use history::{History, Id};
+pub use input::{MAX_DOCUMENT_BYTES, Record, Records};
+pub use json::MAX_DEPTH;
+pub use target::Provider;
+pub use terminal::terminal_safe;
+pub use trimcheck_core as core;
+pub use trimcheck_oracle as oracle;
+
+/// The role of this name: `system`, `human`, `ai`, `tool` or `summary`. The providers' `user` and
+/// `assistant` work too.
+///
+/// # Errors
+///
+/// If it is none of them.
+pub fn role_named(name: &str) -> Result<trimcheck_core::Role, UnknownName> {
+    use trimcheck_core::Role::{Ai, Human, Summary, System, Tool};
+    let roles = [
+        ("system", System),
+        ("human", Human),
+        ("user", Human),
+        ("ai", Ai),
+        ("assistant", Ai),
+        ("tool", Tool),
+        ("summary", Summary),
+    ];
+    UnknownName::find("role", name, &roles, |(name, _)| name).map(|(_, role)| role)
+}

@@ -1,0 +1,243 @@
+//! Builds a [`History`] from what a dialect finds in each message.
+
+use trimcheck_oracle::Role;
+
+use crate::detect;
+use crate::draft::SUMMARY_HEADING;
+use crate::history::{History, Id, Kind, Message, NONE, Part, Request, Scope};
+use crate::json::Json;
+use crate::terminal::excerpt;
+
+/// A message that cannot be read.
+#[derive(Debug)]
+pub(crate) struct BadMessage {
+    pub index: usize,
+    pub cause: String,
+}
+
+/// A dialect's answer: the role that a message is sent under, or what is wrong with it.
+pub(crate) type Read<T = Role> = Result<T, String>;
+
+pub(crate) struct Reader<'t> {
+    parts: Vec<Part<'t>>,
+    ids: Vec<Id<'t>>,
+    nested: bool,
+    content: u32,
+    pinned: bool,
+}
+
+impl<'t> Reader<'t> {
+    /// Adds a part. Its fields are then set through the result.
+    pub fn add(&mut self, kind: Kind, block: Json<'t>) -> NewPart<'_, 't> {
+        let (nested, optional) = (self.nested, false);
+        self.parts.push(Part {
+            kind,
+            nested,
+            optional,
+            block,
+            id: NONE,
+            name: NONE,
+            body: NONE,
+            link: NONE,
+        });
+        NewPart(self)
+    }
+
+    /// Adds a block whose text is under `key`.
+    pub fn text(&mut self, block: Json<'t>, key: &str) {
+        self.add(Kind::Text, block).body(block.get(key));
+    }
+
+    /// Adds a string as text, and anything else as data.
+    pub fn value(&mut self, value: Json<'t>) {
+        self.add(
+            if value.is_string() {
+                Kind::Text
+            } else {
+                Kind::Data
+            },
+            value,
+        )
+        .body(Some(value));
+    }
+
+    /// Reads a message's own content: nothing, a string, or a list of blocks.
+    pub fn content(
+        &mut self,
+        content: Option<Json<'t>>,
+        mut block: impl FnMut(&mut Self, Json<'t>) -> Read<()>,
+    ) -> Read<()> {
+        let Some(content) = content else {
+            return Ok(());
+        };
+        if !self.nested {
+            self.content = content.node();
+        }
+        if !content.is_array() {
+            self.value(content);
+        }
+        for item in content.items() {
+            if item.is_object() {
+                block(self, item)?;
+            } else if item.is_string() || self.nested {
+                self.value(item);
+            } else {
+                return Err(format!("has {} among its content blocks", item.kind()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whatever `read` adds is inside the result just added.
+    pub fn inside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.nested, true);
+        let result = read(self);
+        self.nested = outer;
+        result
+    }
+
+    pub fn is_inside(&self) -> bool {
+        self.nested
+    }
+
+    /// No cut may drop this message.
+    pub fn pin(&mut self) {
+        self.pinned = true;
+    }
+
+    fn message(&mut self, request: &Request, json: Json<'t>) -> Read<Message<'t>> {
+        let start = self.parts.len();
+        (self.content, self.pinned) = (NONE, false);
+        let sent_as = if json.is_string() && request.list.is_string() {
+            self.value(json);
+            Ok(Role::Human)
+        } else if json.is_object() {
+            (request.format.dialect().read)(self, json)
+        } else {
+            Err(format!("is {}, not a message", json.kind()))
+        };
+        let parts = &mut self.parts[start..];
+        // What was not understood may be another format's call, which must not pass unread.
+        let doubtful = sent_as.is_err()
+            || parts.is_empty()
+            || parts
+                .iter()
+                .any(|part| matches!(part.kind, Kind::Other | Kind::Data));
+        if let Some(cause) = detect::foreign(request.format, json, doubtful) {
+            return Err(cause);
+        }
+        let sent_as = sent_as?;
+
+        let (mut has_results, mut has_words) = (false, false);
+        for part in parts.iter_mut().filter(|part| !part.nested) {
+            match part.kind {
+                Kind::Result if matches!(sent_as, Role::Human | Role::Tool) => has_results = true,
+                Kind::Call if sent_as == Role::Ai => {}
+                Kind::Call | Kind::Result => part.link = NONE,
+                Kind::Marker => {}
+                _ => has_words = true,
+            }
+        }
+        let role = match sent_as {
+            Role::Human if has_results => Role::Tool,
+            Role::Human if parts.first().is_some_and(is_summary) => Role::Summary,
+            role => role,
+        };
+        Ok(Message {
+            json,
+            content: self.content,
+            parts: start as u32..self.parts.len() as u32,
+            role,
+            user_content: sent_as == Role::Human && has_results && has_words,
+            joins: false,
+            pinned: self.pinned,
+        })
+    }
+}
+
+fn is_summary(part: &Part) -> bool {
+    // Decoding is left to the few texts that could start with the heading.
+    let could = |body: Json| matches!(body.raw().as_bytes(), [b'"', b'S' | b'\\', ..]);
+    part.kind == Kind::Text
+        && part.body().is_some_and(could)
+        && part.text().starts_with(SUMMARY_HEADING)
+}
+
+/// The part just added.
+pub(crate) struct NewPart<'r, 't>(&'r mut Reader<'t>);
+
+impl<'t> NewPart<'_, 't> {
+    fn set(self, change: impl FnOnce(&mut Part<'t>)) -> Self {
+        self.0.parts.last_mut().map(change);
+        self
+    }
+
+    pub fn id(self, id: Option<Json<'t>>) -> Self {
+        self.set(|part| part.id = id.map_or(NONE, Json::node))
+    }
+
+    pub fn name(self, name: Option<Json<'t>>) -> Self {
+        self.set(|part| part.name = name.map_or(NONE, Json::node))
+    }
+
+    pub fn body(self, body: Option<Json<'t>>) -> Self {
+        self.set(|part| part.body = body.map_or(NONE, Json::node))
+    }
+
+    pub fn optional(self, optional: bool) -> Self {
+        self.set(|part| part.optional = optional)
+    }
+
+    /// Has it paired by `id`. A missing id pairs as an empty one does.
+    pub fn link(self, id: Option<Json<'t>>) -> Self {
+        self.link_in(Scope::Call, id)
+    }
+
+    pub fn link_in(self, scope: Scope, id: Option<Json<'t>>) -> Self {
+        let link = self.0.ids.len() as u32;
+        self.0.ids.push(Id {
+            text: id.map(Json::text).unwrap_or_default(),
+            scope,
+        });
+        self.id(id).set(|part| part.link = link)
+    }
+}
+
+/// Looks a message's `role` up in a dialect's table.
+pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
+    let role = message.get("role").ok_or("has no role")?;
+    let known = roles.iter().find(|(name, _)| role.is(name));
+    known
+        .map(|&(_, role)| role)
+        .ok_or_else(|| format!("has the unknown role {}", excerpt(role.raw())))
+}
+
+impl<'t> History<'t> {
+    pub(crate) fn read(
+        request: Request<'t>,
+        list: impl Iterator<Item = Json<'t>>,
+    ) -> Result<Self, BadMessage> {
+        let mut reader = Reader {
+            parts: Vec::new(),
+            ids: Vec::new(),
+            nested: false,
+            content: NONE,
+            pinned: false,
+        };
+        let read = |(index, json)| {
+            reader
+                .message(&request, json)
+                .map_err(|cause| BadMessage { index, cause })
+        };
+        let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
+        let link = request.format.dialect().link;
+        let mut history = Self {
+            request,
+            messages,
+            parts: reader.parts,
+            ids: reader.ids,
+        };
+        link(&mut history);
+        Ok(history)
+    }
+}
