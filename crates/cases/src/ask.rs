@@ -68,35 +68,34 @@ impl Ask {
         }
     }
 
-    /// Every way to cut a small history: with room for no message, for the last, the last two, and
-    /// so on up to all.
-    pub fn every(&self, len: usize, weigh: Weigh) -> Vec<Terms> {
-        let tail = |count: usize| clamp(weigh(&(len - count..len).collect::<Vec<_>>()));
+    /// In how many ways a history of `len` messages can be cut.
+    pub fn cuts(&self, len: usize) -> usize {
         match self {
-            Self::Like(like @ Terms::Trim(TrimTerms { budget: None, .. })) => vec![like.clone()],
-            Self::Like(Terms::Trim(like)) => (0..=len)
-                .map(|count| {
-                    Terms::Trim(TrimTerms {
-                        budget: Some(tail(count)),
-                        ..like.clone()
-                    })
+            Self::Like(Terms::Trim(TrimTerms { budget: None, .. })) => 1,
+            Self::Like(Terms::Trim(_)) | Self::AnyTrim => len + 1,
+            Self::Like(Terms::Cutoff(_)) | Self::AnyCutoff => len,
+            Self::Anything => 2 * len + 1,
+        }
+    }
+
+    /// The `nth` of those: room for the last message, for the last two, and so on up to all, and then
+    /// for none.
+    pub fn cut(&self, nth: usize, len: usize, weigh: Weigh) -> Terms {
+        match self {
+            Self::Like(Terms::Trim(like)) => {
+                let tail: Vec<usize> = (len - (nth + 1) % (len + 1)..len).collect();
+                Terms::Trim(TrimTerms {
+                    budget: like.budget.map(|_| clamp(weigh(&tail))),
+                    ..like.clone()
                 })
-                .collect(),
-            Self::Like(Terms::Cutoff(like)) => (1..=len as u64)
-                .map(|count| {
-                    Terms::Cutoff(CutoffTerms {
-                        keep: Keep::Messages(count),
-                        ..like.clone()
-                    })
-                })
-                .collect(),
-            Self::AnyTrim => Self::trim().every(len, weigh),
-            Self::AnyCutoff => Self::cutoff().every(len, weigh),
-            Self::Anything => [
-                Self::trim().every(len, weigh),
-                Self::cutoff().every(len, weigh),
-            ]
-            .concat(),
+            }
+            Self::Like(Terms::Cutoff(like)) => Terms::Cutoff(CutoffTerms {
+                keep: Keep::Messages(nth as u64 + 1),
+                ..like.clone()
+            }),
+            Self::Anything if nth > len => Self::cutoff().cut(nth - len - 1, len, weigh),
+            Self::AnyTrim | Self::Anything => Self::trim().cut(nth, len, weigh),
+            Self::AnyCutoff => Self::cutoff().cut(nth, len, weigh),
         }
     }
 }

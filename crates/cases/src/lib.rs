@@ -43,6 +43,7 @@ mod layout;
 mod shrink;
 mod simplify;
 mod skeleton;
+mod workload;
 
 pub use ask::Ask;
 pub use case::{CallId, Case, Entry, Traits, notation, parse_history, shapes, total_cost};
@@ -53,3 +54,4 @@ pub use features::{Feature, Features};
 pub use generate::{Profile, step_ends};
 pub use layout::Layout;
 pub use shrink::{Shrinker, Subject};
+pub use workload::Workload;

@@ -21,8 +21,9 @@ pub(crate) const EDITS: &[Move] = &[
     clear_one_trait::<2>,
     clear_one_trait::<3>,
     clear_one_trait::<4>,
-    halve_cost,
-    decrement_cost,
+    lower_cost::<2>,
+    lower_cost::<8>,
+    lower_cost::<{ u64::MAX }>,
     sort_results,
     fresh_ids,
     turn_human,
@@ -112,13 +113,10 @@ fn clear_one_trait<const WHICH: usize>(case: &Case, span: Range<usize>) -> Optio
     })
 }
 
-fn halve_cost(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |entry| entry.cost = entry.cost.div_ceil(2))
-}
-
-fn decrement_cost(case: &Case, span: Range<usize>) -> Option<Case> {
+/// Takes one part in `PARTS` off each cost, and at least 1.
+fn lower_cost<const PARTS: u64>(case: &Case, span: Range<usize>) -> Option<Case> {
     edit(case, span, |entry| {
-        entry.cost -= (entry.cost / 8).max(u64::from(entry.cost > 1))
+        entry.cost -= (entry.cost / PARTS).max(u64::from(entry.cost > 1))
     })
 }
 
