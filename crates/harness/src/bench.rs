@@ -1,0 +1,264 @@
+//! Times a target on longer and longer histories, and judges each answer.
+
+use std::fmt;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use trimcheck_cases::{Ask, Workload};
+use trimcheck_formats::terminal_safe;
+use trimcheck_oracle::{CutoffTerms, Keep, Level, Terms, TrimTerms, Violation, rules};
+
+use crate::Error;
+use crate::judging::{Scale, Session};
+use crate::report::text::grouped;
+use crate::targets::{Op, Target};
+
+/// Each is about 3.2 times the one before.
+const SIZES: [usize; 9] = [
+    100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000,
+];
+/// A size is timed again until this much time has gone, and the least counts.
+const TIME_PER_SIZE: Duration = Duration::from_millis(300);
+const MOST_REPEATS: usize = 50;
+
+/// What to measure.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The shape of the histories.
+    pub workload: Workload,
+    /// The longest history.
+    pub most_messages: usize,
+    /// No size is begun whose one call is expected to take longer.
+    pub limit: Duration,
+}
+
+/// One size.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// How many messages the target was given.
+    pub messages: usize,
+    /// How many it returned, if it returned a history.
+    pub kept: Option<usize>,
+    /// The quickest call.
+    pub time: Duration,
+    /// The errors in its answer.
+    pub errors: Vec<Violation>,
+}
+
+/// How a target's time grows. Its `Display` is the table that the command line prints.
+#[derive(Clone, Debug)]
+pub struct Growth {
+    /// What was timed.
+    pub target: String,
+    /// On what.
+    pub workload: Workload,
+    /// The sizes that were reached.
+    pub rows: Vec<Row>,
+    /// The first size that was too slow to try or to finish.
+    pub too_slow: Option<usize>,
+}
+
+/// Times `target` with room for half of each history. `on_size` is told of each size as it begins.
+///
+/// # Errors
+///
+/// If the target cannot be started again or its counter fails. Being stopped only ends the table.
+pub fn measure(
+    target: &dyn Target,
+    settings: Settings,
+    stop: &AtomicBool,
+    mut on_size: impl FnMut(usize),
+) -> Result<Growth, Error> {
+    // The expectation can be out, and the JSON takes time that is not the function's.
+    let session = Session::new(
+        target,
+        settings
+            .limit
+            .saturating_mul(4)
+            .max(Duration::from_secs(10)),
+        stop,
+    );
+    let name = session.contract.name.clone();
+    let mut growth = Growth {
+        target: name,
+        workload: settings.workload,
+        rows: Vec::new(),
+        too_slow: None,
+    };
+    let sizes = SIZES
+        .into_iter()
+        .filter(|&size| size < settings.most_messages)
+        .chain([settings.most_messages]);
+    for size in sizes {
+        if growth.expected(size) > settings.limit.as_secs_f64() {
+            growth.too_slow = Some(size);
+            break;
+        }
+        on_size(size);
+        match time(&session, settings.workload, size, stop) {
+            Err(Error::Interrupted) => break,
+            Ok(row) if row.errors.iter().any(|error| error.rule == rules::HANG) => {
+                growth.too_slow = Some(size);
+                break;
+            }
+            row => growth.rows.push(row?),
+        }
+    }
+    Ok(growth)
+}
+
+fn time(
+    session: &Session,
+    workload: Workload,
+    size: usize,
+    stop: &AtomicBool,
+) -> Result<Row, Error> {
+    let history = workload.history(size);
+    let history = session.render(&history);
+    let half: Vec<usize> = (history.len() / 2..history.len()).collect();
+    let budget = u64::try_from(Scale::of(session, &history).weigh(&half)).unwrap_or(u64::MAX);
+    let keep = Keep::Messages(half.len() as u64);
+    let terms = match &session.contract.ask {
+        Ask::Like(Terms::Trim(like)) => Terms::Trim(TrimTerms {
+            budget: like.budget.map(|_| budget),
+            ..like.clone()
+        }),
+        Ask::Like(Terms::Cutoff(like)) => Terms::Cutoff(CutoffTerms {
+            keep,
+            ..like.clone()
+        }),
+        _ if session.contract.op() == Some(Op::Cutoff) => Terms::Cutoff(CutoffTerms::new(keep)),
+        _ => Terms::Trim(TrimTerms::new(budget)),
+    };
+    let began = Instant::now();
+    let mut row = Row {
+        messages: history.len(),
+        kept: None,
+        time: Duration::MAX,
+        errors: Vec::new(),
+    };
+    for _ in 0..MOST_REPEATS {
+        if stop.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(Error::Interrupted);
+        }
+        let run = session.run_rendered(&history, &terms, false)?;
+        row.time = row.time.min(run.elapsed);
+        row.kept = run
+            .last
+            .as_ref()
+            .and_then(|last| Some(last.output.as_ref()?.messages.len()));
+        row.errors = run
+            .violations()
+            .filter(|violation| violation.level == Level::Error)
+            .cloned()
+            .collect();
+        if began.elapsed() > TIME_PER_SIZE {
+            break;
+        }
+    }
+    Ok(row)
+}
+
+impl Growth {
+    /// The `k` in time ~ messages^k, over the last three sizes. Small sizes mostly time fixed costs.
+    pub fn order(&self) -> Option<f64> {
+        let answered: Vec<&Row> = self.rows.iter().filter(|row| row.kept.is_some()).collect();
+        let [first, .., last] = answered[answered.len().saturating_sub(3)..] else {
+            return None;
+        };
+        let order = (last.time.as_secs_f64() / first.time.as_secs_f64()).ln()
+            / (last.messages as f64 / first.messages as f64).ln();
+        order.is_finite().then_some(order)
+    }
+
+    /// Whether any answer broke a rule.
+    pub fn has_errors(&self) -> bool {
+        self.rows.iter().any(|row| !row.errors.is_empty())
+    }
+
+    /// The table as one line of JSON.
+    pub fn to_json(&self) -> String {
+        let row = |row: &Row| {
+            let errors: Vec<&str> = row.errors.iter().map(|error| error.rule.name).collect();
+            json!({ "messages": row.messages, "kept": row.kept, "seconds": row.time.as_secs_f64(), "errors": errors })
+        };
+        let growth = json!({
+            "target": self.target,
+            "shape": self.workload.name(),
+            "sizes": self.rows.iter().map(row).collect::<Vec<_>>(),
+            "order": self.order(),
+            "growth": self.order().map(order_in_words),
+            "too_slow": self.too_slow,
+        });
+        terminal_safe(&growth.to_string()).into_owned()
+    }
+
+    fn expected(&self, size: usize) -> f64 {
+        let scale = |last: &Row| {
+            (size as f64 / last.messages as f64).powf(self.order().unwrap_or(1.0).clamp(1.0, 3.0))
+        };
+        self.rows
+            .last()
+            .map_or(0.0, |last| last.time.as_secs_f64() * scale(last))
+    }
+}
+
+/// Caches make even linear code somewhat slower per message as it grows.
+fn order_in_words(order: f64) -> &'static str {
+    match order {
+        ..0.5 => "about constant",
+        ..1.4 => "about linear",
+        ..1.7 => "worse than linear",
+        ..2.5 => "about quadratic",
+        _ => "worse than quadratic",
+    }
+}
+
+impl fmt::Display for Growth {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "{}, on {}, with room for half",
+            terminal_safe(&self.target),
+            self.workload.name()
+        )?;
+        writeln!(
+            f,
+            "{:>10} {:>10} {:>12} {:>14}  answer",
+            "messages", "kept", "time", "messages/s"
+        )?;
+        for Row {
+            messages,
+            kept,
+            time,
+            errors,
+        } in &self.rows
+        {
+            let rate = grouped((*messages as f64 / time.as_secs_f64().max(1e-9)) as u64);
+            let names: Vec<&str> = errors.iter().map(|error| error.rule.name).collect();
+            let answer = match (names.join(", "), kept) {
+                (names, _) if !names.is_empty() => names,
+                (_, Some(_)) => "ok".into(),
+                (_, None) => "refused".into(),
+            };
+            let kept = kept.map_or("-".into(), |kept| grouped(kept as u64));
+            writeln!(
+                f,
+                "{:>10} {kept:>10} {time:>12.2?} {rate:>14}  {answer}",
+                grouped(*messages as u64)
+            )?;
+        }
+        if let Some(size) = self.too_slow {
+            writeln!(
+                f,
+                "stopped before {} messages: too slow",
+                grouped(size as u64)
+            )?;
+        }
+        match self.order() {
+            Some(order) => writeln!(f, "growth: time ~ n^{order:.2}, {}", order_in_words(order)),
+            None => writeln!(f, "growth: unknown, as fewer than two sizes were answered"),
+        }
+    }
+}

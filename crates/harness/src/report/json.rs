@@ -1,0 +1,86 @@
+//! The report for programs.
+
+use serde_json::{Value, json};
+use trimcheck_cases::Feature;
+use trimcheck_oracle::notation;
+
+use super::{Ending, Finding, Minimality, Report, Standing};
+use crate::rules;
+use crate::store::Options;
+use crate::targets::Op;
+
+impl Report {
+    /// The report as one line of JSON.
+    pub fn to_json(&self) -> String {
+        let failed_requests = self.failed_requests.iter().map(|(path, why)| {
+            let rule = rules::UNEXPECTED_ANSWER;
+            json!({
+                "rule": rule.name, "level": rule.level.to_string(), "op": "request", "input": null, "budget": null,
+                "output": null, "features": [], "saved": path.to_string_lossy(), "message": why, "known": false,
+            })
+        });
+        let fixed = self
+            .fixed
+            .iter()
+            .map(|(path, rule)| json!({ "rule": rule, "saved": path.to_string_lossy() }));
+        let report = json!({
+            "seed": self.seed,
+            "cases": self.coverage.cases,
+            "findings": failed_requests.chain(self.findings.iter().map(finding)).collect::<Vec<_>>(),
+            "target": self.contract.name,
+            "about": self.contract.about,
+            "passed": self.passed(),
+            "inconclusive": self.is_inconclusive(),
+            "finished": self.ending == Ending::Finished,
+            "cut": self.coverage.cut,
+            "skipped": self.coverage.skipped,
+            "enumerated": self.coverage.enumerated,
+            "budget_judged": self.contract.judges_budget(),
+            "unchanged_prefix": self.coverage.unchanged_prefix(),
+            "fixed": fixed.collect::<Vec<_>>(),
+            "notes": self.notes(),
+        });
+        trimcheck_formats::terminal_safe(&report.to_string()).into_owned()
+    }
+}
+
+fn finding(finding: &Finding) -> Value {
+    let Finding {
+        violation,
+        case,
+        witness,
+        given,
+        ..
+    } = finding;
+    let messages = given
+        .iter()
+        .map(|entry| serde_json::from_str::<Value>(entry.verbatim.as_deref()?).ok());
+    json!({
+        "rule": violation.rule.name,
+        "level": violation.level.to_string(),
+        "op": Op::of(&case.terms),
+        "input": finding.input(),
+        "budget": finding.number(),
+        "output": finding.output(),
+        "features": finding.features.iter().map(Feature::name).collect::<Vec<_>>(),
+        "saved": finding.saved.as_ref().map(|path| path.to_string_lossy()),
+        "message": violation.message,
+        "index": violation.index,
+        "known": finding.standing == Standing::Known,
+        "shrunk": match finding.minimality {
+            Minimality::Smallest => "smallest",
+            Minimality::Irreducible => "irreducible",
+            Minimality::Unfinished => "unfinished",
+            Minimality::DidNotRepeat => "did-not-repeat",
+            Minimality::Stored => "stored",
+        },
+        "case": finding.case_index,
+        "costs": witness.costs,
+        "options": Options::of(&case.terms),
+        "step": witness.step,
+        "step_input": witness.step.map(|_| notation(&witness.input)),
+        "detail": witness.detail,
+        "replay": finding.replay,
+        "messages": messages.collect::<Option<Vec<_>>>(),
+    })
+}

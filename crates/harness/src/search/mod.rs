@@ -1,0 +1,14 @@
+//! Runs: many generated cases, or stored ones.
+
+mod hunt;
+mod minimize;
+mod plan;
+mod replay;
+mod settings;
+mod transcripts;
+
+pub use hunt::verify;
+pub(crate) use minimize::minimize;
+pub use replay::replay;
+pub use settings::{Limit, Settings, Shard};
+pub use transcripts::Transcripts;

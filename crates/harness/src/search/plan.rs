@@ -1,0 +1,152 @@
+//! Which case stands at each place of a run. It depends on the seed and the place alone.
+
+use std::sync::Arc;
+
+use trimcheck_cases::{
+    Ask, Case, Choices, Entry, Features, Profile, Seeded, sound_histories, step_ends,
+};
+
+use super::Settings;
+use crate::judging::{Scale, Session, layout_for};
+use crate::targets::Contract;
+
+/// Histories of up to this many messages come before any random case.
+const FIRST_UP_TO: usize = 3;
+/// Larger ones, up to this size, then take every third place, so that neither kind starves the other.
+const ENUMERATED_UP_TO: usize = 6;
+const STRIDE: u64 = 3;
+
+pub(super) struct Plan<'a> {
+    seed: u64,
+    pub profile: Profile,
+    ask: &'a Ask,
+    /// Histories that are tried at every cut point: the small ones, or the user's own.
+    listed: Arc<[Vec<Entry>]>,
+    /// How many cases those histories make, up to and including each.
+    ends: Vec<u64>,
+    /// How many of these cases come first.
+    first: u64,
+    from_transcripts: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(contract: &'a Contract, settings: &Settings) -> Self {
+        let profile = Profile {
+            features: contract.profile.features.without(settings.without),
+            messages: settings.messages.clone(),
+            turns: settings.turns,
+            ..contract.profile.clone()
+        };
+        let listed = match &settings.from {
+            Some(transcripts) => Arc::clone(&transcripts.histories),
+            None if settings.messages.is_some() => Arc::default(),
+            None => (1..=ENUMERATED_UP_TO)
+                .flat_map(|len| plainest_first(&profile, len))
+                .collect(),
+        };
+        let mut total = 0;
+        let count = |history: &Vec<Entry>| {
+            let len = contract.format.map_or(history.len(), |format| {
+                layout_for(format).fit(history).len()
+            });
+            total += contract.ask.cuts(len) as u64;
+            total
+        };
+        let ends = listed.iter().map(count).collect();
+        let from_transcripts = settings.from.is_some();
+        let mut plan = Self {
+            seed: settings.seed,
+            profile,
+            ask: &contract.ask,
+            listed,
+            ends,
+            first: 0,
+            from_transcripts,
+        };
+        plan.first = if from_transcripts {
+            total
+        } else {
+            plan.cases_up_to(FIRST_UP_TO)
+        };
+        plan
+    }
+
+    /// The case at `index`, and its history as the target is given it, if that is another.
+    pub fn case(&self, index: u64, session: &Session) -> (Case, Option<Vec<Entry>>) {
+        let turns = self.profile.turns.is_some();
+        let mut choices = Seeded::new(self.seed, index);
+        let (history, cut) = match self.listed_case(index) {
+            Some((history, cut)) => (history.to_vec(), Some(cut)),
+            None if self.from_transcripts => {
+                // A request that the agent really made on the way.
+                let whole = &self.listed[choices.below(self.listed.len())];
+                (
+                    whole[..choices.pick(&step_ends(whole).collect::<Vec<_>>())].to_vec(),
+                    None,
+                )
+            }
+            None => (self.profile.history(&mut choices), None),
+        };
+        let rendered = session
+            .contract
+            .format
+            .map(|_| session.render(&history).into_owned());
+        let given = rendered.as_ref().unwrap_or(&history);
+        let scale = Scale::of(session, given);
+        let weigh = |selection: &[usize]| scale.weigh(selection);
+        let terms = match cut {
+            Some(cut) => self.ask.cut(cut, given.len(), &weigh),
+            None => self.ask.terms(&mut choices, given, turns, &weigh),
+        };
+        (
+            Case {
+                history,
+                terms,
+                turns,
+            },
+            rendered,
+        )
+    }
+
+    /// The size up to which every history was tried, once the places before `end` have been.
+    pub fn enumerated(&self, end: u64) -> usize {
+        let done = end.min(self.first) + end.saturating_sub(self.first) / STRIDE;
+        let is_done = |&len: &usize| {
+            !self.listed.is_empty() && !self.from_transcripts && self.cases_up_to(len) <= done
+        };
+        (1..=ENUMERATED_UP_TO).take_while(is_done).count()
+    }
+
+    /// How many of the user's histories were tried at every cut point, and how many there are.
+    pub fn transcripts(&self, end: u64) -> Option<(usize, usize)> {
+        self.from_transcripts.then(|| {
+            (
+                self.ends.partition_point(|&it| it <= end),
+                self.listed.len(),
+            )
+        })
+    }
+
+    fn cases_up_to(&self, len: usize) -> u64 {
+        let histories = self.listed.partition_point(|history| history.len() <= len);
+        self.ends[..histories].last().copied().unwrap_or(0)
+    }
+
+    fn listed_case(&self, index: u64) -> Option<(&[Entry], usize)> {
+        let nth = match index.checked_sub(self.first) {
+            None => index,
+            Some(past) if past % STRIDE == STRIDE - 1 => self.first + past / STRIDE,
+            Some(_) => return None,
+        };
+        let at = self.ends.partition_point(|&end| end <= nth);
+        let start = self.ends[..at].last().copied().unwrap_or(0);
+        Some((self.listed.get(at)?, (nth - start) as usize))
+    }
+}
+
+/// The histories of one size, those with the fewest features first.
+pub(super) fn plainest_first(profile: &Profile, len: usize) -> Vec<Vec<Entry>> {
+    let mut histories: Vec<_> = sound_histories(profile, len).collect();
+    histories.sort_by_cached_key(|history| Features::of(history).count());
+    histories
+}

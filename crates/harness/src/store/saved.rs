@@ -1,0 +1,297 @@
+//! One case as a readable JSON file; `docs/corpus.md` describes the format.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use trimcheck_cases::{Case, Entry, Feature, Features, Traits, notation, parse_history};
+use trimcheck_formats::{Document, Format};
+use trimcheck_oracle::{Keep, Terms};
+
+use super::expect::Expect;
+use super::{Options, VERSION};
+use crate::Error;
+use crate::judging::entries_of;
+use crate::report::Finding;
+use crate::targets::{Contract, Op, Unit};
+
+/// A history, an operation on it, and what is known of the answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SavedCase {
+    version: u64,
+    origin: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    note: String,
+    pub(crate) op: Op,
+    history: String,
+    /// Of each message. Left out if all are 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    costs: Vec<u64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    traits: BTreeMap<usize, Vec<Trait>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    turns: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keep_messages: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keep_tokens: Option<u64>,
+    #[serde(default)]
+    pub(crate) unit: Unit,
+    #[serde(default, skip_serializing_if = "Options::is_default")]
+    options: Options,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expect: Option<Expect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) finding: Option<Found>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    format: Option<String>,
+    /// Exactly what the target was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    messages: Vec<Box<RawValue>>,
+}
+
+/// What went wrong when the case was saved.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Found {
+    pub rule: String,
+    message: String,
+    output: Option<String>,
+    features: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Trait {
+    Empty,
+    NonAscii,
+    LargeArguments,
+    Thinking,
+    ServerTool,
+    Pause,
+}
+
+fn flags(traits: &mut Traits) -> [(Trait, &mut bool); 6] {
+    [
+        (Trait::Empty, &mut traits.empty),
+        (Trait::NonAscii, &mut traits.non_ascii),
+        (Trait::LargeArguments, &mut traits.large_arguments),
+        (Trait::Thinking, &mut traits.thinking),
+        (Trait::ServerTool, &mut traits.server_tool),
+        (Trait::Pause, &mut traits.pause),
+    ]
+}
+
+impl SavedCase {
+    /// The case of a finding. `origin` says where it came from.
+    pub fn of(finding: &Finding, contract: &Contract, origin: String) -> Self {
+        let Case { terms, turns, .. } = &finding.case;
+        let history = &finding.given;
+        let traits_of = |entry: &Entry| -> Vec<Trait> {
+            flags(&mut entry.traits.clone())
+                .into_iter()
+                .filter_map(|(name, set)| set.then_some(name))
+                .collect()
+        };
+        let keep = if let Terms::Cutoff(terms) = terms {
+            Some(terms.keep)
+        } else {
+            None
+        };
+        let json = |entry: &Entry| RawValue::from_string(entry.verbatim.as_deref()?.into()).ok();
+        let has_costs = history.iter().any(|entry| entry.cost != 1);
+        Self {
+            version: VERSION,
+            origin,
+            note: String::new(),
+            op: Op::of(terms),
+            history: notation(history),
+            costs: history
+                .iter()
+                .map(|entry| entry.cost)
+                .filter(|_| has_costs)
+                .collect(),
+            traits: history
+                .iter()
+                .map(traits_of)
+                .enumerate()
+                .filter(|(_, traits)| !traits.is_empty())
+                .collect(),
+            turns: *turns,
+            budget: terms.budget(),
+            keep_messages: keep.and_then(|keep| {
+                if let Keep::Messages(count) = keep {
+                    Some(count)
+                } else {
+                    None
+                }
+            }),
+            keep_tokens: keep.and_then(|keep| {
+                if let Keep::Tokens(cost) = keep {
+                    Some(cost)
+                } else {
+                    None
+                }
+            }),
+            unit: contract.unit,
+            options: Options::of(terms),
+            expect: None,
+            finding: Some(Found {
+                rule: finding.violation.rule.name.into(),
+                message: finding.violation.message.clone(),
+                output: finding.output(),
+                features: finding
+                    .features
+                    .iter()
+                    .map(|feature| feature.name().into())
+                    .collect(),
+            }),
+            format: contract.format.map(|format| format.name().into()),
+            messages: history.iter().filter_map(json).collect(),
+        }
+    }
+
+    /// Writes the case into `folder`, which is made if need be. Its name comes from its rule, its
+    /// features and its input, so it replaces no other case.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
+        let identity = Self {
+            origin: String::new(),
+            finding: None,
+            ..self.clone()
+        };
+        let fnv = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let hash = format!("{:08x}", identity.to_json().bytes().fold(0x811c_9dc5, fnv));
+        let found = self
+            .finding
+            .iter()
+            .flat_map(|found| std::iter::once(&found.rule).chain(found.features.iter().take(3)));
+        let words: Vec<&str> = [self.op.name()]
+            .into_iter()
+            .chain(found.map(String::as_str))
+            .chain([&*hash])
+            .collect();
+        let path = folder.join(format!("{}.json", words.join("-")));
+        std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        // The same case may be there with a note that somebody added.
+        match std::fs::File::create_new(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
+            file => file
+                .and_then(|mut file| writeln!(file, "{}", self.to_json()))
+                .map_err(Error::io(&path))?,
+        }
+        Ok(path)
+    }
+
+    fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default()
+    }
+
+    pub(crate) fn format(&self) -> Option<Format> {
+        self.format.as_ref()?.parse().ok()
+    }
+
+    /// Those of the history before its format reshaped it.
+    pub(crate) fn features(&self) -> Option<Features> {
+        self.finding
+            .as_ref()?
+            .features
+            .iter()
+            .map(|name| name.parse::<Feature>().ok())
+            .collect()
+    }
+
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let format = self
+            .format
+            .as_deref()
+            .map(str::parse::<Format>)
+            .transpose()
+            .map_err(|error| error.to_string())?;
+        if self
+            .expect
+            .as_ref()
+            .is_some_and(|expect| expect.is_empty() || self.turns)
+        {
+            return Err(
+                "`expect` needs `output`, `keep`, `cutoff` or `needs`, and a case of one call"
+                    .into(),
+            );
+        }
+        self.case(format).map(drop)
+    }
+
+    /// For a target that takes the format it was saved in, the case has its exact messages.
+    pub(crate) fn case(&self, format: Option<Format>) -> Result<Case, String> {
+        let mut history =
+            parse_history(&self.history).map_err(|error| format!("in `history`, {error}"))?;
+        let len = history.len();
+        for (key, count) in [
+            ("costs", self.costs.len()),
+            ("messages", self.messages.len()),
+        ] {
+            if count != 0 && count != len {
+                return Err(format!(
+                    "`{key}` has {count} elements, and `history` has {len} messages"
+                ));
+            }
+        }
+        if let Some(format) =
+            format.filter(|_| format == self.format() && !self.messages.is_empty())
+        {
+            let unreadable =
+                |error: trimcheck_formats::ReadError| format!("in `messages`, {}", error.cause);
+            let json: Vec<&str> = self.messages.iter().map(|message| message.get()).collect();
+            let document = Document::from_messages(&json).map_err(unreadable)?;
+            history = entries_of(&document.history(&format.into()).map_err(unreadable)?);
+        } else {
+            history
+                .iter_mut()
+                .zip(&self.costs)
+                .for_each(|(entry, &cost)| entry.cost = cost);
+        }
+        for (&at, traits) in &self.traits {
+            let entry = history
+                .get_mut(at)
+                .ok_or_else(|| format!("`traits` names message {at} of {len}"))?;
+            flags(&mut entry.traits)
+                .into_iter()
+                .for_each(|(name, set)| *set = traits.contains(&name));
+        }
+        let terms = match (self.op, self.keep_messages, self.keep_tokens) {
+            (Op::Trim, None, None) if self.budget.is_some() || self.unit == Unit::None => {
+                Terms::Trim(self.options.trim(self.budget))
+            }
+            (Op::Trim, ..) => {
+                return Err("a trim takes `budget`, and no `keep_messages` or `keep_tokens`".into());
+            }
+            (Op::Cutoff, Some(count), None) => {
+                Terms::Cutoff(self.options.cutoff(Keep::Messages(count), self.budget))
+            }
+            (Op::Cutoff, None, Some(cost)) => {
+                Terms::Cutoff(self.options.cutoff(Keep::Tokens(cost), self.budget))
+            }
+            (Op::Cutoff, ..) => {
+                return Err("a cutoff takes one of `keep_messages` and `keep_tokens`".into());
+            }
+        };
+        match terms.pins().iter().find(|&&pin| pin >= len || self.turns) {
+            Some(pin) => Err(format!(
+                "`pins` names message {pin}, which is not there in every call"
+            )),
+            None => Ok(Case {
+                history,
+                terms,
+                turns: self.turns,
+            }),
+        }
+    }
+}
