@@ -271,7 +271,9 @@ impl SavedCase {
                 Terms::Trim(self.options.trim(self.budget))
             }
             (Op::Trim, ..) => {
-                return Err("a trim takes `budget`, and no `keep_messages` or `keep_tokens`".into());
+                return Err(
+                    "a trim takes `budget`, and no `keep_messages` or `keep_tokens`".into(),
+                );
             }
             (Op::Cutoff, Some(count), None) => {
                 Terms::Cutoff(self.options.cutoff(Keep::Messages(count), self.budget))

@@ -53,6 +53,18 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// What `--unit` and the protocol call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "tokens",
+            Self::Messages => "messages",
+            Self::Turns => "turns",
+            Self::Chars => "chars",
+            Self::None => "none",
+            Self::Counter => "counter",
+        }
+    }
+
     /// An amount in words: `3 messages`.
     pub fn amount(self, amount: u64) -> String {
         let noun = match self {

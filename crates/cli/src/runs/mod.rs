@@ -1,0 +1,96 @@
+//! The commands that call a target.
+
+mod bench;
+mod list;
+mod output;
+mod replay;
+mod target;
+mod triage;
+mod verify;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use trimcheck_formats::terminal_safe;
+use trimcheck_harness::Error;
+
+/// The exit codes of `docs/command-line.md`.
+#[derive(Clone, Copy)]
+enum Status {
+    Passed = 0,
+    Violations = 1,
+    CouldNotRun = 2,
+    Inconclusive = 3,
+    Interrupted = 130,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Hunt for histories on which a trimmer goes wrong, and shrink them
+    #[command(after_help = "\
+With no target, tests the built-in core.
+
+Examples:
+  trimcheck verify --python memory.py:trim
+  trimcheck verify --python app.memory:last_turns --unit turns --free-system
+  trimcheck verify --node src/history.ts:compact --op cutoff --turns 20
+  trimcheck verify --preset langchain-trim --save findings
+  trimcheck verify --seed 7 --cases 20000 --shard 1/4 --baseline known -- ./my-trimmer")]
+    Verify(Box<verify::Args>),
+    /// Run saved cases again
+    #[command(after_help = "\
+With no target, tests the built-in core.
+
+Examples:
+  trimcheck replay corpus
+  trimcheck replay findings --python memory.py:trim")]
+    Replay(Box<replay::Args>),
+    /// Time a trimmer on growing histories, and find its order of growth
+    #[command(after_help = "\
+With no target, times the built-in core.
+
+Examples:
+  trimcheck bench --python memory.py:trim
+  trimcheck bench --preset langchain-js-trim --shape tool-loop")]
+    Bench(Box<bench::Args>),
+    /// Turn a fuzzer's crash file into a shrunk case
+    #[command(after_help = "\
+Examples:
+  trimcheck triage trim fuzz/artifacts/trim/crash-1a2b --save corpus")]
+    Triage(triage::Args),
+    /// List the presets, rules, features or the zoo's specimens
+    #[command(after_help = "\
+Examples:
+  trimcheck list presets
+  trimcheck list presets --source langchain-trim > my_trimmer.py")]
+    List(list::Args),
+}
+
+pub fn run(command: Command) -> ExitCode {
+    let stop = Arc::new(AtomicBool::new(false));
+    let on_signal = Arc::clone(&stop);
+    let handler = ctrlc::set_handler(move || on_signal.store(true, Ordering::Relaxed));
+    let status = handler
+        .map_err(|error| Error::Usage(error.to_string()))
+        .and_then(|()| match command {
+            Command::Verify(args) => verify::run(&args, stop),
+            Command::Replay(args) => replay::run(&args, stop),
+            Command::Bench(args) => bench::run(&args, &stop),
+            Command::Triage(args) => triage::run(&args),
+            Command::List(args) => list::run(&args),
+        });
+    let status = status.unwrap_or_else(|error| {
+        for line in format!("error: {error}").lines() {
+            // There is nowhere left to report a failure to.
+            let _ = writeln!(std::io::stderr(), "{}", terminal_safe(line));
+        }
+        if matches!(error, Error::Interrupted) {
+            Status::Interrupted
+        } else {
+            Status::CouldNotRun
+        }
+    });
+    ExitCode::from(status as u8)
+}

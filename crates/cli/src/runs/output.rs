@@ -1,0 +1,122 @@
+//! Prints a report, and writes the files that were asked for.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use trimcheck_harness::{Ending, Error, Levels, Report, rules};
+
+use super::Status;
+use super::target::{TargetArgs, flag_words};
+use crate::levels::LevelArgs;
+use crate::values::duration;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The flags that `verify` and `replay` share.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Judging and reporting")]
+pub struct ReportArgs {
+    /// How long one call of the target may take [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    levels: LevelArgs,
+    /// Print the report as one line of JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+impl ReportArgs {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    pub fn levels(&self) -> Result<Levels, Error> {
+        self.levels.levels(rules::every()).map_err(Error::Usage)
+    }
+
+    /// Gives each finding the command that shows it again: its file if it has one, else `rerun` up
+    /// to its case.
+    pub fn add_commands(&self, report: &mut Report, target: &TargetArgs, rerun: &[String]) {
+        for finding in &mut report.findings {
+            let mut words: Vec<String> = match (&finding.saved, finding.case_index) {
+                (Some(path), _) => vec!["replay".into(), as_argument(path)],
+                (None, Some(index)) => {
+                    [rerun, &["--cases".into(), (index + 1).to_string()]].concat()
+                }
+                (None, None) => continue,
+            };
+            let rule = finding.violation.rule;
+            words.extend(flag_words([
+                (
+                    "--timeout",
+                    self.timeout
+                        .map(|time| humantime::format_duration(time).to_string()),
+                ),
+                (
+                    "--deny",
+                    (finding.violation.level < rule.level && !report.contract.is_core)
+                        .then(|| rule.name.into()),
+                ),
+            ]));
+            words.extend(target.words());
+            let command = shlex::try_join(
+                ["trimcheck"]
+                    .into_iter()
+                    .chain(words.iter().map(String::as_str)),
+            );
+            finding.replay = command.ok();
+        }
+    }
+
+    pub fn finish(&self, report: &Report) -> Result<Status, Error> {
+        print(&if self.json {
+            report.to_json() + "\n"
+        } else {
+            report.to_string()
+        })?;
+        if let Some(path) = &self.junit {
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            let written = folder.and_then(|()| std::fs::write(path, report.to_junit()));
+            written.map_err(|source| Error::Io {
+                path: path.clone(),
+                source,
+            })?;
+        }
+        Ok(status(report))
+    }
+}
+
+fn as_argument(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    if path.starts_with('-') {
+        format!("./{path}")
+    } else {
+        path.into_owned()
+    }
+}
+
+pub fn status(report: &Report) -> Status {
+    match report.ending {
+        Ending::Failed(_) => Status::CouldNotRun,
+        _ if report.errors() > 0 => Status::Violations,
+        Ending::Interrupted => Status::Interrupted,
+        _ if report.passed() => Status::Passed,
+        _ => Status::Inconclusive,
+    }
+}
+
+/// A reader that has left does not change the verdict.
+pub fn print(text: &str) -> Result<(), Error> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Error::Io {
+            path: "standard output".into(),
+            source,
+        }),
+        _ => Ok(()),
+    }
+}

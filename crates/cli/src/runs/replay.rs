@@ -1,0 +1,53 @@
+//! `trimcheck replay`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use trimcheck_harness::{Error, Settings, StoredCases, replay};
+
+use super::Status;
+use super::output::ReportArgs;
+use super::target::TargetArgs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Case files, or folders of them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
+    let (levels, timeout) = (args.report.levels()?, args.report.timeout());
+    let cases = StoredCases::read(&args.paths)?;
+    if cases.is_empty() {
+        return Err(Error::File {
+            path: args.paths[0].clone(),
+            cause: "there is no *.json case in it".into(),
+        });
+    }
+    // Core takes every case as it is. Any other target has one operation and one format.
+    let is_core = !args.target.is_external() && args.target.zoo.is_none();
+    let implied = if is_core {
+        (None, None)
+    } else {
+        (cases.op(), cases.format())
+    };
+    let target = args.target.start(implied, timeout, &stop)?;
+    let mut report = replay(
+        &*target,
+        &cases,
+        &Settings {
+            levels,
+            timeout,
+            stop,
+            ..Settings::cases(0)
+        },
+    )?;
+    args.report.add_commands(&mut report, &args.target, &[]);
+    args.report.finish(&report)
+}

@@ -1,0 +1,180 @@
+//! The flags that say what is to be tested.
+
+use std::ffi::OsString;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use clap::ArgGroup;
+use clap::builder::TypedValueParser;
+use trimcheck_formats::Format;
+use trimcheck_harness::zoo::{self, Specimen};
+use trimcheck_harness::{
+    Core, Error, External, Function, Language, Op, Overrides, Preset, Program, Target, Unit,
+};
+
+use crate::values::one_of;
+
+const UNITS: [Unit; 5] = [
+    Unit::Tokens,
+    Unit::Messages,
+    Unit::Turns,
+    Unit::Chars,
+    Unit::None,
+];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Target")]
+#[command(group(ArgGroup::new("kind").args(["python", "node", "preset", "zoo", "command"])))]
+#[command(group(ArgGroup::new("function").args(["python", "node"])))]
+#[command(group(ArgGroup::new("interpreted").args(["python", "node", "preset"])))]
+#[command(group(ArgGroup::new("own").args(["python", "node", "command"])))]
+pub struct TargetArgs {
+    /// A Python function f(messages, budget, count), in a file or a module
+    #[arg(long, value_name = "WHERE:FUNC")]
+    python: Option<String>,
+    /// A JavaScript or TypeScript export f(messages, budget, count)
+    #[arg(long, value_name = "WHERE:EXPORT")]
+    node: Option<String>,
+    /// A framework's own trimmer, from your environment (see `trimcheck list presets`)
+    #[arg(long, value_name = "NAME", value_parser = one_of(Preset::ALL.to_vec(), Preset::name), hide_possible_values = true)]
+    preset: Option<Preset>,
+    /// A built-in trimmer with a known fault (see `trimcheck list zoo`)
+    #[arg(long, value_name = "NAME", value_parser = specimen_parser(), hide_possible_values = true)]
+    pub zoo: Option<&'static Specimen>,
+    /// The operation. A cutoff is given `keep`, in messages, and returns an index or a summarized history
+    #[arg(long, value_parser = one_of([Op::Trim, Op::Cutoff], |op| op.name()), conflicts_with = "zoo")]
+    pub op: Option<Op>,
+    /// The format of the messages [default: openai-chat]
+    #[arg(long, value_parser = one_of(Format::ALL, |format| format.name()))]
+    pub format: Option<Format>,
+    /// What the budget counts. Other than for tokens the call is f(messages, budget); for none, f(messages)
+    #[arg(long, value_parser = one_of(UNITS, |unit| unit.name()), requires = "own")]
+    unit: Option<Unit>,
+    /// The system prompt does not count toward the budget
+    #[arg(long, requires = "own")]
+    free_system: bool,
+    /// Your own counter(messages), by which budgets are chosen and judged. The call is f(messages, budget)
+    #[arg(
+        long,
+        value_name = "WHERE:FUNC",
+        requires = "function",
+        conflicts_with = "unit"
+    )]
+    counter: Option<String>,
+    /// The exception by which the function declines
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "function",
+        value_delimiter = ','
+    )]
+    refusal: Vec<String>,
+    /// The python or node to run, if not the one on PATH
+    #[arg(long, value_name = "PATH", requires = "interpreted", value_hint = clap::ValueHint::CommandName)]
+    interpreter: Option<OsString>,
+    /// A program that speaks the JSON-lines protocol
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub fn specimen_parser() -> impl TypedValueParser<Value = &'static Specimen> {
+    one_of(zoo::specimens(), |specimen| specimen.name)
+}
+
+impl TargetArgs {
+    pub fn is_external(&self) -> bool {
+        self.program().is_some()
+    }
+
+    fn program(&self) -> Option<Program> {
+        let function = |language, path: &String| {
+            let (path, counter, refusals) =
+                (path.clone(), self.counter.clone(), self.refusal.clone());
+            Program::Function(
+                Function {
+                    language,
+                    path,
+                    counter,
+                    refusals,
+                },
+                self.interpreter.clone(),
+            )
+        };
+        (self
+            .python
+            .as_ref()
+            .map(|path| function(Language::Python, path)))
+        .or_else(|| {
+            self.node
+                .as_ref()
+                .map(|path| function(Language::Node, path))
+        })
+        .or_else(|| {
+            self.preset
+                .map(|preset| Program::Preset(preset, self.interpreter.clone()))
+        })
+        .or_else(|| (!self.command.is_empty()).then(|| Program::Command(self.command.clone())))
+    }
+
+    /// Starts the target. What the input files imply applies unless the flags or a preset say otherwise.
+    pub fn start(
+        &self,
+        (implied_op, implied_format): (Option<Op>, Option<Format>),
+        timeout: Duration,
+        stop: &AtomicBool,
+    ) -> Result<Box<dyn Target>, Error> {
+        let knows_itself = self.preset.is_some();
+        let op = self.op.or(implied_op.filter(|_| !knows_itself));
+        let format = self.format.or(implied_format.filter(|_| !knows_itself));
+        Ok(match (self.program(), self.zoo) {
+            (Some(program), _) => {
+                let unit = self.counter.as_ref().map(|_| Unit::Counter).or(self.unit);
+                let overrides = Overrides {
+                    op,
+                    format,
+                    unit,
+                    free_system: self.free_system,
+                };
+                Box::new(External::start(program, &overrides, timeout, stop)?)
+            }
+            (None, Some(specimen)) => {
+                Box::new(specimen.target(self.format.or(specimen.format).or(format)))
+            }
+            (None, None) => Box::new(Core::new(op, format)),
+        })
+    }
+
+    /// The same flags again, for a command that is to be pasted. They go last, for the sake of `--`.
+    pub fn words(&self) -> Vec<String> {
+        let text = |word: &OsString| word.to_string_lossy().into_owned();
+        let flags = [
+            ("--python", self.python.clone()),
+            ("--node", self.node.clone()),
+            ("--preset", self.preset.map(|preset| preset.name().into())),
+            ("--zoo", self.zoo.map(|specimen| specimen.name.into())),
+            ("--op", self.op.map(|op| op.name().into())),
+            ("--format", self.format.map(|format| format.name().into())),
+            ("--unit", self.unit.map(|unit| unit.name().into())),
+            ("--counter", self.counter.clone()),
+            (
+                "--refusal",
+                (!self.refusal.is_empty()).then(|| self.refusal.join(",")),
+            ),
+            ("--interpreter", self.interpreter.as_ref().map(text)),
+        ];
+        let mut words = flag_words(flags);
+        words.extend(self.free_system.then(|| "--free-system".into()));
+        words.extend((!self.command.is_empty()).then(|| "--".into()));
+        words.extend(self.command.iter().map(text));
+        words
+    }
+}
+
+pub fn flag_words<const N: usize>(flags: [(&str, Option<String>); N]) -> Vec<String> {
+    let words = |(flag, value): (&str, Option<String>)| match value {
+        Some(value) if value.starts_with('-') => vec![format!("{flag}={value}")],
+        Some(value) => vec![flag.into(), value],
+        None => Vec::new(),
+    };
+    flags.into_iter().flat_map(words).collect()
+}
