@@ -3,7 +3,7 @@
 //! A plain history is an optional system message and then turns, in which the model makes one call
 //! at a time. It ends on a human message or a result.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -57,7 +57,7 @@ features! {
     LargeArguments = "large-arguments", "A message's bulk is in a call's arguments.";
     EmptyText = "empty-text", "A message's text is empty.";
     NonAscii = "non-ascii", "Text has accents, CJK and emoji.";
-    Long = "long", "More than 60 messages, up to 1,200.";
+    Long = "long", "More than 60 messages, up to 540.";
     Debris = "debris", "The history has orphans, duplicates or abandoned calls before it is cut.";
     Thinking = "thinking", "An AI message carries reasoning.";
     ServerTools = "server-tools", "An AI message holds a call that the provider answered itself.";
@@ -65,7 +65,7 @@ features! {
     Summary = "summary", "An earlier summary follows the system prompt.";
     MergedResults = "merged-results", "One message holds several results. Core only: for other targets the format decides.";
     Joined = "joined", "A message is tied to the one before it. Core only: for other targets the format decides.";
-    OddOrder = "odd-order", "The model speaks first, or twice in a row. Core only.";
+    OddOrder = "odd-order", "The model speaks first, twice in a row or inside an exchange, or a summary is out of place. Core only.";
 }
 
 impl fmt::Display for Feature {
@@ -155,22 +155,35 @@ impl Features {
             .take_while(|entry| entry.role() == Role::System)
             .count();
         let (mut open, mut used) = (Vec::new(), HashSet::new());
+        // For each call without a result yet, how many messages of the model or the system came before.
+        let (mut waiting, mut speeches) = (HashMap::new(), 0);
         let (mut rounds, mut interrupted, mut human_spoke, mut ai_answered) =
             (0, false, false, false);
-        for Entry {
-            shape,
-            cost,
-            traits,
-            ..
-        } in &history[prompt..]
+        for (
+            Entry {
+                shape,
+                cost,
+                traits,
+                ..
+            },
+            at,
+        ) in history[prompt..].iter().zip(0..)
         {
             for id in &shape.results {
+                note(
+                    OddOrder,
+                    waiting.remove(id).is_some_and(|before| before != speeches),
+                );
                 if let Some(position) = open.iter().position(|open| open == id) {
                     note(Shuffled, position > 0 && sound);
                     note(Interleaved, interrupted);
                     open.remove(position);
                 }
             }
+            speeches +=
+                usize::from(!shape.joins && !matches!(shape.role, Role::Human | Role::Tool));
+            waiting.extend(shape.calls.iter().map(|&id| (id, speeches)));
+            note(OddOrder, shape.role == Role::Summary && at > 0);
             if !shape.calls.is_empty() {
                 if !shape.joins {
                     open.clear();

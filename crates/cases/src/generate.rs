@@ -131,10 +131,12 @@ impl Profile {
         let (least, most) = match (&self.messages, self.turns) {
             (Some(range), _) => (*range.start(), *range.end()),
             (None, Some(turns)) => (turns * (2 + widest / 2), turns * (2 + widest)),
-            (None, None) if features.has(Feature::Long) => (
-                LONG + 1,
-                [150, 300, 600, 1200][choices.weighted(&[8, 5, 2, 1])],
-            ),
+            (None, None) if features.has(Feature::Long) => {
+                // Thresholds are round numbers. Much longer, and a quadratic trimmer would seem to hang.
+                let threshold =
+                    [LONG, 100, 128, 200, 256, 500][choices.weighted(&[6, 12, 4, 4, 2, 1])];
+                (threshold + 1, threshold + 40)
+            }
             (None, None) => {
                 let for_loop = if features.has(Feature::ToolLoop) {
                     10

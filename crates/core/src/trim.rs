@@ -258,7 +258,14 @@ impl<'a, M: Message> Cut<'a, M> {
                 self.take(task, &mut cost);
                 self.opener(self.units.start[task])
             });
-            for index in (0..=self.units.start[newest]).rev() {
+            let latest_cut = self.units.start[newest];
+            // Other units may start inside the newest one's span.
+            for index in latest_cut + 1..newest {
+                if self.units.start[index] == index {
+                    self.take(index, &mut cost);
+                }
+            }
+            for index in (0..=latest_cut).rev() {
                 if self.units.start[index] != index || !self.in_play(index) {
                     continue;
                 }

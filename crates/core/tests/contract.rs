@@ -112,6 +112,7 @@ fn trim_keeps_whole_units_the_task_and_the_prompt() {
             ("H A(c1) T(c1) A(c2,c3) T(c2)", 3, "H A(c2,c3) T(c2)"),
             ("H A(c1) T(c1)+H A(c2) T(c2) A", 4, "H A(c1) T(c1)+H A"),
             ("S Sum A A", 2, "S A"),
+            ("H A(c1) A T(c1)", 3, "needs 4"),
             ("H*max H*max", u64::MAX, "H*max"),
             ("S*max H*max", u64::MAX, "needs 18446744073709551615"),
         ],

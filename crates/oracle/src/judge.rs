@@ -229,7 +229,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             task,
             last,
         } = *promises.landmarks;
-        let Units { start, live, .. } = self.units;
+        let start = &self.units.start;
         let is_prompt = |(message, origin): (&crate::Message<Id>, &Origin)| match origin.source() {
             Some(source) => source < prompt_end,
             None => message.role == Role::System,
@@ -246,7 +246,14 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
                 .push(rules::EMPTIED.broken(format!("{left} is left, though the essentials fit")));
         }
 
-        let is_lost = |&index: &usize| live[index] && !kept[index];
+        let essentials = promises
+            .essentials
+            .as_ref()
+            .map_or(&[][..], |(essentials, _)| essentials);
+        let is_lost = |&index: &usize| !kept[index] && essentials.binary_search(&index).is_ok();
+        // Behind debris, a target cannot be expected to know a system message for the prompt.
+        let mut prompt =
+            (0..prompt_end).take_while(|&index| self.trial.input[index].role == Role::System);
         let newest = |last: usize| {
             (start[last]..=last)
                 .filter(|&index| start[index] == start[last])
@@ -255,7 +262,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
         for (promised, lost, rule, part) in [
             (
                 promises.system,
-                (0..prompt_end).find(is_lost),
+                prompt.find(is_lost),
                 rules::SYSTEM_LOST,
                 "of the system prompt",
             ),

@@ -252,6 +252,7 @@ fn trims() {
             ),
             ("H A +A", 2, "refuses", ""),
             ("H T(c0) A", 9, "0 2", ""),
+            ("T(c0) S H H", 3, "2 3", "wasteful"),
             ("H A T(c0)", 2, "", "wasteful"),
             ("H A T(c0)", 3, "raises", "crash"),
             ("H A H T(c0)", 1, "2 3", "overran"),
@@ -306,6 +307,10 @@ fn trim_options_move_the_goalposts() {
             ),
             ("S A", 9, "refuses", ""),
         ],
+    );
+    table.trims(
+        |terms| terms.end_on = vec![Role::System],
+        &[("S H", 1, "0", "")],
     );
     table.trims(
         |terms| (terms.end_on, terms.pins) = (vec![Role::Human], vec![1]),

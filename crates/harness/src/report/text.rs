@@ -21,14 +21,16 @@ impl Display for Report {
             .iter()
             .filter(|finding| finding.standing == Standing::New)
         {
-            writeln!(
-                f,
-                "{}",
-                Shown {
-                    finding,
-                    contract: &self.contract
-                }
-            )?;
+            let shown = Shown {
+                finding,
+                contract: &self.contract,
+            };
+            // Beside an error a warning gets one line, so that the error stays on the screen.
+            if finding.fails() || self.errors() == 0 {
+                writeln!(f, "{shown}")?
+            } else {
+                writeln!(f, "{}", shown.brief())?
+            }
         }
         for (path, why) in &self.failed_requests {
             writeln!(f, "error[unexpected-answer]: {}", terminal_safe(why))?;
@@ -255,6 +257,40 @@ impl Display for Shown<'_> {
 }
 
 impl Shown<'_> {
+    fn brief(&self) -> String {
+        let Finding {
+            violation,
+            case,
+            witness,
+            ..
+        } = self.finding;
+        let spell = |messages: &[Message<CallId>]| match messages {
+            [] => "(empty)".into(),
+            _ => abridged(messages.iter().map(Message::to_string).collect(), None)
+                .0
+                .join(" "),
+        };
+        let output = witness
+            .output
+            .as_ref()
+            .map_or("no history".into(), |output| spell(&output.messages));
+        let number = if Op::of(&case.terms) == Op::Trim {
+            "budget"
+        } else {
+            "keep"
+        };
+        let number = self
+            .finding
+            .number()
+            .map_or(String::new(), |it| format!(", {number} {it}"));
+        format!(
+            "{}[{}]: {}{number} -> {output}",
+            violation.level,
+            violation.rule.name,
+            spell(&witness.input)
+        )
+    }
+
     fn steps(&self) -> String {
         let script = &self.finding.given;
         let mut words: Vec<String> = script.iter().map(|entry| entry.shape.to_string()).collect();
