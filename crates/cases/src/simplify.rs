@@ -21,6 +21,9 @@ pub(crate) const EDITS: &[Move] = &[
     clear_one_trait::<2>,
     clear_one_trait::<3>,
     clear_one_trait::<4>,
+    clear_one_trait::<5>,
+    clear_one_trait::<6>,
+    clear_one_trait::<7>,
     lower_cost::<2>,
     lower_cost::<8>,
     lower_cost::<{ u64::MAX }>,
@@ -99,17 +102,25 @@ fn make_cheap(case: &Case, span: Range<usize>) -> Option<Case> {
 }
 
 fn clear_one_trait<const WHICH: usize>(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |Entry { traits, shape, .. }| match WHICH {
-        0 => {
-            *traits = Traits {
-                non_ascii: traits.non_ascii,
-                ..Traits::default()
-            }
-        }
-        1 => traits.non_ascii = false,
-        2 => (traits.thinking, traits.server_tool) = (false, false),
-        3 => shape.joins = false,
-        _ => shape.user_content = false,
+    edit(case, span, |Entry { traits, shape, .. }| {
+        let Traits {
+            empty,
+            non_ascii,
+            large_arguments,
+            thinking,
+            server_tool,
+            pause,
+        } = traits;
+        *[
+            empty,
+            non_ascii,
+            large_arguments,
+            thinking,
+            server_tool,
+            pause,
+            &mut shape.joins,
+            &mut shape.user_content,
+        ][WHICH] = false;
     })
 }
 

@@ -102,6 +102,16 @@ impl FormatCase {
         self.format
     }
 
+    /// The request, as a list of messages.
+    pub fn request(&self) -> String {
+        let rendered = render(self.format, &self.case.history);
+        let messages: Vec<&str> = rendered
+            .iter()
+            .filter_map(|entry| entry.verbatim.as_deref())
+            .collect();
+        format!("[{}]", messages.join(",\n"))
+    }
+
     /// The request is read and written back unchanged, and what `trim`, `cutoff --summary` and
     /// `repair` make of it breaks no rule of the provider that it kept.
     ///
@@ -109,12 +119,7 @@ impl FormatCase {
     ///
     /// The broken law, the request, and its history in the notation.
     pub fn holds(&self) -> Result<(), String> {
-        let rendered = render(self.format, &self.case.history);
-        let messages: Vec<&str> = rendered
-            .iter()
-            .filter_map(|entry| entry.verbatim.as_deref())
-            .collect();
-        let request = format!("[{}]", messages.join(",\n"));
+        let request = self.request();
         let budget = request.len() as u64 / 4 * u64::from(self.sixteenths) / 16;
         laws::round_trip(request.as_bytes())
             .and_then(|()| laws::edits_hold(self.format, &request, budget, self.options))
@@ -122,7 +127,7 @@ impl FormatCase {
                 format!(
                     "{law}\n{}, budget {budget}: {}",
                     self.format,
-                    notation(&rendered)
+                    notation(&render(self.format, &self.case.history))
                 )
             })
     }

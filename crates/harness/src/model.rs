@@ -35,6 +35,11 @@ pub enum Expected {
     NoSuchEdge,
 }
 
+/// What core answers, in the same terms. `cost` is given an index.
+pub fn core_answer(history: &[Message], terms: &Terms, cost: impl FnMut(usize) -> u64) -> Expected {
+    crate::targets::core::answer(history, terms, cost).0
+}
+
 /// The right answer for a history whose messages have these costs.
 pub fn expected(history: &[Message], costs: &[u64], terms: &Terms) -> Expected {
     let model = Model::of(history, costs, terms.pins());

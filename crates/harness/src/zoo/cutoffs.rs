@@ -22,16 +22,13 @@ pub(super) const ALL: &[Specimen] = &[
     broken(
         "walks-back-over-results",
         ORPHAN_RESULT,
-        "Moves back only while it stands on a result, as in langchain#34282.",
+        "Moves back to the call only if the cut falls on a result, as in langchain#34282.",
         |history, keep| {
-            let mut index = wished(history, keep);
-            while index > 0 && history[index].role() == Role::Tool {
-                index -= 1;
-            }
-            Cutoff(if history[index].role() == Role::Human {
-                index
-            } else {
+            let index = wished(history, keep);
+            Cutoff(if history[index].role() == Role::Tool {
                 moved_back(history, index)
+            } else {
+                index
             })
         },
     ),

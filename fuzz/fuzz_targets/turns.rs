@@ -1,0 +1,8 @@
+//! Core over an agent's many turns, against the oracle and the model.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|case: trimcheck_cases::TurnsCase| {
+    if let Err(why) = trimcheck_harness::fuzz::core_holds(&case.0) {
+        panic!("{why}");
+    }
+});
