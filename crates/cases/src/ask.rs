@@ -145,6 +145,11 @@ impl<C: Choices> Aim<'_, C> {
             }
             selection.extend(len - count..len);
         }
+        // Some trimmers drop or shorten the largest message first.
+        if self.choices.one_in(5) && selection.len() > 1 {
+            let largest = (0..selection.len()).max_by_key(|&nth| self.history[selection[nth]].cost);
+            selection.remove(largest.unwrap_or(0));
+        }
         let cost = clamp((self.weigh)(&selection));
         [cost, cost.saturating_sub(1), cost.saturating_add(1)][self.choices.weighted(&[3, 1, 1])]
     }

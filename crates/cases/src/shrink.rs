@@ -1,6 +1,8 @@
 //! Makes a failing case as small as it can, by its structure.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::Range;
 
 use trimcheck_oracle::{CutoffTerms, Keep, Strategy, Terms, TrimTerms};
 
@@ -185,8 +187,8 @@ impl<S: Subject> Search<'_, S> {
             let mut start = 0;
             while start < self.best.history.len() {
                 let span = start..(start + width).min(self.best.history.len());
-                match simplify(&self.best, span) {
-                    Some(simpler) if self.attempt_with_budgets(&simpler, every_budget)? => {
+                match simplify(&self.best, span.clone()) {
+                    Some(simpler) if self.attempt_with_budgets(&simpler, span, every_budget)? => {
                         progressed = true
                     }
                     // Narrow spans slide, since what must go together may start anywhere.
@@ -208,14 +210,29 @@ impl<S: Subject> Search<'_, S> {
         Some(progressed)
     }
 
-    /// What was deleted may have been on either side of the cut, so the budget is tried both lowered
-    /// by that much and as it is.
-    fn attempt_with_budgets(&mut self, simpler: &Case, every_budget: bool) -> Option<bool> {
+    /// What was deleted or moved may have been on either side of the cut, so the budget is tried both
+    /// lowered by that much and as it is.
+    fn attempt_with_budgets(
+        &mut self,
+        simpler: &Case,
+        span: Range<usize>,
+        every_budget: bool,
+    ) -> Option<bool> {
         if simpler.history == self.best.history || self.admit(simpler.clone()).is_none() {
             return Some(false);
         }
-        let (cost_before, len_before) = self.subject.measure(&self.best.history);
-        let (cost, len) = self.subject.measure(&simpler.history);
+        let (before, after) = (
+            self.subject.measure(&self.best.history),
+            self.subject.measure(&simpler.history),
+        );
+        let (cost_saved, len_saved) = if before == after {
+            self.subject.measure(&self.best.history[span])
+        } else {
+            (
+                before.0.saturating_sub(after.0),
+                before.1.saturating_sub(after.1),
+            )
+        };
         let mut lowered = simpler.clone();
         let by_count = matches!(
             lowered.terms,
@@ -224,20 +241,16 @@ impl<S: Subject> Search<'_, S> {
                 ..
             })
         );
-        let saved = if by_count {
-            len_before.saturating_sub(len)
-        } else {
-            cost_before.saturating_sub(cost)
-        };
+
         if let Some(number) = number(&mut lowered.terms) {
-            *number = number.saturating_sub(saved);
+            *number = number.saturating_sub(if by_count { len_saved } else { cost_saved });
         }
         if let Terms::Cutoff(CutoffTerms {
             budget: Some(budget),
             ..
         }) = &mut lowered.terms
         {
-            *budget = budget.saturating_sub(cost_before.saturating_sub(cost));
+            *budget = budget.saturating_sub(cost_saved);
         }
         if self.attempt(lowered)? || self.attempt(simpler.clone())? {
             return Some(true);
@@ -291,7 +304,6 @@ impl<S: Subject> Search<'_, S> {
     }
 
     fn attempt(&mut self, case: Case) -> Option<bool> {
-        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
         let Some((case, rank)) = self.admit(case) else {
             return Some(false);
         };

@@ -30,6 +30,7 @@ pub(crate) const EDITS: &[Move] = &[
     sort_results,
     fresh_ids,
     turn_human,
+    move_to_front,
     swap_units,
     swap_with_next,
 ];
@@ -182,6 +183,17 @@ fn turn_human(case: &Case, span: Range<usize>) -> Option<Case> {
         };
     }
     Some(turned)
+}
+
+/// Moves the span up behind the first human message, which moves all before it towards the end.
+fn move_to_front(case: &Case, span: Range<usize>) -> Option<Case> {
+    let front = case.history[..span.start]
+        .iter()
+        .position(|entry| entry.role() == Role::Human)?
+        + 1;
+    let mut moved = case.clone();
+    moved.history[front..span.end].rotate_right(span.len());
+    Some(moved)
 }
 
 /// Moves the unit that starts the span past the unit after it.

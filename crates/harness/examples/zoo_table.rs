@@ -10,17 +10,35 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 use trimcheck_cases::{Case, notation, strategy};
 use trimcheck_harness::zoo::{self, Specimen};
-use trimcheck_harness::{Target, fuzz, verify};
+use trimcheck_harness::{Features, Settings, Target, fuzz, verify};
 
 const MOST_CASES: u32 = 5_000;
 
 /// How many cases it took, and the shrunk case.
 type Found = Option<(u64, Case)>;
 
+/// A fault may have several findings. The case is the one that a whole run puts first.
 fn by_verify(fault: &Specimen, seed: u64) -> Found {
-    let report = verify(&fault.target(None), &fault.hunt(seed, MOST_CASES.into())).ok()?;
-    let finding = report.findings.into_iter().next()?;
-    Some((finding.case_index? + 1, finding.case))
+    let (target, settings) = (fault.target(None), fault.hunt(seed, MOST_CASES.into()));
+    let first = verify(&target, &settings)
+        .ok()?
+        .findings
+        .into_iter()
+        .next()?;
+    let cases = first.case_index? + 1;
+    // No later finding would go before one on a plain history.
+    if first.features == Features::PLAIN {
+        return Some((cases, first.case));
+    }
+    let whole_run = verify(
+        &target,
+        &Settings {
+            fail_fast: false,
+            ..settings
+        },
+    )
+    .ok()?;
+    Some((cases, whole_run.findings.into_iter().next()?.case))
 }
 
 fn by_proptest(fault: &Specimen, seed: u64) -> Found {

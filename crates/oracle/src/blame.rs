@@ -17,13 +17,14 @@ struct Excuses<'a, Id> {
     results: HashSet<(usize, &'a Id)>,
     /// Calls that had two results. Whichever of those now comes second is not the target's doing.
     answered_twice: HashSet<(usize, &'a Id)>,
-    /// Being far from its call excuses a result for that alone: the history was sound, and a
-    /// target can still orphan it.
+    /// In a sound history, being far from its call excuses a result for that alone, and a target
+    /// can still orphan it. Amid debris it is a fault like any other.
     distant: HashSet<(usize, &'a Id)>,
 }
 
 impl<'a, Id: Eq + Hash> Excuses<'a, Id> {
-    fn of(input: &Pairing<'a, Id>, units: &Units) -> Self {
+    fn of(input: &Pairing<'a, Id>, units: &Units, adjacency: Adjacency) -> Self {
+        let distance_is_fault = adjacency == Adjacency::Required && !units.sound;
         let in_broken_exchange = |call_index: usize| units.broken[input.head[call_index]];
         let answers = || input.answers.iter();
         Self {
@@ -33,7 +34,9 @@ impl<'a, Id: Eq + Hash> Excuses<'a, Id> {
                 .collect(),
             results: answers()
                 .filter(|answer| {
-                    answer.is_second || answer.call_index.is_none_or(in_broken_exchange)
+                    answer.is_second
+                        || answer.call_index.is_none_or(in_broken_exchange)
+                        || (distance_is_fault && !answer.adjacent)
                 })
                 .map(|answer| (answer.index, answer.id))
                 .collect(),
@@ -56,7 +59,7 @@ pub(crate) fn new_faults<'a, Id: Eq + Hash + Display>(
     origins: &[Origin],
     adjacency: Adjacency,
 ) -> Vec<Violation> {
-    let excuses = std::cell::LazyCell::new(|| Excuses::of(input, units));
+    let excuses = std::cell::LazyCell::new(|| Excuses::of(input, units, adjacency));
     let listed = |list: &HashSet<(usize, &Id)>, index: usize, id: &Id| {
         origins[index]
             .source()

@@ -97,7 +97,8 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             room = total.saturating_sub(steps * u128::from(terms.step));
         }
         let larger = candidates.next_larger(&kept).map(|larger| weigh(&larger));
-        if let Some(cost) = larger.filter(|&cost| cost <= room && !summarizes) {
+        if let Some(cost) = larger.filter(|&cost| output.cost < cost && cost <= room && !summarizes)
+        {
             let sentence =
                 format!("more could have been kept, at a cost of {cost} in a budget of {budget}");
             self.violations.push(rules::WASTEFUL.broken(sentence));

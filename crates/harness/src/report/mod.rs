@@ -246,6 +246,7 @@ impl Report {
                 it.violation.level,
                 place(it.violation.rule),
                 it.features.count(),
+                it.case.history.len(),
                 it.features,
             )
         });
