@@ -30,6 +30,7 @@ pub(crate) const EDITS: &[Move] = &[
     sort_results,
     fresh_ids,
     turn_human,
+    unpair,
     move_to_front,
     swap_units,
     swap_with_next,
@@ -183,6 +184,18 @@ fn turn_human(case: &Case, span: Range<usize>) -> Option<Case> {
         };
     }
     Some(turned)
+}
+
+/// Makes calls plain answers, and results human messages.
+fn unpair(case: &Case, span: Range<usize>) -> Option<Case> {
+    edit(case, span, |Entry { shape, traits, .. }| {
+        *shape = Message::new(if shape.role == Role::Tool {
+            Role::Human
+        } else {
+            shape.role
+        });
+        (traits.large_arguments, traits.pause) = (false, false);
+    })
 }
 
 /// Moves the span up behind the first human message, which moves all before it towards the end.

@@ -74,3 +74,7 @@ pub use error::Error;
 pub use message::{Message, Role};
 pub use trim::{Reason, Strategy, TrimOptions, Trimmed, trim};
 pub use units::Fault;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

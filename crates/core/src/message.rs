@@ -50,8 +50,8 @@ pub(crate) fn is_human(message: &impl Message) -> bool {
 
 /// An empty list admits every message.
 pub(crate) fn has_any_role(message: &impl Message, roles: &[Role]) -> bool {
-    let sent_as_human = is_human(message) || message.role() == Role::Summary;
+    let is_sent_as_human = || is_human(message) || message.role() == Role::Summary;
     roles.is_empty()
         || roles.contains(&message.role())
-        || (sent_as_human && roles.contains(&Role::Human))
+        || (roles.contains(&Role::Human) && is_sent_as_human())
 }

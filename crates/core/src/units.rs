@@ -34,8 +34,10 @@ impl fmt::Display for Fault {
 pub(crate) struct Units {
     /// For each message, the index at which its unit starts.
     pub start: Vec<usize>,
-    /// For each message, the next one of its unit, or 0.
+    /// The messages of each unit as a ring, in no order. Swapping two links makes two rings one.
     next: Vec<usize>,
+    /// Whether an earlier message was given a new start, which the rest of its unit must then learn.
+    has_merged: bool,
     /// The messages of units that are nothing but a fault, in order.
     pub debris: Vec<(usize, Fault)>,
     /// Faulty messages whose unit also holds something worth keeping, in order.
@@ -50,22 +52,27 @@ impl Units {
         }
         let mut units = Self {
             start: (0..len).collect(),
-            next: vec![0; len],
+            next: (0..len).collect(),
+            has_merged: false,
             debris: Vec::new(),
             flawed: Vec::new(),
         };
         let faults = units.pair(messages);
-        units.flatten();
+        if units.has_merged {
+            for index in 0..len {
+                units.start[index] = units.start[units.start[index]];
+            }
+        }
         if !faults.is_empty() {
             units.sort_out(messages, pins, faults);
         }
         Ok(units)
     }
 
-    /// The messages of the unit that holds `index`, in order.
+    /// The messages of the unit that holds `index`.
     pub fn members(&self, index: usize) -> impl Iterator<Item = usize> {
-        let after = |&member: &usize| Some(self.next[member]).filter(|&next| next != 0);
-        std::iter::successors(Some(self.start[index]), after)
+        let after = move |&member: &usize| Some(self.next[member]).filter(|&next| next != index);
+        std::iter::successors(Some(index), after)
     }
 
     /// Links what belongs together. A stray result is reported as an orphan for now.
@@ -116,28 +123,23 @@ impl Units {
     }
 
     /// Union-find in which the lower index is always the root.
-    fn link(&mut self, earlier: usize, later: usize) {
-        let (a, b) = (self.root(earlier), self.root(later));
-        self.start[a.max(b)] = a.min(b);
+    #[inline]
+    fn link(&mut self, earlier: usize, latest: usize) {
+        let (a, b) = (self.root(earlier), self.root(latest));
+        if a != b {
+            self.start[a.max(b)] = a.min(b);
+            self.next.swap(a, b);
+            self.has_merged |= b != latest;
+        }
     }
 
+    #[inline]
     fn root(&mut self, mut index: usize) -> usize {
         while self.start[index] != index {
             self.start[index] = self.start[self.start[index]];
             index = self.start[index];
         }
         index
-    }
-
-    fn flatten(&mut self) {
-        for index in 0..self.start.len() {
-            self.start[index] = self.start[self.start[index]];
-        }
-        for (index, &start) in self.start.iter().enumerate().rev() {
-            if start != index {
-                self.next[index] = std::mem::replace(&mut self.next[start], index);
-            }
-        }
     }
 
     /// Decides which faulty units are debris, and which must stay for what else they hold.

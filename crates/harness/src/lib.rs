@@ -47,3 +47,7 @@ pub use targets::{
 };
 pub use trimcheck_cases::{Case, Entry, Feature, Features, Workload, total_cost};
 pub use trimcheck_oracle::{Level, Levels, Message, Role, Rule, Terms};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct LibraryPage;

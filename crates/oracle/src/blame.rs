@@ -24,7 +24,7 @@ struct Excuses<'a, Id> {
 
 impl<'a, Id: Eq + Hash> Excuses<'a, Id> {
     fn of(input: &Pairing<'a, Id>, units: &Units, adjacency: Adjacency) -> Self {
-        let distance_is_fault = adjacency == Adjacency::Required && !units.sound;
+        let distance_is_fault = adjacency == Adjacency::Required && !units.is_sound();
         let in_broken_exchange = |call_index: usize| units.broken[input.head[call_index]];
         let answers = || input.answers.iter();
         Self {

@@ -80,7 +80,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             .iter()
             .copied()
             .eq((0..input.len()).map(Origin::Same));
-        let could_stay = self.units.sound
+        let could_stay = self.units.is_sound()
             && everything.len() == input.len()
             && candidates.has_allowed_ends(&everything);
         if could_stay && total <= budget.into() && !unchanged {
@@ -124,7 +124,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
         };
 
         let unforced = |index: &&usize| !kept[**index] && to_replace.binary_search(index).is_err();
-        if let Some(index) = split.wished_tail().iter().find(unforced) {
+        if let Some(index) = split.surely_wished().iter().find(unforced) {
             let sentence = format!(
                 "message {index} of the input is in the tail that was to be kept, and is gone"
             );
@@ -209,19 +209,20 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
         Some((output, kept))
     }
 
-    /// The cost of the essentials with the input's debris left in. Nobody is obliged to remove
-    /// debris, so the room it takes is not held against them.
+    /// The cost of the essentials, to a target that leaves debris in place and keeps it whole. Nobody
+    /// is obliged to remove debris, so neither it nor what it spans is held against them.
     fn with_debris(&self, essentials: &[usize]) -> u128 {
-        if self.units.sound {
-            return (self.trial.weigh)(essentials);
-        }
-        let counts =
-            |index: &usize| !self.units.live[*index] || essentials.binary_search(index).is_ok();
-        (self.trial.weigh)(
-            &(0..self.trial.input.len())
-                .filter(counts)
-                .collect::<Vec<_>>(),
-        )
+        let Trial { input, weigh, .. } = *self.trial;
+        let Some(from) = self.units.first_fault else {
+            return weigh(essentials);
+        };
+        let opener = input[..from]
+            .iter()
+            .rposition(|message| message.role == Role::Human);
+        let counts = |index: &usize| {
+            *index >= from || Some(*index) == opener || essentials.binary_search(index).is_ok()
+        };
+        weigh(&(0..input.len()).filter(counts).collect::<Vec<_>>())
     }
 
     fn losses(&mut self, promises: &Promises, output: &Output<Id>, kept: &[bool]) {

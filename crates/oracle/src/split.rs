@@ -56,17 +56,25 @@ impl<'a, Id> Split<'a, Id> {
         }
     }
 
-    /// The tail that the caller wished for: at least the newest message.
-    pub fn wished_tail(&self) -> &[usize] {
-        let len = self.live.len();
+    /// The tail that the caller wished for, as a target that counts debris too would see it.
+    pub fn surely_wished(&self) -> Vec<usize> {
+        let everything: Vec<usize> = (0..self.trial.input.len()).collect();
+        let mut tail = self.tail_of(&everything).to_vec();
+        tail.retain(|index| self.live.binary_search(index).is_ok());
+        tail
+    }
+
+    /// The last `keep` of `messages`: at least the newest.
+    fn tail_of<'m>(&self, messages: &'m [usize]) -> &'m [usize] {
+        let len = messages.len();
         let begins = match self.terms.keep {
             Keep::Messages(count) => len.saturating_sub(usize::try_from(count).unwrap_or(len)),
-            Keep::Tokens(tokens) => self.live.partition_point(|&first| {
-                let tail = &self.live[self.live.partition_point(|&index| index < first)..];
+            Keep::Tokens(tokens) => messages.partition_point(|&first| {
+                let tail = &messages[messages.partition_point(|&index| index < first)..];
                 (self.trial.weigh)(tail) > tokens.into()
             }),
         };
-        &self.live[begins.min(len.saturating_sub(1))..]
+        &messages[begins.min(len.saturating_sub(1))..]
     }
 
     /// What stays when the cut is as late as it can be, and the summary's room beside it.
@@ -76,7 +84,7 @@ impl<'a, Id> Split<'a, Id> {
 
     /// What the cutoff should replace. `None` if no cut fits.
     pub fn to_replace(&self) -> Option<Vec<usize>> {
-        let Some(&wished) = self.wished_tail().first() else {
+        let Some(&wished) = self.tail_of(&self.live).first() else {
             return Some(Vec::new());
         };
         let fits = |selection: &[usize], room: u128| {

@@ -38,7 +38,7 @@ pub fn check<Id: Eq + Hash + Display>(
 
 /// Whether a history has no debris. Pending calls, and messages inside an exchange, are sound.
 pub fn is_sound<Id: Eq + Hash>(history: &[Message<Id>]) -> bool {
-    Units::of(history, &Pairing::of(history), &[]).sound
+    Units::of(history, &Pairing::of(history), &[]).is_sound()
 }
 
 pub(crate) fn judge_call<Id: Eq + Hash + Display>(

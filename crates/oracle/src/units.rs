@@ -13,7 +13,8 @@ pub(crate) struct Units {
     /// For each head of an AI message, whether its exchange repeats an id, or lacks results and is
     /// not pending.
     pub broken: Vec<bool>,
-    pub sound: bool,
+    /// Where the first unit starts that has a fault, or a call that is answered again later.
+    pub first_fault: Option<usize>,
 }
 
 /// For each message, the index at which its unit starts.
@@ -56,12 +57,25 @@ impl Units {
             .iter()
             .map(|&unit| !faulty_unit[unit] || valuable_unit[unit])
             .collect();
+        let answered_again = pairing
+            .answers
+            .iter()
+            .filter(|answer| answer.is_second)
+            .filter_map(|answer| answer.call_index);
+        let first_fault = answered_again
+            .map(|call| start[call])
+            .chain(faulty_unit.iter().position(|&faulty| faulty))
+            .min();
         Self {
             start,
             live,
             broken,
-            sound: !faulty_unit.contains(&true),
+            first_fault,
         }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.first_fault.is_none()
     }
 }
 

@@ -254,6 +254,10 @@ fn trims() {
             ),
             ("H A +A", 2, "refuses", ""),
             ("H T(c0) A", 9, "0 2", ""),
+            ("H A(c1,c2) H H T(c2)", 4, "", "wasteful"),
+            ("H A(c1,c2) H H T(c2)", 5, "refuses", "refused"),
+            ("H H A(c1) T(c1) H T(c1)", 4, "refuses", ""),
+            ("H H A(c1) T(c1) H T(c1)", 5, "refuses", "refused"),
             ("H T(c0)", 1, "1", ""),
             ("T(c0) S H H", 3, "2 3", "wasteful"),
             ("H A T(c0)", 2, "", "wasteful"),
@@ -379,7 +383,8 @@ fn cutoffs() {
             (LOOP, 3, "0 1 2 3 4 5", ""),
             (LOOP, 2, "refuses", "refused"),
             ("S Sum H A", 2, "0 1 2 3", ""),
-            ("H A H T(c0)", 2, "Sum 2 3", "kept-too-few"),
+            ("H A H T(c0)", 2, "Sum 2 3", ""),
+            ("H A H T(c0)", 3, "Sum 2", "kept-too-few"),
         ],
     );
     table.cutoffs(

@@ -1,0 +1,126 @@
+//! Flags, help and the lines between the crates.
+
+use std::collections::BTreeSet;
+use std::process::{Command, Stdio};
+
+use crate::{ROOT, command, trimcheck};
+
+#[test]
+fn bad_usage_is_exit_2_and_says_what_is_wrong() {
+    for (arguments, cause) in [
+        ("verify --shard 0/2", "from 1 to N"),
+        ("verify --cases 0", "--cases"),
+        ("verify --cases 5 --time 1s", "cannot be used with"),
+        ("verify --time soon", "--time"),
+        ("verify --without cheese", "interleaved"),
+        ("verify --deny cheese", "orphan-result"),
+        ("verify --preset cheese", "langchain-trim"),
+        ("verify --unit turns", "--python"),
+        ("verify --python a:b --node a:b", "cannot be used with"),
+        ("verify --baseline no-such-folder", "no-such-folder"),
+        ("verify --from Cargo.toml", "Cargo.toml"),
+        ("verify --save Cargo.toml", "Cargo.toml"),
+        ("replay no-such-case.json", "no-such-case.json"),
+        ("replay Cargo.toml", "line 1 column"),
+        ("replay crates/core/src", "no *.json case"),
+        (
+            "replay corpus/histories/tail-starts-on-result.json --zoo naive-cutoff",
+            "none of the cases suits",
+        ),
+    ] {
+        let ran = trimcheck(arguments);
+        assert!(
+            ran.code == 2 && ran.stderr.contains(cause),
+            "{arguments}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_change_the_verdict() {
+    for (arguments, code) in [
+        ("verify --cases 2000 --zoo naive-suffix", 1),
+        ("list zoo", 0),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = command(arguments)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), &*output.stderr),
+            (Some(code), &b""[..])
+        );
+    }
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let completions = trimcheck("completions bash").stdout;
+    for name in [
+        "verify",
+        "replay",
+        "bench",
+        "triage",
+        "list",
+        "check",
+        "trim",
+        "cutoff",
+        "repair",
+        "count",
+        "completions",
+    ] {
+        assert!(
+            trimcheck(&format!("{name} --help"))
+                .stdout
+                .contains(&format!("\n  trimcheck {name} ")),
+            "{name}"
+        );
+        assert!(
+            completions.contains(&format!("trimcheck,{name})")),
+            "{name}"
+        );
+    }
+    assert!(completions.contains("langchain-trim"));
+}
+
+/// Core and oracle share no code: one bug would blind both.
+#[test]
+fn dependencies_run_one_way() {
+    let output = Command::new(env!("CARGO"))
+        .current_dir(ROOT)
+        .args(["metadata", "--no-deps", "--format-version=1"])
+        .output()
+        .unwrap();
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let dependencies = |name: &str| -> BTreeSet<&str> {
+        let package = metadata["packages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|package| package["name"] == name)
+            .unwrap();
+        package["dependencies"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["name"].as_str().unwrap())
+            .collect()
+    };
+    assert_eq!(dependencies("trimcheck-core"), BTreeSet::new());
+    for (package, allowed) in [
+        ("trimcheck-oracle", &[][..]),
+        ("trimcheck-cases", &["oracle"]),
+        ("trimcheck-formats", &["core", "oracle"]),
+        ("trimcheck-harness", &["cases", "core", "formats", "oracle"]),
+        ("trimcheck", &["formats", "harness"]),
+    ] {
+        let ours: Vec<_> = dependencies(package)
+            .into_iter()
+            .filter_map(|name| name.strip_prefix("trimcheck-"))
+            .collect();
+        assert_eq!(ours, allowed, "{package}");
+    }
+}
