@@ -288,7 +288,7 @@ fn trim_options_move_the_goalposts() {
             (LOOP, 5, "refuses", ""),
             ("H H A(c1) H", 2, "2 3", ""),
             ("H H A(c1) H", 1, "2 3", "overran"),
-            ("H H T(c0) H", 2, "refuses", "refused"),
+            ("H H T(c0) H", 3, "refuses", "refused"),
         ],
     );
     table.trims(
