@@ -63,7 +63,7 @@ struct Options {
 enum Expect {
     /// Each as `level[rule] at index`.
     Violations(Vec<String>),
-    /// The output, which must also pass `check` against the input.
+    /// The output, which must also pass `check` against the input, `faults` aside.
     Output {
         /// In the notation.
         history: String,
@@ -71,6 +71,9 @@ enum Expect {
         contains: Vec<String>,
         #[serde(default)]
         lacks: Vec<String>,
+        /// The rules that the command cannot cure.
+        #[serde(default)]
+        faults: Vec<String>,
     },
     /// The least that the command could keep.
     CannotFit {
@@ -168,6 +171,7 @@ impl RequestCase {
                         history: expected,
                         contains,
                         lacks,
+                        faults,
                     },
                 ) => {
                     let written = document.render(&edited);
@@ -183,6 +187,15 @@ impl RequestCase {
                         .into_iter()
                         .filter(|it| it.starts_with("error"))
                         .collect();
+                    same(
+                        &edited
+                            .faults
+                            .iter()
+                            .map(|it| it.rule.name.to_owned())
+                            .collect(),
+                        faults,
+                    )?;
+                    wrong.retain(|it| !faults.iter().any(|rule| it.contains(rule)));
                     wrong.extend(
                         contains
                             .iter()

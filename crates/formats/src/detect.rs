@@ -78,7 +78,7 @@ fn unsupported_message(message: Json) -> Option<&'static str> {
     };
     Some(if part_has("part_kind") {
         "Pydantic AI messages"
-    } else if part_has("type") {
+    } else if part_has("type") || message.has("toolInvocations") {
         "AI SDK UIMessage (convert it with convertToModelMessages)"
     } else if is_interaction(message)
         || message.list("content").any(is_interaction)

@@ -344,8 +344,13 @@ impl<'t> History<'t> {
         spans.sort_unstable();
         let mut tied_to = 0;
         for (first, last) in spans {
+            let mut calling = false;
             for index in first.max(tied_to) + 1..=last {
-                self.messages[index].joins = true;
+                // A join would make a message part of the calls before it, and hide that it interrupts them.
+                calling = self.role(index - 1) == Some(Role::Ai)
+                    && (calling || self.makes_calls(index - 1));
+                self.messages[index].joins |=
+                    !calling || matches!(self.role(index), Some(Role::Ai | Role::Tool));
             }
             tied_to = tied_to.max(last);
         }

@@ -3,10 +3,7 @@
 use std::collections::BTreeSet;
 
 use trimcheck_core::{Error, Keep, Role, Strategy};
-use trimcheck_oracle::{
-    self as oracle, Level,
-    rules::{PENDING_CALL, UNANSWERED_CALL},
-};
+use trimcheck_oracle::{self as oracle, Level, Violation, rules::PENDING_CALL};
 
 use crate::history::Kind;
 use crate::{
@@ -225,21 +222,44 @@ fn ensure(holds: bool, law: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(law()) }
 }
 
-/// The rules that are broken as errors. Whether an open call is pending depends only on what follows.
-fn errors(history: &History, before: Option<&History>) -> BTreeSet<&'static str> {
-    let violations = check(history, before, &CheckOptions::default());
-    let errors = violations
+fn errors(history: &History) -> Vec<Violation> {
+    let mut violations = check(history, None, &CheckOptions::default());
+    violations.retain(|violation| violation.level == Level::Error);
+    violations
+}
+
+fn is_about_pairing(violation: &Violation) -> bool {
+    oracle::rules::ALL.contains(&violation.rule)
+        || [rules::SPLIT_RESULTS, rules::TEXT_BEFORE_RESULT].contains(&violation.rule)
+}
+
+/// The errors of `output` that are not inherited. A pairing fault can change its name when its
+/// neighbours go, so it is inherited if its unit was already at fault. Any other, if its rule was.
+fn new_errors(input: &History, output: &History, origins: &[Option<usize>]) -> Vec<Violation> {
+    let old = errors(input);
+    let [old_units, new_units] = [
+        oracle::unit_starts(&input.oracle_messages()),
+        oracle::unit_starts(&output.oracle_messages()),
+    ];
+    let faulty: BTreeSet<usize> = old
         .iter()
-        .filter(|violation| violation.level == Level::Error);
-    errors
-        .map(|violation| {
-            if violation.rule == PENDING_CALL {
-                UNANSWERED_CALL.name
-            } else {
-                violation.rule.name
-            }
-        })
-        .collect()
+        .filter(|it| is_about_pairing(it))
+        .filter_map(|it| Some(old_units[it.index?]))
+        .collect();
+    let was_faulty =
+        |&index: &usize| origins[index].is_some_and(|origin| faulty.contains(&old_units[origin]));
+    let excused: BTreeSet<usize> = (0..output.len())
+        .filter(was_faulty)
+        .map(|index| new_units[index])
+        .collect();
+    let mut new = errors(output);
+    new.retain(|violation| match violation.index {
+        Some(index) if is_about_pairing(violation) => !excused.contains(&new_units[index]),
+        // With nothing but debris in the input, there is nothing to send.
+        _ => violation.rule != rules::NO_MESSAGES && old.iter().all(|it| it.rule != violation.rule),
+    });
+    new.extend(output.violations_since(input, origins));
+    new
 }
 
 fn human_texts(history: &History) -> Vec<String> {
@@ -297,16 +317,18 @@ impl Trial<'_> {
                 "a message was dropped without a word".into()
             })?;
 
-            let mut broken = errors(&output, None);
-            let since = output.violations_since(self.input, &edited.origins);
-            broken.extend(since.iter().map(|violation| violation.rule.name));
-            // With nothing but debris in the input, there is nothing to send.
-            broken.remove(rules::NO_MESSAGES.name);
-            let new: Vec<_> = broken
-                .difference(&errors(self.input, None))
-                .copied()
-                .collect();
-            ensure(new.is_empty(), || format!("the output breaks {new:?}"))?;
+            let new = new_errors(self.input, &output, &edited.origins);
+            ensure(new.is_empty(), || format!("the output has {}", new[0]))?;
+            let is_reported = errors(&output)
+                .iter()
+                .filter(|it| it.rule != PENDING_CALL)
+                .eq(&edited.faults);
+            ensure(is_reported, || {
+                format!(
+                    "the output's errors are not those reported, {:?}",
+                    edited.faults
+                )
+            })?;
             more(&document, &output)
         };
         judge().map_err(|law| format!("{law}\ninput:  {}\noutput: {text}", self.document.text()))
@@ -340,7 +362,7 @@ impl Trial<'_> {
             repair(history, &RepairOptions::default()).map_err(|error| error.to_string())
         };
         self.holds(&repaired(self.input)?, |document, output| {
-            let was_valid = errors(self.input, None).is_empty();
+            let was_valid = errors(self.input).is_empty();
             ensure(
                 !was_valid || document.text() == self.document.text(),
                 || "a valid history was changed".into(),

@@ -97,7 +97,7 @@ pub fn trim(args: &TrimArgs) -> Result<Status, String> {
         &args.io,
         Hints {
             cannot_fit: hint,
-            no_edge: "",
+            no_edge: ", or that the provider demands",
         },
         |history| formats::trim(history, budget, &options),
     )
@@ -155,7 +155,7 @@ pub fn cutoff(args: &CutoffArgs) -> Result<Status, String> {
     };
     let hints = Hints {
         cannot_fit: " tokens; `trimcheck trim --shorten` cuts the text inside messages",
-        no_edge: "",
+        no_edge: ", or that the provider demands",
     };
     if let Some(summary) = &args.summary {
         return rewrite(&args.file, &args.io, hints, |history| {

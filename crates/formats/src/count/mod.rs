@@ -40,7 +40,7 @@ pub struct Count {
     pub messages: Vec<u64>,
     /// A top-level system prompt, tool definitions, an answer's schema and the request's framing.
     pub overhead: u64,
-    /// False only for text to an OpenAI model, counted with its own tokenizer.
+    /// False only where OpenAI's documented formula holds: text alone, in its own tokenizer.
     pub is_estimate: bool,
     /// The tokenizer that was used.
     pub tokenizer: Tokenizer,
@@ -96,7 +96,7 @@ impl<'h, 't> Counter<'h, 't> {
 
     pub fn is_estimate(&self) -> bool {
         let (request, dialect) = (&self.history.request, self.history.format().dialect());
-        let is_own = self.tariff.is_openai()
+        let is_own = self.tariff.is_documented()
             && self.tokenizer != Tokenizer::Approx
             && self.tokenizer == own_tokenizer(self.history);
         !is_own
@@ -104,7 +104,6 @@ impl<'h, 't> Counter<'h, 't> {
                 .any_path(dialect.tools)
                 .or(request.any_path(dialect.schema))
                 .is_some()
-            || crate::dialects::openai_responses::is_stateful(request)
             || self
                 .history
                 .parts
@@ -164,6 +163,9 @@ impl<'h, 't> Counter<'h, 't> {
             Kind::Result | Kind::LegacyResult => tally.fixed += self.tariff.result,
             Kind::Mirror | Kind::Marker => {}
             Kind::ServerCall | Kind::ServerResult | Kind::Other => {
+                if part.block.word("type") == "additional_tools" {
+                    tally.fixed += self.tariff.tools;
+                }
                 let mut spelling = Spelling {
                     text: String::new(),
                     blobs: Some(0),
@@ -222,6 +224,13 @@ impl<'h, 't> Counter<'h, 't> {
         if let Some(schema) = request.any_path(dialect.schema) {
             tally.text += self.value(schema);
             tally.fixed += tariff.schema;
+        }
+        let thinking = request.any_path(&[
+            &["thinking", "type"],
+            &["additionalModelRequestFields", "thinking", "type"],
+        ]);
+        if thinking.is_some_and(|mode| !mode.is("disabled")) {
+            tally.fixed += tariff::THINKING;
         }
         self.total(tally)
     }

@@ -11,7 +11,7 @@ pub(super) enum Vision {
     Gemini,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Tariff {
     /// The model's tokens for each 100 of the offline tokenizer.
     pub percent: u64,
@@ -35,13 +35,23 @@ const OPENAI: Tariff = Tariff {
     message: 4,
     call: 12,
     result: 4,
-    tools: 100,
+    tools: 130,
     tool: 8,
     schema: 20,
     vision: Vision::OpenAi,
 };
+/// The reasoning models frame a message in more tokens.
+const OPENAI_REASONING: Tariff = Tariff {
+    request: 12,
+    message: 6,
+    ..OPENAI
+};
+const RESPONSES: Tariff = Tariff {
+    tools: 170,
+    ..OPENAI_REASONING
+};
 const CLAUDE: Tariff = Tariff {
-    percent: 130,
+    percent: 135,
     request: 12,
     message: 5,
     call: 35,
@@ -80,13 +90,19 @@ const OTHER: Tariff = Tariff {
 };
 /// Bedrock's other models, some of which have long built-in prompts.
 const OTHER_ON_BEDROCK: Tariff = Tariff {
-    request: 60,
+    request: 80,
     tools: 700,
     ..OTHER
 };
 
+/// The hidden prompt that switches thinking on.
+pub(super) const THINKING: u64 = 40;
+
 impl Tariff {
     pub fn of(target: &Target) -> Self {
+        let reasons = ["gpt-5", "gpt-6", "o1", "o3", "o4"]
+            .iter()
+            .any(|name| target.model_has(name));
         match (target.family, target.wire) {
             (Family::Claude, _) | (Family::Unknown, Some(Format::Anthropic)) => {
                 match target.version_of(Family::Claude) {
@@ -101,13 +117,15 @@ impl Tariff {
             (_, Some(Format::Bedrock)) => OTHER_ON_BEDROCK,
             (Family::Gemini, _) | (_, Some(Format::Gemini)) => GEMINI,
             (Family::Unknown, None) if !target.model_is_named() => OPENAI,
+            (_, Some(Format::OpenAiResponses)) if target.is_openai() => RESPONSES,
+            _ if target.is_openai() && reasons => OPENAI_REASONING,
             _ if target.is_openai() => OPENAI,
             _ => OTHER,
         }
     }
 
-    /// Whether the offline tokenizer is the model's own.
-    pub fn is_openai(&self) -> bool {
-        self.vision == Vision::OpenAi
+    /// Whether it is the provider's own formula for text, with no margin.
+    pub fn is_documented(&self) -> bool {
+        *self == OPENAI
     }
 }

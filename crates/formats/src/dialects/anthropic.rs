@@ -215,7 +215,7 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
     let on_demand = history
         .all_parts()
         .filter(|(.., part)| part.kind == Kind::Compaction && part.id().is_some());
-    for (index, ..) in on_demand.filter(|&(_, at, _)| at > 0) {
+    for (index, ..) in on_demand.filter(|&(index, at, _)| index > 0 || at > 0) {
         findings
             .add(
                 rules::MISPLACED_COMPACTION,

@@ -95,6 +95,8 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
             reader.add(Kind::Thinking, value).body(Some(value));
         } else if key.is("refusal") {
             reader.value(value);
+        } else if key.is("parts") || key.is("toolInvocations") {
+            return Err(format!("has {}, which this format lacks", key.raw()));
         }
     }
     Ok(role)

@@ -91,7 +91,7 @@ pub fn summarize(
     }
     let message = user_message(history, Role::Summary, summary);
     let cost = if options.cut.budget.is_some() {
-        cost_of(history, &message, &options.counting)
+        cost_of(history, &message, &options.counting).unwrap_or(u64::MAX)
     } else {
         0
     };
@@ -106,13 +106,14 @@ pub fn summarize(
     {
         let peel = core::TrimOptions {
             end_on: NOT_THE_MODEL.to_vec(),
-            pins: options.cut.pins.clone(),
+            pins: history
+                .pins()
+                .chain(options.cut.pins.iter().copied())
+                .collect(),
             ..Default::default()
         };
-        if let Some(last) = core::trim(&views, u64::MAX, &peel, |_| 0)
-            .ok()
-            .and_then(|peeled| peeled.kept().last())
-        {
+        let last = core::trim(&views, u64::MAX, &peel, |_| 0)?.kept().last();
+        if let Some(last) = last {
             views.truncate(last + 1);
             let mut options = options.clone();
             options.cut.pins.retain(|&pin| pin <= last);
@@ -130,16 +131,15 @@ pub fn summarize(
         revision.note(Action::Dropped, index, reason);
     }
     if found.index > 0 {
-        revision.insert(summary_position(history, &found), message);
+        revision.insert(summary_position(history, &found), message)?;
     }
-    Ok(revision.finish(&options.levels))
+    revision.finish(&options.levels)
 }
 
-fn cost_of(history: &History, message: &str, counting: &Counting) -> u64 {
-    let tape = Tape::parse(message).expect("a composed message is JSON");
-    let alone = History::read(history.request.clone(), std::iter::once(tape.root()))
-        .expect("a composed message is of its format");
-    Counter::new(&alone, counting).message(0)
+fn cost_of(history: &History, message: &str, counting: &Counting) -> Option<u64> {
+    let tape = Tape::parse(message).ok()?;
+    let alone = History::read(history.request.clone(), std::iter::once(tape.root())).ok()?;
+    Some(Counter::new(&alone, counting).message(0))
 }
 
 /// After the system prompt. But the provider ignores whatever precedes its own compaction item, so

@@ -29,6 +29,12 @@ pub enum EditError {
     /// The summary has no text, so the messages that it replaces would simply be lost.
     #[error("the summary is empty")]
     EmptySummary,
+    /// The edit that a message needs would leave something that is no message of its format.
+    #[error("message {index} is too malformed to be edited")]
+    Uneditable {
+        /// Its index in the input.
+        index: usize,
+    },
 }
 
 /// What was done to some messages.

@@ -41,7 +41,7 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
         .checked_sub(1)
         .is_some_and(|last| ends_on_assistant(input, last));
     for _ in 0..MAX_ROUNDS {
-        let history = revision.history();
+        let history = revision.history()?;
         let errors = Findings::of(&history).errors(&options.levels);
         let cure_each = |editor: &mut Editor, errors: &Findings| {
             let needs_turn = |cure| matches!(cure, Some(Cure::UserBefore | Cure::UserAfter));
@@ -80,11 +80,11 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
             .or_else(|| revision.aftermath(&history, &errors, &options.levels))
             .or_else(|| try_pass(&add_turns))
         {
-            Some(plan) => revision.apply(plan),
+            Some(plan) => revision.apply(plan)?,
             None => break,
         }
     }
-    Ok(revision.finish(&options.levels))
+    revision.finish(&options.levels)
 }
 
 fn peel(history: &History, end_on: &[Role]) -> Result<Option<Plan>, Error> {

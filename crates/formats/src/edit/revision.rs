@@ -1,12 +1,13 @@
 //! A history on its way to the output. Only the messages that change are written and parsed again.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::PENDING_CALL;
 
 use super::editor::{Editor, Insert, Plan};
-use super::{Action, Change, Edited, Splice};
+use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
 use crate::json::{Json, Tape};
 use crate::rules::{self, Findings, comparison};
@@ -26,8 +27,11 @@ pub(super) struct Revision<'h, 't> {
     changes: Vec<Change>,
 }
 
-fn parsed(message: String) -> Option<Box<Tape<'static>>> {
-    Some(Box::new(Tape::parse(message).expect("edits write JSON")))
+/// This fails only where an edit takes a message past the limits of size or nesting.
+fn parsed(message: String, index: usize) -> Result<Option<Box<Tape<'static>>>, EditError> {
+    Tape::parse(message)
+        .map(|tape| Some(Box::new(tape)))
+        .map_err(|_| EditError::Uneditable { index })
 }
 
 impl<'h, 't> Revision<'h, 't> {
@@ -73,12 +77,14 @@ impl<'h, 't> Revision<'h, 't> {
             .map_or_else(|| self.input.messages[item.index].json, |tape| tape.root())
     }
 
-    pub fn history(&self) -> History<'_> {
+    pub fn history(&self) -> Result<History<'_>, EditError> {
         History::read(
             self.input.request.clone(),
             self.items.iter().map(|item| self.json(item)),
         )
-        .expect("edits write messages of the format")
+        .map_err(|bad| EditError::Uneditable {
+            index: self.items[bad.index].index,
+        })
     }
 
     pub fn origins(&self) -> Vec<Option<usize>> {
@@ -89,7 +95,7 @@ impl<'h, 't> Revision<'h, 't> {
     }
 
     /// Puts a new message before the one at `position`, or at the end.
-    pub fn insert(&mut self, position: usize, message: String) {
+    pub fn insert(&mut self, position: usize, message: String) -> Result<(), EditError> {
         let index = self
             .items
             .get(position)
@@ -100,12 +106,13 @@ impl<'h, 't> Revision<'h, 't> {
                 index,
                 is_new: true,
                 moved: false,
-                written: parsed(message),
+                written: parsed(message, index)?,
             },
         );
+        Ok(())
     }
 
-    pub fn apply(&mut self, mut plan: Plan) {
+    pub fn apply(&mut self, mut plan: Plan) -> Result<(), EditError> {
         for (action, position, reason) in plan.notes {
             self.note(action, self.items[position].index, reason);
         }
@@ -116,7 +123,7 @@ impl<'h, 't> Revision<'h, 't> {
             if slot.dropped {
                 old[position] = None;
             } else if let (Some(item), Some(text)) = (&mut old[position], slot.replacement.take()) {
-                item.written = parsed(text);
+                item.written = parsed(text, item.index)?;
             }
         }
         for insert in plan
@@ -138,31 +145,33 @@ impl<'h, 't> Revision<'h, 't> {
         }
         for (position, item) in old.into_iter().enumerate() {
             let slot = plan.slots.remove(&position).unwrap_or_default();
+            let index = indices[position];
             let mut place = |insert| match insert {
-                Insert::New(message) => Some(Item {
-                    index: indices[position],
-                    is_new: true,
-                    moved: false,
-                    written: parsed(message),
+                Insert::New(message) => parsed(message, index).map(|written| {
+                    Some(Item {
+                        index,
+                        is_new: true,
+                        moved: false,
+                        written,
+                    })
                 }),
-                Insert::Moved(from) => moving.remove(&from),
+                Insert::Moved(from) => Ok(moving.remove(&from)),
             };
-            self.items
-                .extend(slot.before.into_iter().filter_map(&mut place));
+            for insert in slot.before {
+                self.items.extend(place(insert)?);
+            }
             self.items.extend(item);
-            self.items
-                .extend(slot.after.into_iter().filter_map(&mut place));
+            for insert in slot.after {
+                self.items.extend(place(insert)?);
+            }
         }
+        Ok(())
     }
 
     /// Cures what the changes so far have done to the messages that stay: thinking blocks bound to
-    /// what is gone, and Gemini calls that a cut has moved into the current turn.
-    pub fn aftermath(
-        &self,
-        history: &History,
-        findings: &Findings,
-        levels: &Levels,
-    ) -> Option<Plan> {
+    /// what is gone, Gemini calls that are now in the current turn, and a system message or server
+    /// result whose partner went with some debris.
+    pub fn aftermath(&self, history: &History, errors: &Findings, levels: &Levels) -> Option<Plan> {
         if self.changes.is_empty() {
             return None;
         }
@@ -176,33 +185,29 @@ impl<'h, 't> Revision<'h, 't> {
             .iter()
             .filter(|finding| !is_allowed(finding.rule.name))
             .for_each(|finding| editor.cure(finding));
-        let unsigned: Vec<_> = findings
-            .list
-            .iter()
-            .filter(|finding| finding.rule.name == rules::MISSING_SIGNATURE.name)
-            .collect();
-        if !unsigned.is_empty() {
-            let already = Findings::of(self.input).indices(&[rules::MISSING_SIGNATURE]);
-            let is_new = |finding: &&&rules::Finding| {
-                finding
-                    .index
-                    .is_some_and(|position| !already.contains(&self.items[position].index))
-            };
-            unsigned
-                .iter()
-                .filter(is_new)
-                .for_each(|finding| editor.cure(finding));
+        let errors_of_input = LazyCell::new(|| Findings::of(self.input).errors(levels));
+        for rule in [
+            rules::MISSING_SIGNATURE,
+            rules::MISPLACED_SYSTEM,
+            rules::UNPAIRED_SERVER_TOOL,
+        ] {
+            let already = LazyCell::new(|| errors_of_input.indices(&[rule]));
+            let is_new = |position: usize| !already.contains(&self.items[position].index);
+            let caused = errors.list.iter().filter(|finding| {
+                finding.rule.name == rule.name && finding.index.is_some_and(is_new)
+            });
+            caused.for_each(|finding| editor.cure(finding));
         }
         editor.finish()
     }
 
     /// Cures the aftermath, and judges what is left.
-    pub fn finish(mut self, levels: &Levels) -> Edited {
+    pub fn finish(mut self, levels: &Levels) -> Result<Edited, EditError> {
         let faults = loop {
-            let history = self.history();
+            let history = self.history()?;
             let mut errors = Findings::of(&history).errors(levels);
             match self.aftermath(&history, &errors, levels) {
-                Some(plan) => self.apply(plan),
+                Some(plan) => self.apply(plan)?,
                 None => {
                     errors.list.retain(|finding| finding.rule != PENDING_CALL);
                     break errors.violations();
@@ -210,12 +215,12 @@ impl<'h, 't> Revision<'h, 't> {
             }
         };
         self.changes.sort_by_key(|change| change.indices.start);
-        Edited {
+        Ok(Edited {
             splices: self.splices(),
             origins: self.origins(),
             changes: self.changes,
             faults,
-        }
+        })
     }
 
     /// The replacements that turn the input's list into this one.

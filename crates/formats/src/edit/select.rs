@@ -18,7 +18,12 @@ impl<'t> core::Message for View<'_, 't> {
     type Id = Id<'t>;
 
     fn role(&self) -> core::Role {
-        match self.history.messages[self.index].role {
+        let message = &self.history.messages[self.index];
+        match message.role {
+            // Claude's compaction block is in a message of its own, but like any summary it is never debris.
+            Role::Ai if message.pinned && self.history.holds(self.index, Kind::Compaction) => {
+                core::Role::Summary
+            }
             Role::System => core::Role::System,
             Role::Human => core::Role::Human,
             Role::Ai => core::Role::Ai,
@@ -96,24 +101,24 @@ impl<'h, 't> Selector<'h, 't> {
         let mut options = self.options.clone();
         let mut trimmed = run(&options)?;
 
-        let ends_badly = trimmed
-            .kept()
-            .last()
-            .is_some_and(|last| newly_ends_on_assistant(self.history, last));
-        if ends_badly && options.end_on.is_empty() {
-            options.end_on = NOT_THE_MODEL.to_vec();
-            match run(&options) {
-                Err(Error::NoSuchEdge) => options.end_on.clear(),
-                other => trimmed = other?,
+        // Curing one end moves the cut, which can spoil the other.
+        for _ in 0..2 {
+            let ends_badly = trimmed
+                .kept()
+                .last()
+                .is_some_and(|last| newly_ends_on_assistant(self.history, last));
+            if ends_badly && options.end_on.is_empty() {
+                options.end_on = NOT_THE_MODEL.to_vec();
+                trimmed = run(&options)?;
             }
-        }
-        if options.start_on.is_empty() && self.starts_badly(&trimmed) {
-            trimmed = self.start_on_user(&options, &mut run)?.unwrap_or(trimmed);
+            if options.start_on.is_empty() && self.starts_badly(&trimmed) {
+                trimmed = self.start_on_user(&mut options, &mut run)?;
+            }
         }
         Ok(trimmed)
     }
 
-    /// Whether the model speaks first, or straight after a gap, where the provider may mind.
+    /// Whether the model speaks first, where the provider may mind.
     fn starts_badly(&self, trimmed: &Trimmed) -> bool {
         let (history, target) = (self.history, self.history.target());
         let avoids = target.on_leading_assistant() != Verdict::Accepted || target.is_claude();
@@ -132,54 +137,41 @@ impl<'h, 't> Selector<'h, 't> {
     /// to move to, so the one that opened the turn is kept instead.
     fn start_on_user(
         &self,
-        options: &TrimOptions,
+        options: &mut TrimOptions,
         mut run: impl FnMut(&TrimOptions) -> Result<Trimmed, Error>,
-    ) -> Result<Option<Trimmed>, Error> {
-        let mut options = options.clone();
-        options.start_on = vec![core::Role::Human];
-        if (!options.keep_task || options.strategy == Strategy::First)
-            && options.pins.is_empty()
-            && let Ok(trimmed) = run(&options)
-        {
-            return Ok(Some(trimmed));
-        }
-        let start_on = std::mem::take(&mut options.start_on);
-        options.keep_task = true;
-        let trimmed = run(&options)?;
-        if !self.starts_badly(&trimmed) {
-            return Ok(Some(trimmed));
-        }
-        let first = first_turn(self.history, trimmed.kept()).unwrap_or(0);
-        let opens =
-            |&index: &usize| matches!(self.history.role(index), Some(Role::Human | Role::Summary));
-        match (0..first).rfind(opens) {
-            Some(opener) => options.pins.push(opener),
-            // The input itself starts on the model's turn. What stands before its first user message goes.
-            None => options.start_on = start_on,
-        }
-        match run(&options) {
-            Err(Error::NoSuchEdge) => self.keep_the_start(options, run),
-            other => other.map(Some),
-        }
-    }
-
-    /// With no user message to start on, the input's own start is the best there is.
-    fn keep_the_start(
-        &self,
-        mut options: TrimOptions,
-        mut run: impl FnMut(&TrimOptions) -> Result<Trimmed, Error>,
-    ) -> Result<Option<Trimmed>, Error> {
-        options.start_on.clear();
-        let Some(first) = first_turn(self.history, 0..self.history.len())
-            .filter(|&first| !self.history.makes_calls(first))
-        else {
-            return Ok(None);
+    ) -> Result<Trimmed, Error> {
+        let history = self.history;
+        let forward = |options: &TrimOptions| TrimOptions {
+            start_on: vec![core::Role::Human],
+            ..options.clone()
         };
-        if !self.history.target().is_sent_as(Format::Gemini) {
-            return Ok(None);
+        if !options.keep_task
+            && options.pins.is_empty()
+            && let Ok(trimmed) = run(&forward(options))
+        {
+            *options = forward(options);
+            return Ok(trimmed);
         }
-        options.pins.push(first);
-        run(&options).map(Some)
+        options.keep_task = true;
+        let trimmed = run(options)?;
+        if !self.starts_badly(&trimmed) {
+            return Ok(trimmed);
+        }
+        let first = first_turn(history, trimmed.kept()).unwrap_or(0);
+        let opens =
+            |&index: &usize| matches!(history.role(index), Some(Role::Human | Role::Summary));
+        if let Some(opener) = (0..first).rfind(opens) {
+            options.pins.push(opener);
+        } else if !matches!(run(&forward(options)), Err(Error::NoSuchEdge)) {
+            // The input itself starts on the model's turn, and what precedes its first user message goes.
+            *options = forward(options);
+        } else if history.target().is_sent_as(Format::Gemini) {
+            // With no user message to start on, the input's own text is a better start than a call.
+            options.pins.extend(
+                first_turn(history, 0..history.len()).filter(|&start| !history.makes_calls(start)),
+            );
+        }
+        run(options)
     }
 }
 

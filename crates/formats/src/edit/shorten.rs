@@ -6,7 +6,7 @@ use trimcheck_oracle::Role;
 
 use super::Action;
 use super::editor::{Editor, Plan};
-use super::select::{Selector, dropped_for_budget};
+use super::select::Selector;
 use super::snip::{End, SMALLEST_CAP, Snip, largest};
 use crate::count::{Counter, Tally};
 use crate::history::{History, Kind, Part};
@@ -20,8 +20,8 @@ struct Caps {
     results: u64,
     /// Text and arguments. Lowered only if the essentials cannot fit otherwise.
     rest: u64,
-    /// The message at the cut, and the cap for its text.
-    boundary: Option<(usize, u64)>,
+    /// The text of messages that can only be kept in part, at the cut.
+    boundary: u64,
 }
 
 struct Piece<'t> {
@@ -37,15 +37,16 @@ pub(super) struct Shortener<'c, 'h, 't> {
     counter: &'c Counter<'h, 't>,
     measured: HashMap<usize, (Tally, Vec<Piece<'t>>)>,
     caps: Caps,
-    /// Which end of the boundary message's text stays: the one beside the kept messages.
-    boundary_end: End,
+    /// The messages that fit without the boundary cap. Empty until those are known.
+    inside: Vec<usize>,
+    strategy: Strategy,
 }
 
 impl Caps {
-    fn of(self, index: usize, piece: &Piece) -> u64 {
-        let cap = match self.boundary {
+    fn of(self, piece: &Piece, at_boundary: bool) -> u64 {
+        let cap = match piece.snip {
             _ if piece.is_result => self.results,
-            Some((boundary, cap)) if boundary == index => cap,
+            Snip::Text(_) if at_boundary => self.boundary.min(self.rest),
             _ => self.rest,
         };
         cap.max(piece.floor).min(piece.tokens)
@@ -57,14 +58,15 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
         let caps = Caps {
             results: u64::MAX,
             rest: u64::MAX,
-            boundary: None,
+            boundary: u64::MAX,
         };
         Self {
             history,
             counter,
             measured: HashMap::default(),
             caps,
-            boundary_end: End::Start,
+            inside: Vec::new(),
+            strategy: Strategy::Last,
         }
     }
 
@@ -76,10 +78,11 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
                 pieces(history, counter, index),
             )
         });
+        let at_boundary = self.inside.binary_search(&index).is_err();
         let mut tally = *whole;
         tally.text -= pieces
             .iter()
-            .map(|piece| piece.tokens - caps.of(index, piece))
+            .map(|piece| piece.tokens - caps.of(piece, at_boundary))
             .sum::<u64>();
         counter.total(tally)
     }
@@ -117,30 +120,15 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
                 <= budget
         };
         caps.results = largest(caps.results, budget, fits).unwrap_or(caps.results);
-        let boundary = match selector.strategy() {
-            Strategy::Last => dropped_for_budget(&trimmed).last(),
-            Strategy::First => dropped_for_budget(&trimmed).next(),
+        (self.inside, self.strategy) = (kept, selector.strategy());
+        let count = self.inside.len();
+        let gains = |boundary| {
+            self.try_caps(selector, Caps { boundary, ..caps })
+                .is_ok_and(|larger| larger.kept().count() > count)
         };
-        let is_text = |&index: &usize| {
-            self.history.role(index) != Some(Role::Tool) && !self.history.holds(index, Kind::Call)
-        };
-        if let Some(boundary) = boundary.filter(is_text) {
-            let with = |cap| Caps {
-                boundary: Some((boundary, cap)),
-                ..caps
-            };
-            let gains = |larger: &Trimmed| {
-                larger.kept().any(|index| index == boundary) && larger.kept().count() > kept.len()
-            };
-            if let Some(cap) = largest(SMALLEST_CAP, budget, |cap| {
-                self.try_caps(selector, with(cap)).as_ref().is_ok_and(gains)
-            }) {
-                caps = with(cap);
-                trimmed = self.try_caps(selector, caps)?;
-                let keeps_end = selector.strategy() == Strategy::Last
-                    && self.history.role(boundary) != Some(Role::Summary);
-                self.boundary_end = if keeps_end { End::Finish } else { End::Start };
-            }
+        if let Some(boundary) = largest(SMALLEST_CAP, budget, gains) {
+            caps.boundary = boundary;
+            trimmed = self.try_caps(selector, caps)?;
         }
         self.caps = caps;
         Ok(trimmed)
@@ -150,23 +138,21 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
     pub fn plan(&self, output: &History, kept: impl Iterator<Item = usize>) -> Option<Plan> {
         let mut editor = Editor::new(output);
         for (position, index) in kept.enumerate() {
+            let at_boundary = self.inside.binary_search(&index).is_err();
             for piece in self
                 .measured
                 .get(&index)
                 .into_iter()
                 .flat_map(|(_, pieces)| pieces)
             {
-                let cap = self.caps.of(index, piece);
+                let cap = self.caps.of(piece, at_boundary);
                 if cap < piece.tokens {
-                    let at_boundary = self
-                        .caps
-                        .boundary
-                        .is_some_and(|(boundary, _)| boundary == index);
-                    let end = if at_boundary {
-                        self.boundary_end
-                    } else {
-                        End::Start
-                    };
+                    // At the cut, the end beside the kept messages stays. A summary is known by its start.
+                    let keeps_end = at_boundary
+                        && !piece.is_result
+                        && self.strategy == Strategy::Last
+                        && self.history.role(index) != Some(Role::Summary);
+                    let end = if keeps_end { End::Finish } else { End::Start };
                     editor.rewrite(position).replace(
                         piece.snip.value(),
                         piece.snip.within(cap, end, self.counter),

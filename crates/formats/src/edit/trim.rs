@@ -46,7 +46,7 @@ pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<
         Budget::Tokens(limit) => limit,
         Budget::Messages(limit) => {
             let trimmed = Selector::new(history, limit, &options.cut).select(|_| 1)?;
-            return Ok(revise(history, &trimmed).finish(&options.levels));
+            return revise(history, &trimmed).finish(&options.levels);
         }
     };
     let counter = Counter::new(history, &options.counting);
@@ -75,18 +75,18 @@ pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<
         match shortener.select(&selector) {
             Ok(trimmed) => {
                 let mut revision = revise(history, &trimmed);
-                let plan = shortener.plan(&revision.history(), trimmed.kept());
+                let plan = shortener.plan(&revision.history()?, trimmed.kept());
                 // With nothing to shorten, the first answer is as good, and may have kept more.
                 if plan.is_some() || whole.is_err() {
-                    plan.into_iter().for_each(|plan| revision.apply(plan));
-                    return Ok(revision.finish(&options.levels));
+                    revision.apply(plan.unwrap_or_default())?;
+                    return revision.finish(&options.levels);
                 }
             }
             Err(error) => whole = whole.or(Err(error)),
         }
     }
     let trimmed = whole.map_err(|error| with_overhead(error, overhead, limit))?;
-    Ok(revise(history, &trimmed).finish(&options.levels))
+    revise(history, &trimmed).finish(&options.levels)
 }
 
 /// Selects whole messages. If the cut `strips` the thinking blocks after it, they take no room.

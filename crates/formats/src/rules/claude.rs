@@ -18,10 +18,12 @@ pub(crate) fn join_neighbours(history: &mut History) {
         .iter()
         .take_while(|message| message.role == Role::System)
         .count();
+    let mut calling = false;
     for index in prompt_end + 1..history.len() {
         let previous = history.messages[index - 1].role;
+        calling = previous == Role::Ai && (calling || history.makes_calls(index - 1));
         history.messages[index].joins |= match history.messages[index].role {
-            Role::System => !history.makes_calls(index - 1),
+            Role::System => !calling,
             Role::Ai => {
                 previous == Role::System
                     || (previous == Role::Ai
@@ -156,7 +158,20 @@ fn system_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
         && (history.role(index - 1) != Some(Role::Ai)
             || last_kind(history, index - 1) == Some(Kind::ServerResult));
     let verdict = Verdict::rejected_if(history.target().is_claude());
-    if !follows_well {
+    let support = history.target().on_system_role();
+    let precedes_well = matches!(
+        history.role(index + 1),
+        None | Some(Role::Ai | Role::System)
+    );
+    if support == Verdict::Rejected || (follows_well && precedes_well) {
+        let finding = findings.add_if(
+            support,
+            UNSUPPORTED_SYSTEM_ROLE,
+            index,
+            "only some models take a system message among the others",
+        );
+        finding.quote("role 'system' is not supported").cure(cure);
+    } else if !follows_well {
         let finding = findings.add_if(
             verdict,
             MISPLACED_SYSTEM,
@@ -164,10 +179,7 @@ fn system_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
             "a system message does not follow a user turn",
         );
         finding.quote("role 'system' must follow").cure(cure);
-    } else if !matches!(
-        history.role(index + 1),
-        None | Some(Role::Ai | Role::System)
-    ) {
+    } else {
         let finding = findings.add_if(
             verdict,
             MISPLACED_SYSTEM,
@@ -177,14 +189,6 @@ fn system_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
         finding
             .quote("must precede an 'assistant' message")
             .cure(cure);
-    } else {
-        let finding = findings.add_if(
-            history.target().on_system_role(),
-            UNSUPPORTED_SYSTEM_ROLE,
-            index,
-            "only some models take a system message here",
-        );
-        finding.quote("role 'system' is not supported").cure(cure);
     }
 }
 

@@ -32,6 +32,7 @@ pub(crate) fn rules<'t>(
         );
     }
     match after.format() {
+        Format::OpenAiResponses if after.target().is_deepseek() => {}
         Format::OpenAiResponses => lost_reasoning(findings, before),
         Format::Gemini => altered_signatures(findings, before, origins),
         _ => thinking(findings, before, origins),
@@ -181,10 +182,12 @@ pub(crate) fn thinking<'t>(
         index >= before.len() || fingerprint(before, index) != fingerprint(after, index)
     };
     let first_change = (0..after.len()).find(differs).unwrap_or(usize::MAX);
-    let last_turn = after
-        .messages
-        .iter()
-        .rposition(|message| message.role == Role::Ai);
+    let is_model = |&index: &usize| after.role(index) == Some(Role::Ai);
+    let last_turn = (0..after.len())
+        .rev()
+        .skip_while(|index| !is_model(index))
+        .take_while(is_model)
+        .last();
 
     let old: Vec<_> = signed(before).collect();
     let mut by_signature: HashMap<_, Vec<usize>> = HashMap::default();
@@ -219,7 +222,7 @@ pub(crate) fn thinking<'t>(
         }
         if part.text() != old[nth].1.text() {
             let verdict =
-                Verdict::rejected_if(Some(index) == last_turn && after.target().is_claude());
+                Verdict::rejected_if(Some(index) >= last_turn && after.target().is_claude());
             findings
                 .add_if(
                     verdict,
@@ -266,9 +269,14 @@ fn lost_reasoning(findings: &mut Findings, before: &History) {
                 index,
                 "the item keeps its id, and the reasoning item generated with it is gone",
             );
+            // Only a call or a message means anything without its id.
+            let item = after.messages[index].json;
+            let id = item
+                .get("id")
+                .filter(|_| item.has("role") || item.has("call_id"));
             finding
                 .quote("without its required 'reasoning' item")
-                .cure(after.messages[index].json.get("id").map(Cure::Remove));
+                .cure(id.map_or(Cure::Drop, Cure::Remove));
         }
     }
 }

@@ -224,6 +224,16 @@ impl History<'_> {
 pub(crate) fn split_results(findings: &mut Findings, answers: &[Answer], quote: &'static str) {
     let history = findings.history;
     let turns = history.turn_starts();
+    // For each message, where the run of result messages that it ends began.
+    let mut run_starts = vec![0; history.len()];
+    for index in 1..history.len() {
+        let follows_results = history.role(index - 1) == Some(oracle::Role::Tool);
+        run_starts[index] = if follows_results {
+            run_starts[index - 1]
+        } else {
+            index
+        };
+    }
     let mut latest_reply = HashMap::default();
     let mut answered = HashSet::default();
     for answer in answers {
@@ -231,13 +241,15 @@ pub(crate) fn split_results(findings: &mut Findings, answers: &[Answer], quote: 
             continue;
         };
         if answered.insert(call.at)
-            && latest_reply.insert(turns[call.index], index) == Some(index - 1)
+            && latest_reply
+                .insert(turns[call.index], index)
+                .is_some_and(|earlier| (run_starts[index]..index).contains(&earlier))
         {
             findings
                 .add(
                     SPLIT_RESULTS,
                     index,
-                    "results for the same turn are also in the message before",
+                    "results for the same turn are also in an earlier message",
                 )
                 .quote(quote);
         }

@@ -1,0 +1,132 @@
+//! Which Responses items belong together.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use trimcheck_oracle::Role;
+
+use super::is_stateful;
+use crate::dialects;
+use crate::history::{History, Kind, NONE, Scope};
+
+pub(super) fn link(history: &mut History) {
+    if is_stateful(&history.request) {
+        dialects::pin_results_of_stored_calls(history);
+    }
+    tie_dependants(history);
+    // DeepSeek lets nothing but other calls follow a call within its turn.
+    let strict = history.target().is_deepseek();
+    number_repeated_ids(history, strict);
+    dialects::hide_unpaired_optionals(history);
+
+    dialects::join_after_calls(history, |history, index| {
+        !strict || history.holds(index, Kind::Call)
+    });
+    // What was generated along with a reasoning item is refused without it, and it without them.
+    let mut reasoning = false;
+    for index in 0..history.len() {
+        let is_model = history.role(index) == Some(Role::Ai);
+        let thinks = history.holds(index, Kind::Thinking);
+        let leads_on = index > 0
+            && (history.holds(index - 1, Kind::Thinking)
+                || history.holds(index - 1, Kind::ServerCall));
+        let splits_calls = strict && index > 0 && history.makes_calls(index - 1);
+        let joins = (reasoning && (!thinks || leads_on))
+            || (leads_on && history.holds(index, Kind::ServerResult));
+        history.messages[index].joins |= is_model && joins && !splits_calls;
+        reasoning = is_model && (reasoning || thinks || history.holds(index, Kind::Marker));
+    }
+}
+
+/// One turn may use an id twice. Its outputs then answer the calls in order.
+fn number_repeated_ids(history: &mut History, strict: bool) {
+    let mut open: HashMap<_, (u32, VecDeque<Scope>)> = HashMap::default();
+    let mut latest = HashMap::default();
+
+    let mut turn = 0;
+    for index in 0..history.len() {
+        let is_tied_in =
+            history.messages[index].joins && history.links(index, Kind::Result).next().is_none();
+        let is_generated = if strict {
+            history.makes_calls(index)
+        } else {
+            history.role(index) == Some(Role::Ai)
+        };
+        turn += u32::from(!is_generated && !is_tied_in);
+        for at in history.messages[index].part_range() {
+            let part = history.parts[at];
+            let Some(id) = history
+                .ids
+                .get_mut(part.link as usize)
+                .filter(|id| id.scope == Scope::Call)
+            else {
+                continue;
+            };
+            if part.kind == Kind::Call {
+                if latest.get(&id.text) == Some(&turn) {
+                    let (count, waiting) = open
+                        .entry(id.text.clone())
+                        .or_insert_with(|| (0, VecDeque::from([Scope::Call])));
+                    *count += 1;
+                    id.scope = Scope::Nth(*count);
+                    waiting.push_back(id.scope);
+                    history.parts[at].optional = true;
+                } else {
+                    // A call that needs no output leaves any to the next with its id.
+                    if !part.optional {
+                        latest.insert(id.text.clone(), turn);
+                    }
+                    open.remove(&id.text);
+                }
+            } else if let Some(scope) = open
+                .get_mut(&id.text)
+                .and_then(|(_, waiting)| waiting.pop_front())
+            {
+                id.scope = scope;
+            }
+        }
+    }
+}
+
+/// Ties an item to the earlier one that it needs other than as a result needs its call.
+fn tie_dependants(history: &mut History) {
+    let mut spans = Vec::new();
+    let mut needed = HashMap::default();
+    for (index, _, part) in history.all_parts() {
+        let needs = match part.kind {
+            Kind::ServerResult => part.id(),
+            Kind::Call if !needed.is_empty() => part.block.path(&["caller", "caller_id"]),
+            _ => None,
+        };
+        spans.extend(
+            needs
+                .and_then(|id| needed.get(&id.text()))
+                .map(|&earlier| (earlier, index)),
+        );
+        if part.kind == Kind::Call && part.optional {
+            needed.insert(part.id_text(), index);
+        }
+    }
+    // A reference may stand for a call, so an output after one is not known to be an orphan.
+    let references: Vec<usize> = history
+        .all_parts()
+        .filter(|(_, _, part)| part.kind == Kind::Marker)
+        .map(|(index, ..)| index)
+        .collect();
+    if !references.is_empty() {
+        for answer in history
+            .answers()
+            .into_iter()
+            .filter(|answer| answer.call.is_none())
+        {
+            let earlier =
+                &references[..references.partition_point(|&index| index < answer.result.index)];
+            if let Some(&reference) = earlier.last() {
+                history.parts[answer.result.at].link = NONE;
+                history.messages[reference].pinned = true;
+                history.messages[answer.result.index].pinned = true;
+            }
+        }
+    }
+    history.tie(spans);
+}

@@ -1,0 +1,250 @@
+//! OpenAI Responses: a flat list of items, some of whose partners the server may hold.
+
+mod link;
+mod rules;
+
+use trimcheck_oracle::Role;
+
+use super::template::{fill, filled};
+use super::{Dialect, Signal, has_block};
+use crate::draft::{Draft, Layout};
+use crate::history::{Kind, Part, Request, Scope};
+use crate::json::Json;
+use crate::reader::{Read, Reader, role_of};
+
+pub(crate) const DIALECT: Dialect = Dialect {
+    name: "openai-responses",
+    layout: Layout {
+        inline_system: true,
+        mid_history_system: true,
+        merged_results: false,
+        mixed_user_content: false,
+        split_calls: true,
+        reasoning_items: true,
+        thinking: true,
+        server_tools: false,
+        empty_text: true,
+    },
+    is_framework: false,
+    list_keys: &["input"],
+    system: &[&["instructions"]],
+    tools: &[&["tools"]],
+    schema: &[&["text", "format", "schema"]],
+    id_keys: ["call_id", "call_id"],
+    signal,
+    body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
+    read,
+    link: link::link,
+    rules: rules::rules,
+    compose,
+    failure,
+    results_message: ["", ""],
+};
+
+const ROLES: &[(&str, Role)] = &[
+    ("user", Role::Human),
+    ("assistant", Role::Ai),
+    ("system", Role::System),
+    ("developer", Role::System),
+];
+
+/// Calls that are refused without their `<type>_output`. Of any other pair that is not known.
+const ENFORCED: &[&str] = &[
+    "function_call",
+    "custom_tool_call",
+    "computer_call",
+    "shell_call",
+    "apply_patch_call",
+    "local_shell_call",
+];
+
+fn signal(item: Json) -> Signal {
+    let kind = item.word("type");
+    let is_item = kind.ends_with("_call")
+        || kind.ends_with("_output")
+        || kind.starts_with("mcp_")
+        || matches!(
+            &*kind,
+            "reasoning" | "compaction" | "item_reference" | "additional_tools"
+        );
+    let has_parts = item.has("role")
+        && has_block(
+            item,
+            &["input_text", "output_text", "input_image", "input_file"],
+        );
+    Signal::of(is_item || has_parts, false)
+}
+
+fn is_reference(item: Json) -> bool {
+    item.word("type") == "item_reference"
+        || (item.has("id") && !item.has("type") && !item.has("role"))
+}
+
+fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
+    let (kind, call_id) = (item.word("type"), item.get("call_id"));
+    match &*kind {
+        "" | "item_reference" if is_reference(item) => _ = reader.add(Kind::Marker, item),
+        "" | "message" => {
+            let role = role_of(item, ROLES)?;
+            return reader.content(item.get("content"), block).map(|()| role);
+        }
+        "reasoning" => {
+            _ = reader
+                .add(Kind::Thinking, item)
+                .body(item.any(&["content", "summary"]))
+        }
+        "compaction" => {
+            reader.pin();
+            reader.add(Kind::Compaction, item);
+            return Ok(Role::Summary);
+        }
+        "additional_tools"
+        | "configuration_update"
+        | "compaction_trigger"
+        | "reasoning_deadline"
+        | "current_time_reminder" => {
+            if !matches!(&*kind, "reasoning_deadline" | "current_time_reminder") {
+                reader.pin();
+            }
+            reader.add(Kind::Other, item);
+            return Ok(Role::System);
+        }
+        "mcp_approval_request" => {
+            _ = reader
+                .add(Kind::Call, item)
+                .link_in(Scope::Approval, item.get("id"))
+                .name(item.get("name"))
+                .body(item.get("arguments"))
+                .optional(true)
+        }
+        "mcp_approval_response" => {
+            reader
+                .add(Kind::Result, item)
+                .link_in(Scope::Approval, item.get("approval_request_id"));
+            return Ok(Role::Tool);
+        }
+        "mcp_call" => {
+            _ = reader
+                .add(Kind::ServerResult, item)
+                .id(item.get("approval_request_id"))
+        }
+        "tool_search_output" if item.word("execution") == "server" => {
+            _ = reader.add(Kind::ServerResult, item)
+        }
+        _ if kind.ends_with("_output") => return output(reader, item, &kind),
+        _ if ENFORCED.contains(&&*kind)
+            || (call_id.is_some()
+                && (kind.ends_with("_call") || kind == "program")
+                && item.word("execution") != "server") =>
+        {
+            let optional = !ENFORCED.contains(&&*kind) || item.flag("async");
+            let arguments = item.any(&[
+                "arguments",
+                "input",
+                "action",
+                "actions",
+                "operation",
+                "code",
+            ]);
+            reader
+                .add(Kind::Call, item)
+                .link(call_id)
+                .name(item.get("name"))
+                .body(arguments)
+                .optional(optional);
+        }
+        _ if kind.ends_with("_call") => _ = reader.add(Kind::ServerCall, item),
+        _ => _ = reader.add(Kind::Other, item),
+    }
+    Ok(Role::Ai)
+}
+
+fn output<'t>(reader: &mut Reader<'t>, item: Json<'t>, kind: &str) -> Read {
+    let id = item
+        .get("call_id")
+        .or_else(|| item.get("id").filter(|_| kind == "local_shell_call_output"));
+    let result = reader.add(Kind::Result, item);
+    if id.is_some() {
+        result
+            .link(id)
+            .optional(!ENFORCED.contains(&kind.trim_end_matches("_output")));
+    }
+    reader.inside(|reader| match item.get("output") {
+        Some(screenshot) if screenshot.has("type") => block(reader, screenshot),
+        Some(output) => reader.content(Some(output), block),
+        None => Ok(item
+            .any(&["tools", "result"])
+            .into_iter()
+            .for_each(|rest| _ = reader.add(Kind::Other, rest))),
+    })?;
+    Ok(Role::Tool)
+}
+
+fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
+    match &*block.word("type") {
+        "input_text" | "output_text" | "text" => reader.text(block, "text"),
+        "refusal" => reader.text(block, "refusal"),
+        "input_image" | "computer_screenshot" => {
+            _ = reader.add(Kind::Image, block).body(block.get("image_url"))
+        }
+        "input_file" | "input_audio" => _ = reader.add(Kind::Attachment, block),
+        "" if block.has("stdout") => ["stdout", "stderr"]
+            .into_iter()
+            .for_each(|stream| reader.text(block, stream)),
+        _ => _ = reader.add(Kind::Other, block),
+    }
+    Ok(())
+}
+
+pub(crate) fn is_stateful(request: &Request) -> bool {
+    request
+        .any_path(&[&["previous_response_id"], &["conversation"]])
+        .is_some()
+}
+
+fn failure(call: &Part, _: Json, text: &str) -> Option<String> {
+    let (kind, id) = (call.block.word("type"), call.id_text());
+    let template = match &*kind {
+        "function_call" | "custom_tool_call" => r#"{"type":"%_output","call_id":$,"output":$}"#,
+        "local_shell_call" => r#"{"type":"%_output","id":$,"output":$}"#,
+        "apply_patch_call" => r#"{"type":"%_output","call_id":$,"status":"failed","output":$}"#,
+        "shell_call" => {
+            r#"{"type":"%_output","call_id":$,"output":[{"stdout":"","stderr":$,"outcome":{"type":"exit","exit_code":1}}]}"#
+        }
+        _ => return None,
+    };
+    Some(filled(template, &[&kind, &id, text]))
+}
+
+fn compose(draft: &Draft, out: &mut String) {
+    let serial = || draft.serial.to_string();
+    if let Some(result) = draft.results.first() {
+        fill(
+            out,
+            r#"{"type":"function_call_output","call_id":$,"output":$}"#,
+            &[result.id, result.text],
+        );
+    } else if let Some(thinking) = draft.thinking {
+        let template = r#"{"type":"reasoning","id":"rs_%","summary":[{"type":"summary_text","text":$}],"encrypted_content":$}"#;
+        fill(out, template, &[&serial(), thinking, &draft.signature()]);
+    } else if let Some(call) = draft.calls.first() {
+        out.push_str(r#"{"type":"function_call","#);
+        if draft.after_reasoning {
+            fill(out, r#""id":"fc_%","#, &[&serial()]);
+        }
+        fill(
+            out,
+            r#""call_id":$,"name":$,"arguments":$}"#,
+            &[call.id, call.name, call.arguments],
+        );
+    } else if draft.after_reasoning {
+        let template = r#"{"type":"message","id":"msg_%","role":"assistant","status":"completed","content":[{"type":"output_text","text":$,"annotations":[]}]}"#;
+        fill(out, template, &[&serial(), draft.text]);
+    } else {
+        fill(
+            out,
+            r#"{"role":"%","content":$}"#,
+            &[super::role_name(draft.role, "assistant"), &draft.words()],
+        );
+    }
+}

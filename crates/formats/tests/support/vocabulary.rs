@@ -1,0 +1,290 @@
+//! Messages of each format by short names, so that a test can spell a history in one line.
+
+use trimcheck_formats::Format;
+
+pub type Words = &'static [(&'static str, &'static str)];
+
+pub fn words(format: Format) -> Words {
+    match format {
+        Format::OpenAiChat => OPENAI_CHAT,
+        Format::OpenAiResponses => OPENAI_RESPONSES,
+        Format::Anthropic => ANTHROPIC,
+        Format::Gemini => GEMINI,
+        Format::Bedrock => BEDROCK,
+        Format::LangChain => LANGCHAIN,
+        Format::AiSdk => AI_SDK,
+    }
+}
+
+const OPENAI_CHAT: Words = &[
+    ("null", r#"{"role":"assistant","content":null}"#),
+    (
+        "no-calls",
+        r#"{"role":"assistant","content":"Hi","tool_calls":[]}"#,
+    ),
+    (
+        "prefix",
+        r#"{"role":"assistant","content":"{","prefix":true}"#,
+    ),
+    (
+        "legacy",
+        r#"{"role":"assistant","content":null,"function_call":{"name":"f","arguments":"{}"}}"#,
+    ),
+    (
+        "function",
+        r#"{"role":"function","name":"f","content":"ok"}"#,
+    ),
+    (
+        "both",
+        r#"{"role":"assistant","function_call":{"name":"f","arguments":"{}"},"tool_calls":[{"id":"c1","function":{"name":"f","arguments":"{}"}}]}"#,
+    ),
+    (
+        "custom",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","type":"custom","custom":{"name":"sh","input":"ls -l"}}]}"#,
+    ),
+    (
+        "nameless",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"","arguments":"{}"}}]}"#,
+    ),
+    (
+        "cut-arguments",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"f","arguments":"{\"a\":\"b"}}]}"#,
+    ),
+    (
+        "object-arguments",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"f","arguments":{"a":1}}}]}"#,
+    ),
+    (
+        "idless",
+        r#"{"role":"assistant","tool_calls":[{"function":{"name":"f","arguments":"{}"}},{"id":"","function":{"name":"g","arguments":"{}"}}]}"#,
+    ),
+    ("idless-result", r#"{"role":"tool","content":"found"}"#),
+    (
+        "object-result",
+        r#"{"role":"tool","tool_call_id":"c1","content":{"rows":2}}"#,
+    ),
+];
+
+const OPENAI_RESPONSES: Words = &[
+    (
+        "R",
+        r#"{"type":"reasoning","id":"rs_a","summary":[],"encrypted_content":"ZW5j"}"#,
+    ),
+    ("R-bare", r#"{"type":"reasoning","id":"rs_b","summary":[]}"#),
+    (
+        "R-idless",
+        r#"{"type":"reasoning","summary":[],"encrypted_content":"ZW5j"}"#,
+    ),
+    (
+        "fc",
+        r#"{"type":"function_call","id":"fc_a","call_id":"c1","name":"f","arguments":"{}"}"#,
+    ),
+    (
+        "msg",
+        r#"{"type":"message","id":"msg_a","role":"assistant","status":"completed","content":[{"type":"output_text","text":"Done","annotations":[]}]}"#,
+    ),
+    (
+        "async",
+        r#"{"type":"function_call","call_id":"c1","name":"f","arguments":"{}","async":true}"#,
+    ),
+    (
+        "search",
+        r#"{"type":"web_search_call","id":"ws_a","status":"completed"}"#,
+    ),
+    (
+        "computer",
+        r#"{"type":"computer_call","call_id":"c2","action":{"type":"screenshot"}}"#,
+    ),
+    (
+        "shell",
+        r#"{"type":"shell_call","call_id":"c3","action":{"commands":["ls"]}}"#,
+    ),
+    (
+        "ask",
+        r#"{"type":"mcp_approval_request","id":"a1","name":"f","arguments":"{}","server_label":"s"}"#,
+    ),
+    (
+        "OK",
+        r#"{"type":"mcp_approval_response","approval_request_id":"a1","approve":true}"#,
+    ),
+    (
+        "mcp",
+        r#"{"type":"mcp_call","id":"mcp_a","approval_request_id":"a1","name":"f","arguments":"{}","server_label":"s","output":"ok"}"#,
+    ),
+    ("reference", r#"{"id":"fc_stored"}"#),
+    (
+        "compaction",
+        r#"{"type":"compaction","encrypted_content":"ZW5j"}"#,
+    ),
+    ("trigger", r#"{"type":"compaction_trigger"}"#),
+    (
+        "object-result",
+        r#"{"type":"function_call_output","call_id":"c1","output":{"rows":2}}"#,
+    ),
+];
+
+const ANTHROPIC: Words = &[
+    ("empty", r#"{"role":"user","content":""}"#),
+    (
+        "blank",
+        r#"{"role":"user","content":[{"type":"text","text":" \n"}]}"#,
+    ),
+    (
+        "padded",
+        r#"{"role":"user","content":[{"type":"text","text":" "},{"type":"text","text":"Go on"}]}"#,
+    ),
+    ("silent", r#"{"role":"assistant","content":[]}"#),
+    (
+        "empty-block",
+        r#"{"role":"assistant","content":[{"type":"text","text":""},{"type":"tool_use","id":"c1","name":"f","input":{}}]}"#,
+    ),
+    (
+        "string-input",
+        r#"{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"f","input":"{\"a\": 1}"}]}"#,
+    ),
+    (
+        "text-first",
+        r#"{"role":"user","content":[{"type":"text","text":"Note"},{"type":"tool_result","tool_use_id":"c1"}]}"#,
+    ),
+    (
+        "running",
+        r#"{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1","status":"running"}]}"#,
+    ),
+    (
+        "thought",
+        r#"{"role":"assistant","content":[{"type":"thinking","thinking":"Hm","signature":"c2lnYQ=="}]}"#,
+    ),
+    (
+        "rethought",
+        r#"{"role":"assistant","content":[{"type":"thinking","thinking":"Hmm","signature":"c2lnYQ=="}]}"#,
+    ),
+    (
+        "unsigned",
+        r#"{"role":"assistant","content":[{"type":"thinking","thinking":"Hm"},{"type":"text","text":"Yes"}]}"#,
+    ),
+    (
+        "user-thought",
+        r#"{"role":"user","content":[{"type":"redacted_thinking","data":"ZW5j"},{"type":"text","text":"So"}]}"#,
+    ),
+    (
+        "server",
+        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"s1","name":"web_search","input":{}}]}"#,
+    ),
+    (
+        "server+c1",
+        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"s1","name":"code_execution","input":{}},{"type":"tool_use","id":"c1","name":"f","input":{},"caller":{"type":"code_execution_20250825","tool_id":"s1"}}]}"#,
+    ),
+    (
+        "served",
+        r#"{"role":"assistant","content":[{"type":"web_search_tool_result","tool_use_id":"s1","content":[]},{"type":"text","text":"Found"}]}"#,
+    ),
+    (
+        "cached",
+        r#"{"role":"user","content":[{"type":"text","text":"Again","cache_control":{"type":"ephemeral"}}]}"#,
+    ),
+    (
+        "compaction",
+        r#"{"role":"assistant","content":[{"type":"compaction","content":"So far"}]}"#,
+    ),
+    (
+        "signed-compaction",
+        r#"{"role":"assistant","content":[{"type":"compaction","content":"So far","signature":"c2ln"}]}"#,
+    ),
+];
+
+const GEMINI: Words = &[
+    ("empty", r#"{"role":"model","parts":[]}"#),
+    ("roleless", r#"{"parts":[{"text":"Hello"}]}"#),
+    (
+        "f",
+        r#"{"role":"model","parts":[{"functionCall":{"name":"f","args":{}}}]}"#,
+    ),
+    (
+        "f,g,f",
+        r#"{"role":"model","parts":[{"function_call":{"name":"f"},"thought_signature":"c2lnYQ==","text":null},{"function_call":{"name":"g"}},{"function_call":{"name":"f"}}]}"#,
+    ),
+    (
+        "resigned",
+        r#"{"role":"model","parts":[{"function_call":{"name":"f"},"thought_signature":"c2lnYg=="},{"function_call":{"name":"g"}},{"function_call":{"name":"f"}}]}"#,
+    ),
+    (
+        "=f",
+        r#"{"role":"user","parts":[{"functionResponse":{"name":"f","response":{"n":1}}}]}"#,
+    ),
+    (
+        "=g",
+        r#"{"role":"user","parts":[{"functionResponse":{"name":"g","response":{"n":2}}}]}"#,
+    ),
+    (
+        "=g,f,f",
+        r#"{"role":"user","parts":[{"function_response":{"name":"g","response":{}}},{"function_response":{"name":"f","response":{}}},{"function_response":{"name":"f","id":"x","response":{}}}]}"#,
+    ),
+];
+
+const BEDROCK: Words = &[
+    ("empty", r#"{"role":"assistant","content":[]}"#),
+    (
+        "blank",
+        r#"{"role":"user","content":[{"text":""},{"cachePoint":{"type":"default"}}]}"#,
+    ),
+    ("string", r#"{"role":"user","content":"Hello"}"#),
+    (
+        "mute-error",
+        r#"{"role":"user","content":[{"toolResult":{"toolUseId":"c1","content":[],"status":"error"}}]}"#,
+    ),
+    (
+        "cached-result",
+        r#"{"role":"user","content":[{"toolResult":{"toolUseId":"c1","content":[{"json":{"n":1}}]}},{"cachePoint":{"type":"default"}}]}"#,
+    ),
+    (
+        "spaced-name",
+        r#"{"role":"assistant","content":[{"toolUse":{"toolUseId":"c1","name":"look up","input":{}}}]}"#,
+    ),
+];
+
+const LANGCHAIN: Words = &[
+    (
+        "invalid",
+        r#"{"type":"ai","content":"","tool_calls":[],"invalid_tool_calls":[{"id":"c1","name":"f","args":"{\"a","error":"bad"}]}"#,
+    ),
+    (
+        "raw",
+        r#"{"lc":1,"type":"constructor","id":["langchain_core","messages","AIMessageChunk"],"kwargs":{"content":"","additional_kwargs":{"tool_calls":[{"id":"c1","function":{"name":"f","arguments":"{}"}}]}}}"#,
+    ),
+    (
+        "mirrored",
+        r#"{"type":"ai","content":[{"type":"tool_use","id":"c1","name":"f","input":{}}],"tool_calls":[{"id":"c1","name":"f","args":{}}]}"#,
+    ),
+    (
+        "mirrored-twice",
+        r#"{"type":"ai","content":[{"type":"tool_use","id":"c1","name":"f","input":{}},{"type":"tool_use","id":"c1","name":"g","input":{}}],"tool_calls":[{"id":"c1","name":"f","args":{}},{"id":"c1","name":"g","args":{}}]}"#,
+    ),
+    (
+        "signed",
+        r#"{"type":"ai","content":[{"type":"thinking","thinking":"Hm","signature":"c2ln"},{"type":"text","text":"Yes"}]}"#,
+    ),
+    ("dict", r#"{"role":"user","content":"Plain"}"#),
+];
+
+const AI_SDK: Words = &[
+    (
+        "ask",
+        r#"{"role":"assistant","content":[{"type":"tool-call","toolCallId":"c1","toolName":"f","input":{}},{"type":"tool-approval-request","approvalId":"a1","toolCallId":"c1"}]}"#,
+    ),
+    (
+        "bare-ask",
+        r#"{"role":"assistant","content":[{"type":"text","text":"May I?"},{"type":"tool-approval-request","approvalId":"a1","toolCallId":"c9"}]}"#,
+    ),
+    (
+        "OK",
+        r#"{"role":"tool","content":[{"type":"tool-approval-response","approvalId":"a1","approved":true}]}"#,
+    ),
+    (
+        "server",
+        r#"{"role":"assistant","content":[{"type":"tool-call","toolCallId":"s1","toolName":"search","input":{},"providerExecuted":true}]}"#,
+    ),
+    (
+        "signed",
+        r#"{"role":"assistant","content":[{"type":"reasoning","text":"Hm","providerOptions":{"anthropic":{"signature":"c2ln"}}},{"type":"text","text":"Yes"}]}"#,
+    ),
+];
