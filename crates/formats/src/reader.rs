@@ -157,7 +157,7 @@ impl<'t> Reader<'t> {
 
 fn is_summary(part: &Part) -> bool {
     // Decoding is left to the few texts that could start with the heading.
-    let could = |body: Json| matches!(body.raw().as_bytes(), [b'"', b'S' | b'\\', ..]);
+    let could = |body: Json| matches!(body.first_byte(), Some(b'S' | b'\\'));
     part.kind == Kind::Text
         && part.body().is_some_and(could)
         && part.text().starts_with(SUMMARY_HEADING)

@@ -1,11 +1,11 @@
 //! Where results go: standard output, or a file that is replaced whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
 use same_file::{Handle, is_same_file};
+use tempfile::NamedTempFile;
 use trimcheck_formats::terminal_safe;
 
 const BUFFER: usize = 1 << 16;
@@ -18,7 +18,8 @@ pub fn warn(line: &str) {
 enum Sink {
     Stream(BufWriter<Box<dyn Write>>),
     Terminal,
-    File(BufWriter<AtomicWriteFile>),
+    /// A draft beside the file that it will become.
+    File(BufWriter<NamedTempFile>, PathBuf),
 }
 
 pub struct Output {
@@ -53,8 +54,8 @@ impl Output {
         } else {
             // A symbolic link stays, and the file that it names is replaced.
             let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-            AtomicWriteFile::open(target)
-                .map(|file| Sink::File(BufWriter::with_capacity(BUFFER, file)))
+            draft_of(&target, existing.as_ref())
+                .map(|draft| Sink::File(BufWriter::with_capacity(BUFFER, draft), target))
         };
         let has_content = existing.is_some_and(|existing| existing.is_file() && existing.len() > 0);
         let may_be_input = has_content && inputs.iter().any(|input| may_read(input, path));
@@ -81,7 +82,7 @@ impl Output {
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         match &mut self.sink {
-            Sink::File(file) => file.write_all(bytes),
+            Sink::File(file, _) => file.write_all(bytes),
             Sink::Stream(stream) => stream.write_all(unmarked),
             Sink::Terminal => {
                 let (text, mut terminal) = (String::from_utf8_lossy(unmarked), io::stdout().lock());
@@ -99,7 +100,7 @@ impl Output {
         match &mut self.sink {
             Sink::Stream(stream) => stream.flush(),
             Sink::Terminal => io::stdout().flush(),
-            Sink::File(_) => Ok(()),
+            Sink::File(..) => Ok(()),
         }
     }
 
@@ -118,7 +119,14 @@ impl Output {
         let result =
             self.flush().and_then(
                 |()| match std::mem::replace(&mut self.sink, Sink::Terminal) {
-                    Sink::File(file) => file.into_inner()?.commit(),
+                    Sink::File(draft, target) => {
+                        let draft = draft.into_inner()?;
+                        // Waiting for the disk is only worth it where the old file is the only source.
+                        if self.may_be_input {
+                            draft.as_file().sync_all()?;
+                        }
+                        Ok(draft.persist(target).map(drop)?)
+                    }
                     _ => Ok(()),
                 },
             );
@@ -128,6 +136,25 @@ impl Output {
     pub fn name(&self) -> &str {
         &self.name
     }
+}
+
+/// An empty file beside `target`, with the permissions and, if that is allowed, the owner that it has.
+fn draft_of(target: &Path, existing: Option<&Metadata>) -> io::Result<NamedTempFile> {
+    let folder = target
+        .parent()
+        .filter(|folder| !folder.as_os_str().is_empty());
+    let draft = tempfile::Builder::new().make_in(folder.unwrap_or(Path::new(".")), |path| {
+        File::create_new(path)
+    })?;
+    if let Some(existing) = existing {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            _ = fchown(&draft, Some(existing.uid()), Some(existing.gid()));
+        }
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok(draft)
 }
 
 fn reads(input: &Path, path: &Path) -> bool {

@@ -74,7 +74,7 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = role_of(message, ROLES)?;
     let content = message.get("content");
     if role == Role::Tool {
-        if message.word("role") == "function" {
+        if message.get("role").is_some_and(|role| role.is("function")) {
             reader.add(Kind::LegacyResult, message);
         } else {
             reader
@@ -113,7 +113,10 @@ pub(super) fn calls<'t>(reader: &mut Reader<'t>, list: Json<'t>, kind: Kind) -> 
         if !call.is_object() {
             return Err(format!("has {} among its calls", call.kind()));
         }
-        let tool = call.any(&["function", "custom"]).unwrap_or(call);
+        let tool = call
+            .get("function")
+            .or_else(|| call.get("custom"))
+            .unwrap_or(call);
         let (id, arguments) = (call.get("id"), tool.any(&["arguments", "input", "args"]));
         if call.member("id").is_none() && tool.get("arguments").is_some_and(Json::is_object) {
             return Err("has calls in the id-less format of Ollama and chat templates, which is not supported".into());

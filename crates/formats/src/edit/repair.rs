@@ -42,7 +42,7 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
         .is_some_and(|last| ends_on_assistant(input, last));
     for _ in 0..MAX_ROUNDS {
         let history = revision.history()?;
-        let errors = Findings::of(&history).errors(&options.levels);
+        let errors = Findings::errors(&history, &options.levels);
         let cure_each = |editor: &mut Editor, errors: &Findings| {
             let needs_turn = |cure| matches!(cure, Some(Cure::UserBefore | Cure::UserAfter));
             errors

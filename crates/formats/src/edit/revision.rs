@@ -185,7 +185,7 @@ impl<'h, 't> Revision<'h, 't> {
             .iter()
             .filter(|finding| !is_allowed(finding.rule.name))
             .for_each(|finding| editor.cure(finding));
-        let errors_of_input = LazyCell::new(|| Findings::of(self.input).errors(levels));
+        let errors_of_input = LazyCell::new(|| Findings::errors(self.input, levels));
         for rule in [
             rules::MISSING_SIGNATURE,
             rules::MISPLACED_SYSTEM,
@@ -205,7 +205,7 @@ impl<'h, 't> Revision<'h, 't> {
     pub fn finish(mut self, levels: &Levels) -> Result<Edited, EditError> {
         let faults = loop {
             let history = self.history()?;
-            let mut errors = Findings::of(&history).errors(levels);
+            let mut errors = Findings::errors(&history, levels);
             match self.aftermath(&history, &errors, levels) {
                 Some(plan) => self.apply(plan)?,
                 None => {

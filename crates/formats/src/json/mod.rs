@@ -1,5 +1,6 @@
 //! JSON that remembers where each value is, so that untouched bytes are copied, never rewritten.
 
+mod node;
 mod parse;
 mod rewrite;
 mod text;
@@ -7,20 +8,10 @@ mod text;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use node::{Node, Type, UNCOUNTED, word_number};
 pub use parse::MAX_DEPTH;
 pub(crate) use rewrite::Rewrite;
 pub(crate) use text::{EscapedOffsets, push_quoted, quoted};
-
-/// One value, or one object key. Nodes lie in the order of the text.
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    start: u32,
-    end: u32,
-    /// The node after this one's last descendant, plus `ESCAPED` for a string with a backslash.
-    after: u32,
-}
-
-const ESCAPED: u32 = 1 << 31;
 
 /// A parsed text.
 #[derive(Debug)]
@@ -65,7 +56,7 @@ impl<'t> Json<'t> {
     }
 
     fn after(self) -> u32 {
-        self.entry().after & !ESCAPED
+        self.node + 1 + self.entry().inner_nodes()
     }
 
     pub fn span(self) -> Range<usize> {
@@ -78,38 +69,34 @@ impl<'t> Json<'t> {
         &self.tape.text[self.span()]
     }
 
-    fn first_byte(self) -> u8 {
-        self.tape.text.as_bytes()[self.entry().start as usize]
-    }
-
     pub fn is_object(self) -> bool {
-        self.first_byte() == b'{'
+        self.entry().is(Type::Object)
     }
 
     pub fn is_array(self) -> bool {
-        self.first_byte() == b'['
+        self.entry().is(Type::Array)
     }
 
     pub fn is_string(self) -> bool {
-        self.first_byte() == b'"'
+        self.entry().is(Type::String)
     }
 
     pub fn is_null(self) -> bool {
-        self.first_byte() == b'n'
+        self.entry().is(Type::Null)
     }
 
     /// Whether it is `""`, `[]` or `{}`.
     pub fn is_empty(self) -> bool {
-        match self.first_byte() {
-            b'"' => self.span().len() == 2,
-            b'[' | b'{' => self.after() == self.node + 1,
-            _ => false,
+        if self.is_string() {
+            self.span().len() == 2
+        } else {
+            (self.is_array() || self.is_object()) && self.entry().inner_nodes() == 0
         }
     }
 
     /// What kind of value it is, for an error message.
     pub fn kind(self) -> &'static str {
-        match self.first_byte() {
+        match self.raw().as_bytes()[0] {
             b'{' => "an object",
             b'[' => "an array",
             b'"' => "a string",
@@ -119,44 +106,57 @@ impl<'t> Json<'t> {
         }
     }
 
+    /// The first byte of a string as written, or 0 if it is empty. It rules a text out cheaply.
+    pub fn first_byte(self) -> Option<u8> {
+        self.is_string().then(|| self.entry().first_byte())
+    }
+
+    fn inside_quotes(self) -> &'t str {
+        let Range { start, end } = self.span();
+        &self.tape.text[start + 1..end - 1]
+    }
+
     /// A string's characters, or any other value as written.
     pub fn text(self) -> Cow<'t, str> {
-        let raw = self.raw();
-        if !self.is_string() {
-            Cow::Borrowed(raw)
-        } else if self.entry().after & ESCAPED == 0 {
-            Cow::Borrowed(&raw[1..raw.len() - 1])
+        let node = self.entry();
+        if !node.is(Type::String) {
+            Cow::Borrowed(self.raw())
+        } else if node.savings() == 0 {
+            Cow::Borrowed(node.word().unwrap_or_else(|| self.inside_quotes()))
         } else {
-            Cow::Owned(text::unescape(&raw[1..raw.len() - 1]))
+            Cow::Owned(text::unescape(self.inside_quotes()))
         }
     }
 
     /// The length of [`Self::text`] in bytes, without building it.
     pub fn text_len(self) -> usize {
-        let written = self.span().len();
-        match (self.is_string(), self.entry().after & ESCAPED) {
-            (false, _) => written,
-            (true, 0) => written - 2,
-            (true, _) => text::unescaped_len(&self.raw()[1..written - 1]),
+        match self.entry().savings() {
+            _ if !self.is_string() => self.span().len(),
+            UNCOUNTED => text::unescaped_len(self.inside_quotes()),
+            savings => self.span().len() - 2 - savings,
         }
     }
 
     /// Whether it is this string.
     #[inline]
     pub fn is(self, expected: &str) -> bool {
-        let Node { start, end, after } = self.entry();
-        if after & ESCAPED != 0 {
-            return self.text() == expected;
-        }
-        (end - start) as usize == expected.len() + 2 && {
-            let raw = &self.tape.text.as_bytes()[start as usize..end as usize];
-            raw[0] == b'"' && &raw[1..=expected.len()] == expected.as_bytes()
-        }
+        let node = self.entry();
+        node.is(Type::String)
+            && match node.word_number() {
+                0 => self.is_spelled(expected),
+                known => known == word_number(expected.as_bytes()),
+            }
     }
 
-    fn children(self, of_kind: u8) -> impl Iterator<Item = Self> {
+    #[inline]
+    fn is_spelled(self, expected: &str) -> bool {
+        (self.entry().savings() == UNCOUNTED || self.text_len() == expected.len())
+            && self.text() == expected
+    }
+
+    fn children(self, of_type: Type) -> impl Iterator<Item = Self> {
         let mut next = self.node + 1;
-        let end = if self.first_byte() == of_kind {
+        let end = if self.entry().is(of_type) {
             self.after()
         } else {
             next
@@ -170,20 +170,27 @@ impl<'t> Json<'t> {
 
     /// An array's elements.
     pub fn items(self) -> impl Iterator<Item = Self> {
-        self.children(b'[')
+        self.children(Type::Array)
     }
 
     /// An object's keys and values.
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut children = self.children(b'{');
+        let mut children = self.children(Type::Object);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
     /// The value under `key`, null included. Of two such keys the last counts, as in most parsers.
     #[inline]
     pub fn member(self, key: &str) -> Option<Self> {
-        let found = self.members().filter(|(name, _)| name.is(key));
-        found.last().map(|(_, value)| value)
+        let number = word_number(key.as_bytes());
+        let matches = |name: Self| match name.entry().word_number() {
+            0 => name.is_spelled(key),
+            known => known == number,
+        };
+        self.members()
+            .filter(|&(name, _)| matches(name))
+            .last()
+            .map(|(_, value)| value)
     }
 
     /// The value under `key`, unless it is null: SDKs dump absent fields as nulls.
@@ -215,7 +222,7 @@ impl<'t> Json<'t> {
     /// Whether `key` holds `true`.
     pub fn flag(self, key: &str) -> bool {
         self.get(key)
-            .is_some_and(|value| value.first_byte() == b't')
+            .is_some_and(|value| value.entry().is(Type::True))
     }
 
     /// The elements of the array under `key`.

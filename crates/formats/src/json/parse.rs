@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{ESCAPED, Node, Tape};
+use super::Tape;
+use super::node::{Node, Type, UNCOUNTED};
 use crate::input::MAX_DOCUMENT_BYTES;
 
 /// How deeply arrays and objects may nest.
@@ -85,16 +86,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline]
-    fn push(&mut self, start: usize, flags: u32) {
-        let after = (self.nodes.len() as u32 + 1) | flags;
-        self.nodes.push(Node {
-            start: start as u32,
-            end: self.at as u32,
-            after,
-        });
-    }
-
     fn document(&mut self) -> Result<(), SyntaxError> {
         if self.bytes.len() > MAX_DOCUMENT_BYTES {
             return Err(self.fail("the document is over the limit of 1 GiB"));
@@ -135,9 +126,8 @@ impl<'a> Parser<'a> {
                     }));
                 }
                 self.at += 1;
-                let after = self.nodes.len() as u32;
-                let closed = &mut self.nodes[node];
-                (closed.end, closed.after) = (self.at as u32, after);
+                let inner_nodes = self.nodes.len() - node - 1;
+                self.nodes[node].close(self.at, inner_nodes);
                 open.pop();
             }
         }
@@ -163,23 +153,20 @@ impl<'a> Parser<'a> {
     fn value(&mut self) -> Result<Option<u8>, SyntaxError> {
         let first = self.skip_space();
         let start = self.at;
-        let mut closer = None;
-        match first {
+        let (of_type, length, closer) = match first {
             Some(b'"') => return self.string().map(|()| None),
-            Some(bracket @ (b'{' | b'[')) => {
-                self.at += 1;
-                closer = Some(if bracket == b'{' { b'}' } else { b']' });
-            }
-            Some(b'-' | b'0'..=b'9') => self.number()?,
-            _ => {
-                let here = |word: &&str| self.bytes[start..].starts_with(word.as_bytes());
-                let word = ["null", "true", "false"].into_iter().find(here);
-                self.at += word
-                    .ok_or_else(|| self.fail("expected a JSON value"))?
-                    .len();
-            }
-        }
-        self.push(start, 0);
+            Some(b'{') => (Type::Object, 1, Some(b'}')),
+            Some(b'[') => (Type::Array, 1, Some(b']')),
+            Some(b'-' | b'0'..=b'9') => self.number().map(|()| (Type::Number, 0, None))?,
+            _ => match self.bytes[start..] {
+                [b'n', b'u', b'l', b'l', ..] => (Type::Null, 4, None),
+                [b't', b'r', b'u', b'e', ..] => (Type::True, 4, None),
+                [b'f', b'a', b'l', b's', b'e', ..] => (Type::False, 5, None),
+                _ => return Err(self.fail("expected a JSON value")),
+            },
+        };
+        self.at += length;
+        self.nodes.push(Node::new(of_type, start, self.at));
         Ok(closer)
     }
 
@@ -220,15 +207,14 @@ impl<'a> Parser<'a> {
     #[inline]
     fn string(&mut self) -> Result<(), SyntaxError> {
         let start = self.at;
-        let mut flags = 0;
+        let mut savings = 0;
         self.at += 1;
         loop {
             self.at = plain_run_end(self.bytes, self.at);
             match self.peek() {
                 Some(b'"') => break,
                 Some(b'\\') => {
-                    flags = ESCAPED;
-                    self.at += match self.bytes[self.at + 1..] {
+                    let length = match self.bytes[self.at + 1..] {
                         [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
                         [b'u', a, b, c, d, ..]
                             if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) =>
@@ -237,13 +223,19 @@ impl<'a> Parser<'a> {
                         }
                         _ => return Err(self.fail("invalid escape in a string")),
                     };
+                    self.at += length;
+                    savings = if length == 2 { savings + 1 } else { UNCOUNTED };
                 }
                 Some(b'\n' | b'\r') => return Err(self.fail("the line ends inside a string")),
                 _ => return Err(self.fail("unescaped control character in a string")),
             }
         }
+        self.nodes.push(Node::string(
+            start,
+            &self.bytes[start + 1..self.at],
+            savings,
+        ));
         self.at += 1;
-        self.push(start, flags);
         Ok(())
     }
 }

@@ -110,8 +110,8 @@ fn id_fault(
 }
 
 fn name_rule(findings: &mut Findings, index: usize, call: &Part) {
-    let (format, name) = (findings.history.format(), call.name_text());
-    if name.is_empty() {
+    let format = findings.history.format();
+    if call.name().is_none_or(Json::is_empty) {
         // A framework's invalid call may lack its name, and what is then sent is up to the converter.
         let verdict = Verdict::rejected_if(!format.dialect().is_framework);
         findings
@@ -121,7 +121,10 @@ fn name_rule(findings: &mut Findings, index: usize, call: &Part) {
             } else {
                 ""
             });
-    } else if format == Format::Bedrock && (name.len() > 64 || !is_made_of(&name, b"_-")) {
+    } else if format == Format::Bedrock
+        && let name = call.name_text()
+        && (name.len() > 64 || !is_made_of(&name, b"_-"))
+    {
         findings.add(
             INVALID_TOOL_NAME,
             index,
@@ -158,7 +161,9 @@ fn arguments_rule<'t>(findings: &mut Findings<'_, 't>, index: usize, call: &Part
                 .cure(Cure::Stringify(arguments));
         }
         (Format::OpenAiChat | Format::OpenAiResponses, Some(arguments))
-            if !arguments.is_empty() && !is_json_object(&arguments.text()) =>
+            if findings.level(Unsure, INVALID_ARGUMENTS).is_some()
+                && !arguments.is_empty()
+                && !is_json_object(&arguments.text()) =>
         {
             findings.add_if(
                 Unsure,

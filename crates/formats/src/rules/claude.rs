@@ -80,7 +80,7 @@ fn text_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
     let is_blank = |part: &Part| {
         part.kind == Kind::Text
             && part.body().is_none_or(|body| {
-                !matches!(body.raw().as_bytes(), [b'"', b'#'..=b'[' | b']'..=b'~', ..])
+                !matches!(body.first_byte(), Some(b'!'..=b'[' | b']'..=b'~'))
                     && body.text().trim().is_empty()
             })
     };

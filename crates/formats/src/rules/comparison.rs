@@ -75,7 +75,7 @@ fn fingerprint(history: &History, index: usize) -> u64 {
     {
         (part.kind as u8, part.id_text(), part.name_text()).hash(&mut hasher);
         match part.body() {
-            _ if part.kind == Kind::Result => {}
+            None if matches!(part.kind, Kind::Result | Kind::Call) => {}
             body => hash_value(body.unwrap_or(part.block), &mut hasher),
         }
     }

@@ -85,6 +85,8 @@ impl<'t> Added<'_, 't> {
 pub(crate) struct Findings<'h, 't> {
     pub history: &'h History<'t>,
     pub list: Vec<Finding<'t>>,
+    /// Set if only errors are wanted, under these levels.
+    only_errors: Option<&'h Levels>,
 }
 
 impl<'h, 't> Findings<'h, 't> {
@@ -92,12 +94,26 @@ impl<'h, 't> Findings<'h, 't> {
         Self {
             history,
             list: Vec::new(),
+            only_errors: None,
         }
     }
 
     /// All that one history shows by itself.
     pub fn of(history: &'h History<'t>) -> Self {
-        let mut findings = Self::new(history);
+        Self::new(history).with_all_rules()
+    }
+
+    /// What is an error once the user's levels are applied.
+    pub fn errors(history: &'h History<'t>, levels: &'h Levels) -> Self {
+        Self {
+            only_errors: Some(levels),
+            ..Self::new(history)
+        }
+        .with_all_rules()
+    }
+
+    fn with_all_rules(self) -> Self {
+        let (history, mut findings) = (self.history, self);
         for Violation {
             rule,
             index,
@@ -135,10 +151,8 @@ impl<'h, 't> Findings<'h, 't> {
         index: impl Into<Option<usize>>,
         sentence: impl Into<Cow<'static, str>>,
     ) -> Added<'_, 't> {
-        let level = match verdict {
-            Verdict::Accepted => return Added(None),
-            Verdict::Unsure => Level::Warning,
-            Verdict::Rejected => rule.level,
+        let Some(level) = self.level(verdict, rule) else {
+            return Added(None);
         };
         self.list.push(Finding {
             rule,
@@ -151,16 +165,19 @@ impl<'h, 't> Findings<'h, 't> {
         Added(self.list.last_mut())
     }
 
-    /// Keeps what is an error once the user's levels are applied.
-    pub fn errors(mut self, levels: &Levels) -> Self {
-        self.list.retain_mut(|finding| {
-            let is_in = |names: &[String]| names.iter().any(|name| name == finding.rule.name);
-            let is_error =
-                is_in(&levels.deny) || (finding.level == Level::Error && !is_in(&levels.allow));
-            finding.level = Level::Error;
-            is_error
-        });
-        self
+    /// The level that a finding would get, if it is wanted at all. A costly rule asks first.
+    pub fn level(&self, verdict: Verdict, rule: Rule) -> Option<Level> {
+        let level = match verdict {
+            Verdict::Accepted => return None,
+            Verdict::Unsure => Level::Warning,
+            Verdict::Rejected => rule.level,
+        };
+        let Some(levels) = self.only_errors else {
+            return Some(level);
+        };
+        let is_in = |names: &[String]| names.iter().any(|name| name == rule.name);
+        (is_in(&levels.deny) || (level == Level::Error && !is_in(&levels.allow)))
+            .then_some(Level::Error)
     }
 
     /// The messages that break one of `rules`.

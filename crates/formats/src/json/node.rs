@@ -1,0 +1,127 @@
+//! A parsed value in twelve bytes. It answers the common questions by itself, because on a large
+//! document each look at the text is a cache miss.
+
+macro_rules! common_words {
+    ($($number:literal $word:literal $bytes:literal)*) => {
+        const WORDS: &[&str] = &["", $($word),*];
+
+        /// The place of a key or a role in `WORDS`, or 0.
+        #[inline]
+        pub(super) fn word_number(text: &[u8]) -> u32 {
+            match text {
+                $($bytes => $number,)*
+                _ => 0,
+            }
+        }
+    };
+}
+
+common_words! {
+    1 "role" b"role"  2 "content" b"content"  3 "type" b"type"  4 "text" b"text"  5 "id" b"id"  6 "name" b"name"
+    7 "user" b"user"  8 "assistant" b"assistant"  9 "system" b"system"  10 "tool" b"tool"
+    11 "tool_calls" b"tool_calls"  12 "tool_call_id" b"tool_call_id"  13 "function" b"function"
+    14 "arguments" b"arguments"  15 "input" b"input"  16 "output" b"output"  17 "call_id" b"call_id"
+    18 "parts" b"parts"  19 "model" b"model"  20 "data" b"data"  21 "tool_use" b"tool_use"
+    22 "tool_result" b"tool_result"  23 "tool_use_id" b"tool_use_id"
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Type {
+    Array,
+    Object,
+    String,
+    Null,
+    True,
+    False,
+    Number,
+}
+
+/// One value, or one object key. Nodes lie in the order of the text.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub start: u32,
+    pub end: u32,
+    /// The type in the top 3 bits. For an array or object, the rest is the number of nodes inside
+    /// it. For a string, it is a word number (5 bits), the first byte (8) and the savings (16).
+    facts: u32,
+}
+
+/// The savings of a string whose escapes have to be decoded to be measured.
+pub(super) const UNCOUNTED: usize = 0xffff;
+
+impl Node {
+    #[inline]
+    pub fn new(of_type: Type, start: usize, end: usize) -> Self {
+        Self {
+            start: start as u32,
+            end: end as u32,
+            facts: (of_type as u32) << 29,
+        }
+    }
+
+    /// `inside` is what stands between the quotes, and `savings` how much shorter it is decoded.
+    #[inline]
+    pub fn string(start: usize, inside: &[u8], savings: usize) -> Self {
+        let mut node = Self::new(Type::String, start, start + inside.len() + 2);
+        let first = inside.first().copied().unwrap_or(0);
+        node.facts |=
+            word_number(inside) << 24 | u32::from(first) << 16 | savings.min(UNCOUNTED) as u32;
+        node
+    }
+
+    #[inline]
+    pub fn close(&mut self, end: usize, inner_nodes: usize) {
+        self.end = end as u32;
+        self.facts |= inner_nodes as u32;
+    }
+
+    #[inline]
+    pub fn is(self, of_type: Type) -> bool {
+        self.facts >> 29 == of_type as u32
+    }
+
+    #[inline]
+    pub fn inner_nodes(self) -> u32 {
+        if self.facts >> 29 <= Type::Object as u32 {
+            self.facts & ((1 << 29) - 1)
+        } else {
+            0
+        }
+    }
+
+    /// For a string.
+    #[inline]
+    pub fn word_number(self) -> u32 {
+        self.facts >> 24 & 31
+    }
+
+    /// For a string.
+    #[inline]
+    pub fn word(self) -> Option<&'static str> {
+        (self.word_number() != 0).then(|| WORDS[self.word_number() as usize])
+    }
+
+    /// For a string.
+    #[inline]
+    pub fn first_byte(self) -> u8 {
+        (self.facts >> 16) as u8
+    }
+
+    /// For a string. 0 if it has no escapes.
+    #[inline]
+    pub fn savings(self) -> usize {
+        self.facts as usize & UNCOUNTED
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_word_comes_back_from_its_number() {
+        for word in &WORDS[1..] {
+            assert_eq!(Node::string(0, word.as_bytes(), 0).word(), Some(*word));
+        }
+    }
+}
