@@ -44,4 +44,6 @@ def errors(documents, *flags):
     """For each document, the names of the rules that it breaks as errors."""
     reports = answers(["check", "--json", *flags], documents)
     assert len(reports) == len(documents)
-    return [{it["rule"] for it in report["violations"] if it["level"] == "error"} for report in reports]
+    return [
+        {it["rule"] for it in report["violations"] if it["level"] == "error"} for report in reports
+    ]

@@ -8,11 +8,44 @@ from common import REQUEST_FILES, answers, list_key, recordings
 FITTED_ON = {"pydantic-ai", "mirascope", "activeagent"}
 
 # The provider's figure says something else where a request has any of these.
-MEDIA = ("image", "document", "video", "audio", "file_data", "fileData", "inlineData", "inline_data", "file_id", "input_file")
-STATE = ("previous_response_id", "conversation", "container", "mcp_servers", "web_search_options", "compaction")
+MEDIA = (
+    "image",
+    "document",
+    "video",
+    "audio",
+    "file_data",
+    "fileData",
+    "inlineData",
+    "inline_data",
+    "file_id",
+    "input_file",
+)
+STATE = (
+    "previous_response_id",
+    "conversation",
+    "container",
+    "mcp_servers",
+    "web_search_options",
+    "compaction",
+)
 CACHING = ("cache_control", "cachePoint", "cachedContent")
-THINKING = ("reasoningContent", "reasoning_content", "encrypted_content", "signature", "thoughtSignature", "thought_signature")
-SERVER_BLOCKS = ("server_tool_use", "mcp_tool_use", "citationsContent", "container_upload", "thinking", "reasoning", "image_url")
+THINKING = (
+    "reasoningContent",
+    "reasoning_content",
+    "encrypted_content",
+    "signature",
+    "thoughtSignature",
+    "thought_signature",
+)
+SERVER_BLOCKS = (
+    "server_tool_use",
+    "mcp_tool_use",
+    "citationsContent",
+    "container_upload",
+    "thinking",
+    "reasoning",
+    "image_url",
+)
 
 
 def words(value):
@@ -40,7 +73,8 @@ def is_comparable(row):
     in_messages = set(words(body[list_key(body)]))
     return (
         all(map(is_client_tool, tools if isinstance(tools, list) else [tools]))
-        and not in_messages & {*MEDIA, *STATE, *THINKING, *SERVER_BLOCKS, "input_image", "file", "document_url"}
+        and not in_messages
+        & {*MEDIA, *STATE, *THINKING, *SERVER_BLOCKS, "input_image", "file", "document_url"}
         and not any(word.endswith("_call") and word != "function_call" for word in in_messages)
         and not set(body) & set(STATE)
         and not set(words(body)) & set(CACHING)
@@ -52,7 +86,11 @@ def excesses():
     for name, format_name in REQUEST_FILES.items():
         rows = list(filter(is_comparable, recordings(name)))
         for row, count in zip(rows, answers(["count", "--json"], rows), strict=True):
-            yield format_name, row["source"].split("/")[1] in FITTED_ON, count["tokens"] - row["input_tokens"]
+            yield (
+                format_name,
+                row["source"].split("/")[1] in FITTED_ON,
+                count["tokens"] - row["input_tokens"],
+            )
 
 
 def test_estimates_err_high_but_not_by_much():
@@ -69,7 +107,13 @@ if __name__ == "__main__":
     print("| Format | Projects | Requests | Not below | Median excess |\n|---|---|---|---|---|")
     for label in [*REQUEST_FILES.values(), "all"]:
         for group, wanted in (("fitted", True), ("held out", False)):
-            found = [tokens for name, fitted, tokens in rows if fitted == wanted and label in (name, "all")]
+            found = [
+                tokens
+                for name, fitted, tokens in rows
+                if fitted == wanted and label in (name, "all")
+            ]
             if found:
                 above = sum(tokens >= 0 for tokens in found)
-                print(f"| {label} | {group} | {len(found)} | {above} | {statistics.median(found):.0f} |")
+                print(
+                    f"| {label} | {group} | {len(found)} | {above} | {statistics.median(found):.0f} |"
+                )

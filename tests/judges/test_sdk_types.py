@@ -11,7 +11,15 @@ from botocore.validate import ParamValidator
 from common import ROOT, answers, errors
 from google.genai.types import Content
 from langchain_core.load import dumpd, load
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage, convert_to_messages, messages_from_dict, messages_to_dict
+from langchain_core.messages import (
+    AIMessage,
+    HumanMessage,
+    SystemMessage,
+    ToolMessage,
+    convert_to_messages,
+    messages_from_dict,
+    messages_to_dict,
+)
 from openai.types.chat import ChatCompletionMessageParam
 from openai.types.responses import ResponseInputItemParam
 from pydantic import TypeAdapter
@@ -30,15 +38,23 @@ def typed(kind):
 
 
 def bedrock(messages):
-    operation = botocore.session.get_session().get_service_model("bedrock-runtime").operation_model("Converse")
-    report = ParamValidator().validate({"modelId": "m", "messages": messages}, operation.input_shape)
+    operation = (
+        botocore.session.get_session()
+        .get_service_model("bedrock-runtime")
+        .operation_model("Converse")
+    )
+    report = ParamValidator().validate(
+        {"modelId": "m", "messages": messages}, operation.input_shape
+    )
     if report.has_errors():
         raise ValueError(report.generate_report())
 
 
 def node(*arguments, stdin=None):
     command = ["node", ROOT / "tests/judges/frameworks.cjs", *arguments]
-    done = subprocess.run(command, input=json.dumps(stdin), capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run(
+        command, input=json.dumps(stdin), capture_output=True, encoding="utf-8", check=False
+    )
     if done.returncode:
         raise ValueError(done.stderr)
     return json.loads(done.stdout)

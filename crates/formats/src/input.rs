@@ -9,7 +9,9 @@ use crate::error::ReadError;
 use crate::json::Tape;
 
 /// How large one JSON document may be. A file of many documents has no limit.
-pub const MAX_DOCUMENT_BYTES: usize = 1 << 30;
+pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
+
+pub(crate) const TOO_LARGE: &str = "it is over the limit of 512 MiB";
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -126,6 +128,30 @@ impl<R: Read> Records<R> {
         }
     }
 
+    /// Appends a line, if there is one. The buffer never grows past the limit.
+    fn read_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<bool> {
+        let start = bytes.len();
+        loop {
+            let available = self.source.fill_buf()?;
+            let end = memchr::memchr(b'\n', available).map(|at| at + 1);
+            let piece = &available[..end.unwrap_or(available.len())];
+            let (taken, needed) = (piece.len(), bytes.len() + piece.len());
+            if needed > MAX_DOCUMENT_BYTES {
+                return Err(io::Error::other(TOO_LARGE));
+            }
+            if needed > bytes.capacity() {
+                bytes.try_reserve_exact(
+                    needed.max(2 * bytes.capacity()).min(MAX_DOCUMENT_BYTES) - bytes.len(),
+                )?;
+            }
+            bytes.extend_from_slice(piece);
+            self.source.consume(taken);
+            if end.is_some() || taken == 0 {
+                return Ok(bytes.len() > start);
+            }
+        }
+    }
+
     /// Within one JSON document, a closing bracket is never followed by an opening one. So a record
     /// ends between two such lines, and finding that place takes no parsing.
     fn gather(&mut self) -> io::Result<Option<Record>> {
@@ -135,21 +161,13 @@ impl<R: Read> Records<R> {
         // The first and the latest line that are not blank.
         let mut seen: Option<(std::ops::Range<usize>, std::ops::Range<usize>)> = None;
         loop {
-            if start == bytes.len() {
-                let room = (MAX_DOCUMENT_BYTES + 1 - start) as u64;
-                if (&mut self.source)
-                    .take(room)
-                    .read_until(b'\n', &mut bytes)?
-                    == 0
-                {
-                    self.finished = true;
-                    break;
-                }
-                if bytes.len() > MAX_DOCUMENT_BYTES {
-                    return Err(io::Error::other(format!(
-                        "the document at line {line} is over the limit of 1 GiB"
-                    )));
-                }
+            if start == bytes.len()
+                && !self.read_line(&mut bytes).map_err(|error| {
+                    io::Error::other(format!("the document at line {line}: {error}"))
+                })?
+            {
+                self.finished = true;
+                break;
             }
             let this = start..bytes.len();
             if !trimmed(&bytes[start..]).is_empty() {

@@ -121,11 +121,20 @@ pub fn summarize(
         }
     }
 
+    // The summary was written for the cutoff that was found without knowing its length.
+    let covered = if cost > options.cut.reserve {
+        cutoff(history, options).map_or(found.index, |planned| planned.index)
+    } else {
+        found.index
+    };
     let mut revision = Revision::keeping(history, found.keep.iter().copied());
     for index in (0..history.len()).filter(|index| found.keep.binary_search(index).is_err()) {
         let reason = match found.debris.binary_search_by_key(&index, |&(at, _)| at) {
             Ok(nth) => Cow::Owned(found.debris[nth].1.to_string()),
             Err(_) if index >= views.len() => Cow::Borrowed("the history may not end there"),
+            Err(_) if index >= covered => {
+                Cow::Borrowed("the summary is longer than the room reserved for it")
+            }
             Err(_) => Cow::Borrowed("replaced by the summary"),
         };
         revision.note(Action::Dropped, index, reason);

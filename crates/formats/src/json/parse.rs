@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Tape;
 use super::node::{Node, Type, UNCOUNTED};
-use crate::input::MAX_DOCUMENT_BYTES;
+use crate::input::{MAX_DOCUMENT_BYTES, TOO_LARGE};
 
 /// How deeply arrays and objects may nest.
 pub const MAX_DEPTH: usize = 512;
@@ -88,7 +88,7 @@ impl<'a> Parser<'a> {
 
     fn document(&mut self) -> Result<(), SyntaxError> {
         if self.bytes.len() > MAX_DOCUMENT_BYTES {
-            return Err(self.fail("the document is over the limit of 1 GiB"));
+            return Err(self.fail(TOO_LARGE));
         }
         if self.bytes.starts_with("\u{feff}".as_bytes()) {
             self.at = 3;
