@@ -1,4 +1,4 @@
-"""Token estimates against the providers' own `input_tokens`. Run as a script, it prints the table."""
+"""Token estimates against the providers' own `input_tokens`. As a script, prints a table."""
 
 import json
 import statistics
@@ -114,6 +114,5 @@ if __name__ == "__main__":
             ]
             if found:
                 above = sum(tokens >= 0 for tokens in found)
-                print(
-                    f"| {label} | {group} | {len(found)} | {above} | {statistics.median(found):.0f} |"
-                )
+                median = statistics.median(found)
+                print(f"| {label} | {group} | {len(found)} | {above} | {median:.0f} |")

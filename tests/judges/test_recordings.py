@@ -1,4 +1,4 @@
-"""`check`, `trim`, `cutoff` and `repair` on real requests, with mistral-common as a second judge."""
+"""The file commands on real requests, with mistral-common as a second judge."""
 
 import json
 

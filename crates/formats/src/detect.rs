@@ -55,6 +55,13 @@ pub(crate) fn foreign(format: Format, message: Json, doubtful: bool) -> Option<S
     if !doubtful && !hides_calls {
         return None;
     }
+    if message.is_array()
+        || (!message.has("role") && message.any(&["messages", "contents", "body"]).is_some())
+    {
+        return Some(
+            "is a whole history, not a message; `jq -c '.[]'` puts each of them on a line".into(),
+        );
+    }
     if let Some(name) = unsupported_message(message) {
         return Some(format!(
             "is in the format of {name}, which is not supported"

@@ -210,6 +210,7 @@ fn what_is_not_supported_is_refused_by_name() {
             r#"[{"kind":"request","parts":[{"part_kind":"user-prompt","content":"Hi"}]}]"#,
             "Pydantic AI",
         ),
+        (r#"[{"messages":[]},{"messages":[]}]"#, "a whole history"),
         (r#"[{"from":"human","value":"Hi"}]"#, "ShareGPT"),
         (r#"{"message":"Hi","chat_history":[]}"#, "Cohere"),
         (
