@@ -35,8 +35,12 @@ pub(crate) fn detect(
             body.is_some_and(|body| (format.dialect().body_signal)(body) == strength)
         })
     };
-    let is_for_claude = provider == Some(Provider::Anthropic)
-        || (model.contains("claude") && !model.contains('/') && !has_system_role);
+    let is_for_claude = match provider {
+        None | Some(Provider::Bedrock | Provider::Vertex) => {
+            model.contains("claude") && !model.contains('/') && !has_system_role
+        }
+        Some(provider) => provider == Provider::Anthropic,
+    };
     (by_body(Signal::Proof)
         .or(hinted)
         .or_else(|| by_body(Signal::Hint)))

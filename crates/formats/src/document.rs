@@ -120,7 +120,8 @@ impl<'a> Document<'a> {
                 .or_else(|| value.items().nth(key.parse().ok()?));
             let child =
                 child.ok_or_else(|| format!("nothing is at {pointer}: {key:?} is not there"))?;
-            let is_list = list_in(value).is_some_and(|list| list.node() == child.node());
+            let is_list =
+                child.is_array() && list_in(value).is_some_and(|list| list.node() == child.node());
             (node, self.body) = (child.node(), is_list.then_some(node));
         }
         if let Some(body) = self.body {

@@ -89,6 +89,8 @@ fn envelopes_are_opened() {
     ] {
         assert_eq!(read(file.as_bytes(), pointer), ["1 has 1"], "{file}");
     }
+    let logged = serde_json::json!({ "input": PRETTY }).to_string();
+    assert_eq!(read(logged.as_bytes(), "/input"), ["1 has 2"]);
     assert_eq!(
         read(body.as_bytes(), "/log"),
         [r#"1:1: nothing is at /log: "log" is not there"#]

@@ -72,6 +72,8 @@ fn signal(item: Json) -> Signal {
             item,
             &["input_text", "output_text", "input_image", "input_file"],
         );
+    // An application's own `type` on a message says nothing.
+    let is_item = is_item && (!item.has("role") || kind == "additional_tools");
     Signal::of(is_item || has_parts, false)
 }
 
