@@ -30,7 +30,7 @@ enum Command {
     #[command(flatten)]
     Runs(runs::Command),
     #[command(flatten)]
-    Files(files::Command),
+    Files(Box<files::Command>),
     /// Print a completion script for a shell
     #[command(after_help = "\
 Examples:
@@ -45,7 +45,7 @@ Examples:
 fn main() -> ExitCode {
     match Command::parse() {
         Command::Runs(command) => runs::run(command),
-        Command::Files(command) => files::run(command),
+        Command::Files(command) => files::run(*command),
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it is given none.
             let mut script = Vec::new();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::ArgGroup;
 use clap::builder::TypedValueParser;
-use trimcheck_formats::Format;
+use trimcheck_formats::{Format, Provider};
 use trimcheck_harness::zoo::{self, Specimen};
 use trimcheck_harness::{
     Core, Error, External, Function, Language, Op, Overrides, Preset, Program, Target, Unit,
@@ -27,6 +27,7 @@ const UNITS: [Unit; 5] = [
 #[command(group(ArgGroup::new("kind").args(["python", "node", "preset", "zoo", "command"])))]
 #[command(group(ArgGroup::new("function").args(["python", "node"])))]
 #[command(group(ArgGroup::new("interpreted").args(["python", "node", "preset"])))]
+#[command(group(ArgGroup::new("external").args(["python", "node", "preset", "command"])))]
 #[command(group(ArgGroup::new("own").args(["python", "node", "command"])))]
 pub struct TargetArgs {
     /// A Python function f(messages, budget, count), in a file or a module
@@ -47,6 +48,12 @@ pub struct TargetArgs {
     /// The format of the messages [default: openai-chat]
     #[arg(long, value_parser = one_of(Format::ALL, |format| format.name()))]
     pub format: Option<Format>,
+    /// Whose rules apply to the output [default: from the format and the model]
+    #[arg(long, value_parser = one_of(Provider::ALL, |provider| provider.name()), requires = "external")]
+    provider: Option<Provider>,
+    /// The model that the output is for. Without it, the rules that depend on it are warnings
+    #[arg(long, requires = "external")]
+    model: Option<String>,
     /// What the budget counts. Other than for tokens the call is f(messages, budget); for none, f(messages)
     #[arg(long, value_parser = one_of(UNITS, |unit| unit.name()), requires = "own")]
     unit: Option<Unit>,
@@ -132,6 +139,8 @@ impl TargetArgs {
                 let overrides = Overrides {
                     op,
                     format,
+                    provider: self.provider,
+                    model: self.model.clone(),
                     unit,
                     free_system: self.free_system,
                 };
@@ -154,6 +163,11 @@ impl TargetArgs {
             ("--zoo", self.zoo.map(|specimen| specimen.name.into())),
             ("--op", self.op.map(|op| op.name().into())),
             ("--format", self.format.map(|format| format.name().into())),
+            (
+                "--provider",
+                self.provider.map(|provider| provider.name().into()),
+            ),
+            ("--model", self.model.clone()),
             ("--unit", self.unit.map(|unit| unit.name().into())),
             ("--counter", self.counter.clone()),
             (

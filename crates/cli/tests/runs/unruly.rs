@@ -118,6 +118,17 @@ fn an_answer_that_varies_is_named() {
 }
 
 #[test]
+fn the_model_decides_what_is_an_error() {
+    let level = |flags| {
+        verify(&format!("--format bedrock {flags}"), "behaves").finding("starts-on-assistant")["level"].clone()
+    };
+    assert_eq!(
+        [level(""), level("--model amazon.nova-pro-v1:0")],
+        ["warning", "error"]
+    );
+}
+
+#[test]
 fn a_target_that_never_cuts_is_inconclusive() {
     for behaviour in ["keeps-all", "refuses"] {
         let ran = verify("", behaviour);

@@ -65,7 +65,7 @@ impl Session<'_> {
         let wire = (self.contract.format.zip(source.as_ref()))
             .map(|(format, source)| {
                 source
-                    .history(&format.into())
+                    .history(&self.contract.reading())
                     .map(|history| Wire { format, history })
             })
             .transpose()
@@ -300,7 +300,7 @@ impl Session<'_> {
         };
         let source = document(returned.entries.iter().map(AsRef::as_ref)).map_err(not_messages)?;
         let after = source
-            .history(&before.format.into())
+            .history(&self.contract.reading())
             .map_err(|error| not_messages(error.cause))?;
         let mut names = names;
         let mut messages = names.shapes(&after);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use trimcheck_cases::{Ask, Features, Profile};
-use trimcheck_formats::Format;
+use trimcheck_formats::{Format, Provider};
 use trimcheck_oracle::Terms;
 
 /// An operation.
@@ -84,6 +84,10 @@ pub struct Overrides {
     pub op: Option<Op>,
     /// The format of its messages.
     pub format: Option<Format>,
+    /// The provider that its output is for.
+    pub provider: Option<Provider>,
+    /// The model that its output is for.
+    pub model: Option<String>,
     /// What its budget counts.
     pub unit: Option<Unit>,
     /// The system prompt does not count.
@@ -103,6 +107,10 @@ pub struct Contract {
     pub profile: Profile,
     /// The format in which it is given them, and whose provider's rules then apply.
     pub format: Option<Format>,
+    /// The provider, if not the usual one of the format.
+    pub provider: Option<Provider>,
+    /// The model, for the rules that depend on it.
+    pub model: Option<String>,
     /// What its budget counts.
     pub unit: Unit,
     /// The system prompt does not count.
@@ -126,6 +134,8 @@ impl Contract {
             ask,
             profile: Profile::default(),
             format: None,
+            provider: None,
+            model: None,
             unit: Unit::Tokens,
             free_system: false,
             wish: false,
@@ -158,6 +168,14 @@ impl Contract {
     /// Whether a run says anything about its keeping to a budget.
     pub fn judges_budget(&self) -> bool {
         !self.wish && !matches!(&self.ask, Ask::Like(terms) if terms.budget().is_none())
+    }
+
+    pub(crate) fn reading(&self) -> trimcheck_formats::Settings {
+        trimcheck_formats::Settings {
+            format: self.format,
+            provider: self.provider,
+            model: self.model.clone(),
+        }
     }
 
     pub(crate) fn exclude(&mut self, features: Features) {

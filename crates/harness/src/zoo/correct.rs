@@ -88,7 +88,7 @@ pub(super) const ALL: &[Specimen] = &[
     .as_cutoff(),
 ];
 
-fn adds_placeholders(history: &mut Vec<Entry>, budget: u64) -> Answer {
+fn adds_placeholders(history: &mut History, budget: u64) -> Answer {
     let mut mended = history.clone();
     let abandoned = check(&shapes(history), Adjacency::Free)
         .into_iter()

@@ -7,15 +7,10 @@ use trimcheck_oracle::{Adjacency, Role, Rule, check};
 use super::Specimen;
 use super::parts::*;
 use crate::rules::COMPACTION_LOOP;
-use crate::targets::Answer::{self, Cutoff};
+use crate::targets::Answer::Cutoff;
 
-const fn broken(
-    name: &'static str,
-    rule: Rule,
-    about: &'static str,
-    f: fn(&mut Vec<Entry>, u64) -> Answer,
-) -> Specimen {
-    Specimen::trim(name, Some(rule), about, f).as_cutoff()
+const fn broken(name: &'static str, rule: Rule, about: &'static str, f: Behaviour) -> Specimen {
+    super::broken(name, rule, about, f).as_cutoff()
 }
 
 pub(super) const ALL: &[Specimen] = &[

@@ -2,15 +2,17 @@
 
 mod correct;
 mod cutoffs;
+mod pairs;
 mod parts;
 mod providers;
 mod trims;
 
-use trimcheck_cases::{Ask, Entry, Profile};
+use trimcheck_cases::{Ask, Profile};
 use trimcheck_formats::Format;
 use trimcheck_oracle::{Levels, Rule};
 
-use crate::targets::{Answer, Closure, Contract, Op};
+use self::parts::Behaviour;
+use crate::targets::{Closure, Contract, Op};
 use crate::{Settings, rules};
 
 /// How many steps a run has for the specimens whose fault takes several.
@@ -29,16 +31,24 @@ pub struct Specimen {
     pub op: Op,
     /// The format whose provider its fault offends.
     pub format: Option<Format>,
+    /// The model that its fault offends, if not all do.
+    pub model: Option<&'static str>,
     /// Whether its fault shows only over several turns.
     pub needs_turns: bool,
-    function: fn(&mut Vec<Entry>, u64) -> Answer,
+    function: Behaviour,
 }
 
 /// The faulty specimens, and then the correct ones.
 pub fn specimens() -> impl Iterator<Item = &'static Specimen> {
-    [trims::ALL, cutoffs::ALL, providers::ALL, correct::ALL]
-        .into_iter()
-        .flatten()
+    [
+        pairs::ALL,
+        trims::ALL,
+        cutoffs::ALL,
+        providers::ALL,
+        correct::ALL,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The specimen with this name.
@@ -46,12 +56,21 @@ pub fn named(name: &str) -> Option<&'static Specimen> {
     specimens().find(|specimen| specimen.name == name)
 }
 
+const fn broken(
+    name: &'static str,
+    rule: Rule,
+    about: &'static str,
+    function: Behaviour,
+) -> Specimen {
+    Specimen::trim(name, Some(rule), about, function)
+}
+
 impl Specimen {
     const fn trim(
         name: &'static str,
         rule: Option<Rule>,
         about: &'static str,
-        function: fn(&mut Vec<Entry>, u64) -> Answer,
+        function: Behaviour,
     ) -> Self {
         Self {
             name,
@@ -59,6 +78,7 @@ impl Specimen {
             rule,
             op: Op::Trim,
             format: None,
+            model: None,
             needs_turns: false,
             function,
         }
@@ -74,6 +94,13 @@ impl Specimen {
     const fn in_format(self, format: Format) -> Self {
         Self {
             format: Some(format),
+            ..self
+        }
+    }
+
+    const fn for_model(self, model: &'static str) -> Self {
+        Self {
+            model: Some(model),
             ..self
         }
     }
@@ -95,6 +122,10 @@ impl Specimen {
                 Ask::cutoff()
             },
         );
+        let contract = Contract {
+            model: self.model.map(String::from),
+            ..contract
+        };
         Closure::new(
             format
                 .or(self.format)

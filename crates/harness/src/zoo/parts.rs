@@ -6,6 +6,12 @@ use trimcheck_oracle::{Message, Role, Terms, TrimTerms, unit_starts};
 use crate::model::Expected;
 use crate::targets::{Answer, core};
 
+/// The caller's own list, which a specimen may wrongly change.
+pub type History = Vec<Entry>;
+
+/// The number is a trim's budget, or a cutoff's `keep`.
+pub type Behaviour = fn(&mut History, u64) -> Answer;
+
 /// Core's trim, with costs by `cost`.
 pub fn trim_with(
     history: &[Entry],

@@ -13,9 +13,9 @@ const fn broken(
     name: &'static str,
     (format, rule): (Format, Rule),
     about: &'static str,
-    function: fn(&mut Vec<Entry>, u64) -> Answer,
+    function: Behaviour,
 ) -> Specimen {
-    Specimen::trim(name, Some(rule), about, function).in_format(format)
+    super::broken(name, rule, about, function).in_format(format)
 }
 
 pub(super) const ALL: &[Specimen] = &[
@@ -53,6 +53,17 @@ pub(super) const ALL: &[Specimen] = &[
             })
         },
     ),
+    broken(
+        "strips-reasoning",
+        (Format::OpenAiChat, MISSING_REASONING_CONTENT),
+        "Saves room by removing the reasoning that DeepSeek wants back.",
+        |history, budget| {
+            then(history, budget, |kept| {
+                rewrite(kept, r#""reasoning_content":"#, r#""note":"#)
+            })
+        },
+    )
+    .for_model("deepseek-reasoner"),
     broken(
         "clips-arguments",
         (Format::OpenAiChat, INVALID_ARGUMENTS),
@@ -104,7 +115,7 @@ pub(super) const ALL: &[Specimen] = &[
     .as_cutoff(),
 ];
 
-fn pair_safe_tail(history: &mut Vec<Entry>, budget: u64) -> Answer {
+fn pair_safe_tail(history: &mut History, budget: u64) -> Answer {
     Messages(without_orphans(suffix(history, budget)))
 }
 

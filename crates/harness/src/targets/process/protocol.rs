@@ -72,6 +72,8 @@ impl Greeting {
             .map_err(|it| it.to_string())?;
         let mut contract = Contract {
             about: self.about,
+            provider: overrides.provider,
+            model: overrides.model.clone(),
             unit,
             free_system: overrides.free_system || self.free_system,
             wish: self.wish,
