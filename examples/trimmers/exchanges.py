@@ -45,7 +45,7 @@ def drop_debris(messages: list[dict]) -> list[dict]:
 
 
 def longest_safe_suffix(messages: list[dict], room: int, count: Count) -> list[dict]:
-    """The longest tail within `room` that splits no exchange; if none fits, the shortest."""
+    """The longest tail within `room` that splits no exchange."""
     caller_of = {
         index: caller
         for caller, results in results_by_caller(messages).items()
@@ -54,9 +54,11 @@ def longest_safe_suffix(messages: list[dict], room: int, count: Count) -> list[d
     start = earliest_needed = len(messages)
     for index in reversed(range(len(messages))):
         room -= count(messages[index])
-        if room < 0 and start < len(messages):
+        if room < 0:
             break
         earliest_needed = min(earliest_needed, caller_of.get(index, index))
         if earliest_needed == index:
             start = index
+    if room < 0 and start == len(messages):
+        raise CannotFit("the newest exchange does not fit")
     return messages[start:]

@@ -2,6 +2,8 @@
 
 from exchanges import Count, drop_debris, longest_safe_suffix, split_system
 
+TRIMCHECK = {"refusal": ["CannotFit"]}
+
 
 def trim(messages: list[dict], budget: int, count: Count) -> list[dict]:
     system, rest = split_system(messages)

@@ -1,7 +1,7 @@
 """Gives each unanswered call a placeholder result, then keeps the longest safe tail."""
 
 import pair_safe
-from exchanges import CannotFit, Count, call_ids, results_by_caller
+from exchanges import Count, call_ids, results_by_caller
 
 TRIMCHECK = {"refusal": ["CannotFit"]}
 
@@ -16,7 +16,4 @@ def trim(messages: list[dict], budget: int, count: Count) -> list[dict]:
             for call_id in call_ids(message)
             if call_id not in results[index]
         ]
-    kept = pair_safe.trim(completed, budget, count)
-    if sum(map(count, kept)) > budget:
-        raise CannotFit(f"the newest exchange does not fit in {budget}")
-    return kept
+    return pair_safe.trim(completed, budget, count)

@@ -3,6 +3,7 @@
 import pair_safe
 from exchanges import Count
 
+TRIMCHECK = {"refusal": ["CannotFit"]}
 LONGEST_RESULT = 60
 
 

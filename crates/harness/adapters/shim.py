@@ -195,7 +195,8 @@ def adapt(function: Callable[..., Any], name: str, op: str, unit: str) -> Callab
             0: "No --unit suits it: wrap it in a function that fills in the other arguments.",
         }[max(fitting, default=0)]
         wanted = ", ".join(all_roles[: arities[0]])
-        raise CannotStart(f"{name}{signature} cannot be called as {name}({wanted}). {advice}")
+        given = ", ".join(signature.parameters)
+        raise CannotStart(f"{name}({given}) cannot be called as {name}({wanted}). {advice}")
     by_position = keywords.count(None)
     by_keyword = [(key, index) for index, key in enumerate(keywords) if key]
 
