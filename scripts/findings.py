@@ -1,0 +1,166 @@
+#!/usr/bin/env python3
+"""Runs every preset on a pinned release, confirms each error, and writes docs/findings.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from pages import replace_section, table
+
+ROOT = Path(__file__).resolve().parents[1]
+PAIRING = ("orphan-result", "unanswered-call", "mispaired", "pending-call")
+SEED, CASES = 1, 5_000
+
+
+@dataclass
+class Subject:
+    """A preset in one environment of scripts/install, and what its docstrings promise."""
+
+    preset: str
+    environment: str
+    options: str
+    pairing: str = "no"
+    budget: str = "yes"
+    has_own_counter: bool = False
+    flags: tuple[str, ...] = ()
+
+    def promises(self, rule: str) -> str:
+        if rule in ("crash", "malformed-output"):
+            return "by its return type"
+        return self.pairing if rule in PAIRING else self.budget if rule == "over-budget" else "no"
+
+    @property
+    def interpreter(self) -> str:
+        is_node = self.environment == "node"
+        return "node" if is_node else str(ROOT / "target/ci" / self.environment / "bin/python")
+
+
+ADVISED = "start on a human message, include the system message"
+SUBJECTS = [
+    Subject("langchain-trim", "current", "defaults"),
+    Subject("langchain-trim-advised", "current", ADVISED, pairing="as advice"),
+    Subject("langchain-summarization", "langchain-1.0", "keep by messages", pairing="yes"),
+    Subject("langchain-summarization", "current", "keep by messages", pairing="yes"),
+    Subject("langchain-js-trim", "node", "defaults"),
+    Subject("langchain-js-trim-advised", "node", ADVISED),
+    Subject("langchain-js-summarization", "node", "keep by messages", pairing="yes"),
+    Subject("langmem", "others", "a summary of 1 token", "in part", "only after summarizing"),
+    Subject("llama-index", "others", "words for tokens", has_own_counter=True),
+    Subject(
+        "litellm",
+        "others",
+        "no model named; no long histories, as it recounts all that it has kept for each message",
+        has_own_counter=True,
+        flags=("--without", "long", "--timeout", "60s"),
+    ),
+    Subject("autogen", "others", "a fixed limit"),
+    Subject("semantic-kernel", "semantic-kernel-strands", "defaults", pairing="yes"),
+    Subject("strands", "semantic-kernel-strands", "defaults", pairing="yes"),
+    Subject("agent-framework", "current", "defaults", "yes", "no, and says so"),
+]
+
+
+def run_json(command: list[str], stdin: object = None, exits: tuple[int, ...] = (0,)) -> dict:
+    environment = {**os.environ, "NODE_PATH": str(ROOT / "target/ci/node/node_modules")}
+    done = subprocess.run(
+        command, input=json.dumps(stdin), env=environment, capture_output=True, text=True
+    )
+    if done.returncode not in exits:
+        sys.exit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stderr}")
+    return json.loads(done.stdout)
+
+
+def confirm(subject: Subject, finding: dict) -> str:
+    """The framework's output when called directly. Stops if it does not bear the finding out."""
+    script = ROOT / "scripts/direct_calls.py"
+    script = script.with_suffix(".cjs") if subject.environment == "node" else script
+    direct = run_json([subject.interpreter, str(script)], {**finding, "preset": subject.preset})
+    if "raised" in direct:
+        is_confirmed = finding["rule"] == "crash" and direct["raised"] in finding["message"]
+    elif finding["rule"] == "malformed-output":
+        is_confirmed = "undefined" in direct["output"].split()
+    else:
+        is_over = finding["rule"] != "over-budget" or direct["cost"] > finding["budget"]
+        is_confirmed = is_over and direct["output"] == finding["output"]
+    if not is_confirmed:
+        sys.exit(f"{subject.preset}: a direct call gave {direct}, unlike {json.dumps(finding)}")
+    return direct["raised"].partition(":")[0] if "raised" in direct else direct["output"]
+
+
+def smallest_errors(findings: list[dict]) -> list[dict]:
+    """For each rule the smallest failure, and the smallest that is not interleaved or broken."""
+    errors = [finding for finding in findings if finding["level"] == "error"]
+    errors.sort(key=lambda it: (len(it["input"].split()), len(it["features"]), it["budget"]))
+    chosen: list[dict] = []
+    settled = set()
+    for error in errors:
+        is_sendable = not {"interleaved", "debris"} & set(error["features"])
+        is_first = all(error["rule"] != other["rule"] for other in chosen)
+        if is_first or (is_sendable and error["rule"] not in settled):
+            chosen.append(error)
+        if is_sendable:
+            settled.add(error["rule"])
+    return sorted(chosen, key=lambda it: (it["rule"] not in PAIRING, it["rule"]))
+
+
+def section(subject: Subject, trimcheck: str) -> str:
+    target = ["--preset", subject.preset, "--interpreter", subject.interpreter]
+    flags = ["--seed", str(SEED), "--cases", str(CASES), "--json", *subject.flags]
+    report = run_json([trimcheck, "verify", *target, *flags], exits=(0, 1))
+    rows = []
+    for finding in smallest_errors(report["findings"]):
+        output, costs = confirm(subject, finding), finding["costs"]
+        costs_matter = finding["op"] == "trim" and not subject.has_own_counter and max(costs) > 1
+        priced = f", costing {', '.join(map(str, costs))}" if costs_matter else ""
+        rows.append(
+            [
+                f"`{finding['rule']}`",
+                f"`{finding['input']}`{priced}",
+                str(finding["budget"]),
+                f"`{output}`" if output else "nothing",
+                ", ".join(finding["features"]),
+                subject.promises(finding["rule"]),
+            ]
+        )
+    heads = ["Rule", "Input", "Budget", "Output", "Needs", "Promised"]
+    return "\n\n".join(
+        [
+            f"### {report['target']}: `{subject.preset}`",
+            f"Options: {subject.options}. {report['about']}",
+            table(heads, rows) if rows else "No error.",
+        ]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trimcheck", help="the binary to run")
+    parser.add_argument(
+        "--only", nargs="+", metavar="PRESET", help="print these, and write nothing"
+    )
+    options = parser.parse_args()
+    presets = {path.stem for path in (ROOT / "crates/harness/adapters/presets").glob("*.*")}
+    if unlisted := presets - {subject.preset for subject in SUBJECTS}:
+        sys.exit(f"add these presets to SUBJECTS: {', '.join(sorted(unlisted))}")
+    if unknown := set(options.only or ()) - presets:
+        parser.error(f"no such preset: {', '.join(sorted(unknown))}")
+    subjects = [subject for subject in SUBJECTS if subject.preset in (options.only or presets)]
+    environments = sorted({subject.environment for subject in subjects})
+    subprocess.run([str(ROOT / "scripts/install"), *environments], check=True)
+
+    sections = [f"Each subject was given {CASES:,} cases with seed {SEED}."]
+    for subject in subjects:
+        sections.append(section(subject, options.trimcheck))
+        print(sections[-1], end="\n\n", flush=True)
+    if not options.only:
+        replace_section(ROOT / "docs/findings.md", "findings", "\n\n".join(sections))
+
+
+if __name__ == "__main__":
+    main()
