@@ -71,7 +71,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
       - run: .ci/tools cargo-mutants && echo "$PWD/target/ci/tools/bin" >>"$GITHUB_PATH"
-      - run: cargo mutants -p trimcheck-core -p trimcheck-oracle --jobs 2
+      # Exit 3 is for mutants that loop for ever, which count as caught.
+      - run: cargo mutants -p trimcheck-core -p trimcheck-oracle --jobs 2 || test $? = 3
+      - run: test ! -s mutants.out/missed.txt
       - if: failure()
         uses: actions/upload-artifact@v4
         with:

@@ -260,7 +260,7 @@ impl<'a, M: Message> Cut<'a, M> {
             });
             let latest_cut = self.units.start[newest];
             // Other units may start inside the newest one's span.
-            for index in latest_cut + 1..newest {
+            for index in latest_cut..newest {
                 if self.units.start[index] == index {
                     self.take(index, &mut cost);
                 }

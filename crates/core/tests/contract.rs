@@ -5,16 +5,13 @@ use trimcheck_core::{
     CutoffOptions, Error, Fault, Keep, Message, Reason, Role, Strategy, TrimOptions, cutoff, trim,
 };
 
-/// A word of the notation, with an optional `*cost`.
+/// A word of the notation, with an optional `*cost`. `A(c1)(c2)` makes a call and holds a result.
 struct Word(&'static str);
 
 impl Word {
     fn ids(&self, role: Role) -> impl Iterator<Item = &str> {
-        let list = self
-            .0
-            .split(['(', ')'])
-            .nth(1)
-            .filter(|_| self.role() == role);
+        let mut lists = self.0.split(['(', ')']).skip(1).step_by(2);
+        let list = lists.nth(usize::from(self.role() != role));
         list.into_iter().flat_map(|list| list.split(','))
     }
 
@@ -112,6 +109,13 @@ fn trim_keeps_whole_units_the_task_and_the_prompt() {
             ("H A(c1) T(c1) A(c2,c3) T(c2)", 3, "H A(c2,c3) T(c2)"),
             ("H A(c1) T(c1)+H A(c2) T(c2) A", 4, "H A(c1) T(c1)+H A"),
             ("S Sum A A", 2, "S A"),
+            ("+H H", 1, "H"),
+            (
+                "H A(c1) A(c2) T(c2) T(c1) A",
+                6,
+                "H A(c1) A(c2) T(c2) T(c1) A",
+            ),
+            ("H A(c1) A*5 A(c2) T(c2,c1)", 4, "needs 9"),
             ("H A(c1) A T(c1)", 3, "needs 4"),
             ("H*max H*max", u64::MAX, "H*max"),
             ("S*max H*max", u64::MAX, "needs 18446744073709551615"),
@@ -131,6 +135,17 @@ fn trim_sets_debris_aside() {
             ("H A(c1)*2 A(c1) T(c1) T(c1)*2", 9, "H A(c1) T(c1)"),
             ("T(c0) S H A H", 2, "S H"),
             ("T(c0)", 0, ""),
+            (
+                "H A(c1)*2 A(c1) T(c1) A(c2) T(c2) T(c1)",
+                9,
+                "H A(c1) T(c1) A(c2) T(c2)",
+            ),
+            ("H A(c1) +A(c2) T(c2) H", 9, "H H"),
+            (
+                "H A(c1,c9) +T(c1) +A(c2) T(c2)",
+                9,
+                "H A(c1,c9) +T(c1) +A(c2) T(c2)",
+            ),
         ],
     );
 }
@@ -139,7 +154,10 @@ fn trim_sets_debris_aside() {
 fn trim_options() {
     trims(
         with(|it| it.keep_task = false),
-        &[("H A(c1,c2) T(c1) T(c2) A H", 4, "A H")],
+        &[
+            ("H A(c1,c2) T(c1) T(c2) A H", 4, "A H"),
+            ("H A(c1) H T(c1) A", 2, "H A"),
+        ],
     );
     trims(
         with(|it| it.keep_system = false),
@@ -228,6 +246,18 @@ fn a_late_second_result_is_no_orphan_and_an_early_one_is() {
             (5, Reason::Debris(Fault::DuplicateResult))
         ]
     );
+}
+
+#[test]
+fn a_message_cannot_answer_its_own_call() {
+    let trimmed = trim(
+        &words("H A(c1)(c1) T(c1)"),
+        9,
+        &TrimOptions::default(),
+        Word::cost,
+    )
+    .unwrap();
+    assert_eq!(trimmed.flawed(), [(1, Fault::OrphanResult)]);
 }
 
 #[test]
@@ -333,6 +363,24 @@ fn cutoff_follows_the_five_steps() {
         ),
         ("H A H A H", within(3, 4), "3: H A H / A H"),
         ("H A H A(c1) T(c1)", within(3, 4), "needs 4"),
+        (
+            "H A H A H",
+            CutoffOptions {
+                reserve: 0,
+                ..within(3, 4)
+            },
+            "2: H A / H A H",
+        ),
+        ("H A(c1) T(c1)", within(2, 1), "needs 3"),
+        ("Sum A H", within(3, 2), "0:  / Sum A H"),
+        (
+            "Sum A H",
+            CutoffOptions {
+                reserve: 0,
+                ..within(2, 2)
+            },
+            "1: Sum / A H",
+        ),
         ("S Sum H A", keep(2), "0:  / S Sum H A"),
         ("S Sum*9 H A", within(4, 2), "2: Sum*9 / S H A"),
     ] {
@@ -352,14 +400,14 @@ fn cutoff_follows_the_five_steps() {
 #[test]
 fn the_summary_goes_after_the_system_prompt() {
     let split = cutoff(
-        &words("T(c0) S S H A H"),
+        &words("T(c0) S S H A A"),
         &CutoffOptions::new(Keep::Messages(1)),
         Word::cost,
     )
     .unwrap();
     assert_eq!(
         (split.keep, split.summary_position, split.debris),
-        (vec![1, 2, 5], 2, vec![(0, Fault::OrphanResult)])
+        (vec![1, 2, 3, 5], 2, vec![(0, Fault::OrphanResult)])
     );
 }
 
