@@ -253,6 +253,7 @@ fn trims() {
                 "task-lost wasteful",
             ),
             ("H A +A", 2, "refuses", ""),
+            ("A(c1) H H", 2, "refuses", ""),
             ("H T(c0) A", 9, "0 2", ""),
             ("H A(c1,c2) H H T(c2)", 4, "", "wasteful"),
             ("H A(c1,c2) H H T(c2)", 5, "refuses", "refused"),
@@ -276,7 +277,11 @@ fn trim_options_move_the_goalposts() {
     let mut table = Table::default();
     table.trims(
         |terms| terms.keep_task = false,
-        &[(LOOP, 3, "0 4 5", ""), (LOOP, 3, "refuses", "refused")],
+        &[
+            (LOOP, 3, "0 4 5", ""),
+            ("H H", 1, "0", "newest-lost"),
+            (LOOP, 3, "refuses", "refused"),
+        ],
     );
     table.trims(
         |terms| terms.keep_system = false,
@@ -287,6 +292,8 @@ fn trim_options_move_the_goalposts() {
         &[
             (LOOP, 5, "refuses", ""),
             ("H H A(c1) H", 2, "2 3", ""),
+            ("H H A(c1) H", 2, "refuses", "refused"),
+            ("A(c1) H H H", 3, "refuses", ""),
             ("H H A(c1) H", 1, "2 3", "overran"),
             ("H H T(c0) H", 3, "refuses", "refused"),
         ],
@@ -338,6 +345,10 @@ fn trim_options_move_the_goalposts() {
             ("S H A H", 2, "refuses", "refused"),
             ("S H H", 9, "refuses", ""),
         ],
+    );
+    table.trims(
+        |terms| (terms.strategy, terms.end_on) = (Strategy::First, vec![Role::Human]),
+        &[("S A", 9, "refuses", "")],
     );
     table.trims(
         |terms| terms.step = 3,
