@@ -37,6 +37,10 @@ pub struct Traits {
     pub thinking: bool,
     /// It holds a call that the provider's server answered.
     pub server_tool: bool,
+    /// Its first call needs the user's approval. Once laid out, it asks for or grants that.
+    pub approval: bool,
+    /// Its last call has arguments that are not JSON.
+    pub invalid_call: bool,
     /// Over many turns, the target is called after it, although calls are still open.
     pub pause: bool,
 }

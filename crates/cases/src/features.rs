@@ -61,6 +61,8 @@ features! {
     Debris = "debris", "The history has orphans, duplicates or abandoned calls before it is cut.";
     Thinking = "thinking", "An AI message carries reasoning.";
     ServerTools = "server-tools", "An AI message holds a call that the provider answered itself.";
+    Approvals = "approvals", "A call waits for the user's approval. The request and its answer are shown as one more call and result.";
+    InvalidCalls = "invalid-calls", "A call's arguments are not JSON, so LangChain files it under `invalid_tool_calls`.";
     Mixed = "mixed", "A message holds both results and the user's words.";
     Summary = "summary", "An earlier summary follows the system prompt.";
     MergedResults = "merged-results", "One message holds several results. Core only: for other targets the format decides.";
@@ -213,6 +215,8 @@ impl Features {
             note(LargeArguments, traits.large_arguments && *cost > 1);
             note(Thinking, traits.thinking);
             note(ServerTools, traits.server_tool);
+            note(Approvals, traits.approval);
+            note(InvalidCalls, traits.invalid_call);
             note(Pending, traits.pause);
         }
         let ends_in_exchange = history

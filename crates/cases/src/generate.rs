@@ -35,6 +35,8 @@ impl Default for Profile {
             Feature::Joined,
             Feature::OddOrder,
             Feature::Mixed,
+            Feature::Approvals,
+            Feature::InvalidCalls,
         ];
         Self {
             features: Features::ALL.without(Features::from_slice(&unusual)),
@@ -169,6 +171,9 @@ impl Profile {
             traits.non_ascii = sometimes(Feature::NonAscii, 2);
             traits.thinking = is_ai && sometimes(Feature::Thinking, 2);
             traits.server_tool = is_ai && sometimes(Feature::ServerTools, 3);
+            traits.approval = !shape.calls.is_empty() && sometimes(Feature::Approvals, 2);
+            traits.invalid_call =
+                !shape.calls.is_empty() && !traits.approval && sometimes(Feature::InvalidCalls, 2);
             shape.user_content =
                 shape.role == Role::Tool && open == 0 && sometimes(Feature::Mixed, 3);
             if !shape.calls.is_empty() && sometimes(Feature::LargeArguments, 2) {

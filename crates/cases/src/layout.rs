@@ -2,7 +2,7 @@
 
 use trimcheck_oracle::{Message, Role};
 
-use crate::case::{Entry, Traits};
+use crate::case::{CallId, Entry, Traits};
 
 /// How a format divides an exchange into messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct Layout {
     pub split_calls: bool,
     /// Reasoning is a message, to which the rest is joined.
     pub reasoning_items: bool,
+    /// An approval is asked for beside its call, and granted in a message of its own.
+    pub approvals: bool,
     /// System messages may be in the list. Otherwise they are left out.
     pub system: bool,
 }
@@ -25,6 +27,7 @@ impl Layout {
         mixed: true,
         split_calls: false,
         reasoning_items: false,
+        approvals: false,
         system: true,
     };
 
@@ -71,6 +74,17 @@ impl Layout {
                 },
             ));
         }
+        if let (true, Some(first), Some(last)) = (
+            self.approvals && entry.traits.approval,
+            entry.shape.calls.first(),
+            fitted.last_mut(),
+        ) {
+            let id = CallId(u32::MAX - first.0);
+            last.shape.calls.push(id);
+            let mut granted = part(entry, Message::answering([id]));
+            granted.traits.approval = true;
+            fitted.push(granted);
+        }
         if let Some(last) = fitted.last_mut() {
             last.traits.pause = entry.traits.pause;
         }
@@ -81,6 +95,7 @@ impl Layout {
             self.merged_results
                 && last.role() == Role::Tool
                 && !last.shape.user_content
+                && !last.traits.approval
                 && last.verbatim.is_none()
         };
         if let Some(last) = fitted.last_mut().filter(takes_more) {
@@ -114,7 +129,7 @@ impl Layout {
     }
 }
 
-fn part(whole: &Entry, shape: Message<crate::CallId>) -> Entry {
+fn part(whole: &Entry, shape: Message<CallId>) -> Entry {
     Entry {
         shape,
         marker: whole.marker,

@@ -24,6 +24,8 @@ pub(crate) const EDITS: &[Move] = &[
     clear_one_trait::<5>,
     clear_one_trait::<6>,
     clear_one_trait::<7>,
+    clear_one_trait::<8>,
+    clear_one_trait::<9>,
     lower_cost::<2>,
     lower_cost::<8>,
     lower_cost::<{ u64::MAX }>,
@@ -111,6 +113,8 @@ fn clear_one_trait<const WHICH: usize>(case: &Case, span: Range<usize>) -> Optio
             large_arguments,
             thinking,
             server_tool,
+            approval,
+            invalid_call,
             pause,
         } = traits;
         *[
@@ -119,6 +123,8 @@ fn clear_one_trait<const WHICH: usize>(case: &Case, span: Range<usize>) -> Optio
             large_arguments,
             thinking,
             server_tool,
+            approval,
+            invalid_call,
             pause,
             &mut shape.joins,
             &mut shape.user_content,

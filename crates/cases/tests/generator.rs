@@ -151,6 +151,7 @@ fn layouts_reshape_an_exchange() {
         mixed: false,
         split_calls: false,
         reasoning_items: false,
+        approvals: false,
         system: true,
     };
     let blocks = Layout {

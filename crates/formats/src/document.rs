@@ -24,6 +24,23 @@ pub struct Settings {
     pub model: Option<String>,
 }
 
+impl Settings {
+    /// The format's layout for this provider. Of those that speak OpenAI chat, only DeepSeek wants
+    /// its reasoning back.
+    pub fn layout(&self) -> crate::Layout {
+        let format = self.format.unwrap_or_default();
+        let target = Target::new(
+            format,
+            self.provider,
+            self.model.as_deref().unwrap_or_default(),
+        );
+        crate::Layout {
+            thinking: format.layout().thinking || target.is_deepseek(),
+            ..format.layout()
+        }
+    }
+}
+
 impl From<Format> for Settings {
     fn from(format: Format) -> Self {
         Self {

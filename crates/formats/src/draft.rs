@@ -22,12 +22,16 @@ pub struct Layout {
     pub split_calls: bool,
     /// Reasoning is an item of its own.
     pub reasoning_items: bool,
-    /// [`Draft::thinking`] is written.
+    /// The provider takes [`Draft::thinking`].
     pub thinking: bool,
     /// [`Draft::server_tool`] is written.
     pub server_tools: bool,
     /// The provider accepts a user or assistant message with empty text.
     pub empty_text: bool,
+    /// [`Draft::approval`] is written.
+    pub approvals: bool,
+    /// [`Draft::invalid_call`] is written.
+    pub invalid_calls: bool,
 }
 
 /// A call in a [`Draft`].
@@ -71,6 +75,10 @@ pub struct Draft<'a> {
     pub after_reasoning: bool,
     /// It also holds a server-side call and that call's result.
     pub server_tool: bool,
+    /// The id of an approval: asked for its first call, or in a tool message granted.
+    pub approval: Option<&'a str>,
+    /// The model wrote its last call with arguments that are not JSON.
+    pub invalid_call: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -85,6 +93,8 @@ impl<'a> Draft<'a> {
             thinking: None,
             after_reasoning: false,
             server_tool: false,
+            approval: None,
+            invalid_call: false,
         }
     }
 

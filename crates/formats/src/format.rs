@@ -55,7 +55,7 @@ impl Format {
         self.dialect().layout
     }
 
-    /// Appends exactly one message, as compact JSON. What the [`Layout`] rules out is left out.
+    /// Appends exactly one message, as compact JSON. The draft must suit the [`Layout`].
     pub fn compose(self, draft: &Draft, out: &mut String) {
         (self.dialect().compose)(draft, out);
     }

@@ -82,7 +82,7 @@ impl Arbitrary<'_> for FormatCase {
             bytes.int_in_range(0..=24)?,
             bytes.arbitrary()?,
         );
-        let usual = profile_for(format);
+        let usual = profile_for(&format.into());
         let features = usual
             .features
             .with(crate::Feature::OddOrder)

@@ -23,6 +23,8 @@ pub(crate) const DIALECT: Dialect = Dialect {
         thinking: true,
         server_tools: true,
         empty_text: true,
+        approvals: true,
+        invalid_calls: false,
     },
     is_framework: true,
     list_keys: &["messages", "prompt"],
@@ -236,7 +238,7 @@ fn compose(draft: &Draft, out: &mut String) {
     } else {
         super::role_name(draft.role, "assistant")
     };
-    if draft.is_only_text() && draft.role != Role::Ai {
+    if draft.is_only_text() && !matches!(draft.role, Role::Ai | Role::Tool) {
         return fill(out, r#"{"role":"%","content":$}"#, &[role, &draft.words()]);
     }
     const RESULT: &str =
@@ -266,6 +268,19 @@ fn compose(draft: &Draft, out: &mut String) {
             r#"{"type":"tool-call","toolCallId":$,"toolName":$,"input":%}"#,
             &[call.id, call.name, call.arguments],
         );
+    }
+    match (draft.approval, draft.calls.first()) {
+        (Some(id), Some(call)) => item(
+            out,
+            r#"{"type":"tool-approval-request","approvalId":$,"toolCallId":$}"#,
+            &[id, call.id],
+        ),
+        (Some(id), None) => item(
+            out,
+            r#"{"type":"tool-approval-response","approvalId":$,"approved":true}"#,
+            &[id],
+        ),
+        (None, _) => {}
     }
     out.push_str("]}");
 }

@@ -23,6 +23,8 @@ pub(crate) const DIALECT: Dialect = Dialect {
         thinking: true,
         server_tools: false,
         empty_text: true,
+        approvals: false,
+        invalid_calls: true,
     },
     is_framework: true,
     list_keys: &["messages"],
@@ -252,8 +254,19 @@ fn compose(draft: &Draft, out: &mut String) {
         fill(out, "$", &[&draft.words()]);
     }
     if draft.role == Role::Ai {
+        let (valid, invalid) = draft
+            .calls
+            .split_at(draft.calls.len().saturating_sub(draft.invalid_call.into()));
+        if let [call] = invalid {
+            let template = r#","invalid_tool_calls":[{"type":"invalid_tool_call","id":$,"name":$,"args":$,"error":"not JSON"}]"#;
+            fill(
+                out,
+                template,
+                &[call.id, call.name, call.arguments.trim_end_matches('}')],
+            );
+        }
         out.push_str(r#","tool_calls":["#);
-        for call in draft.calls {
+        for call in valid {
             item(
                 out,
                 r#"{"type":"tool_call","id":$,"name":$,"args":%}"#,

@@ -23,6 +23,8 @@ pub(crate) const DIALECT: Dialect = Dialect {
         thinking: false,
         server_tools: false,
         empty_text: true,
+        approvals: false,
+        invalid_calls: false,
     },
     is_framework: false,
     list_keys: &["messages"],
@@ -358,6 +360,9 @@ fn compose(draft: &Draft, out: &mut String) {
         fill(out, r#"{"role":"%","content":$"#, &[role, &draft.words()]);
     } else {
         out.push_str(r#"{"role":"assistant","content":null"#);
+    }
+    if let Some(thinking) = draft.thinking {
+        fill(out, r#","reasoning_content":$"#, &[thinking]);
     }
     if !draft.calls.is_empty() {
         out.push_str(r#","tool_calls":["#);

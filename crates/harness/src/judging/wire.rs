@@ -3,18 +3,20 @@
 use foldhash::{HashMap, HashSet};
 
 use trimcheck_cases::{CallId, Entry, Feature, Features, Layout, Profile};
-use trimcheck_formats::{Document, Draft, DraftCall, DraftResult, Format, History, Id};
+use trimcheck_formats::{Document, Draft, DraftCall, DraftResult, Format, History, Id, Settings};
 use trimcheck_oracle::{Message, Role};
 
 const TOOL: &str = "lookup";
 
-/// The histories that `format` can express.
-pub(crate) fn profile_for(format: Format) -> Profile {
-    let (layout, usual) = (format.layout(), Profile::default());
+/// The histories that a format can express.
+pub(crate) fn profile_for(settings: &Settings) -> Profile {
+    let (layout, usual) = (settings.layout(), Profile::default());
     let lacking = [
         (Feature::ManySystem, layout.inline_system),
         (Feature::MidSystem, layout.mid_history_system),
         (Feature::Mixed, layout.mixed_user_content),
+        (Feature::Approvals, layout.approvals),
+        (Feature::InvalidCalls, layout.invalid_calls),
         (Feature::Thinking, layout.thinking),
         (Feature::ServerTools, layout.server_tools),
     ];
@@ -22,7 +24,12 @@ pub(crate) fn profile_for(format: Format) -> Profile {
         .into_iter()
         .filter_map(|(feature, has)| (!has).then_some(feature))
         .collect();
-    let features = usual.features.with(Feature::Mixed).without(lacking);
+    let features = usual
+        .features
+        .with(Feature::Mixed)
+        .with(Feature::Approvals)
+        .with(Feature::InvalidCalls)
+        .without(lacking);
     Profile {
         features,
         system_prompt: layout.inline_system,
@@ -37,6 +44,7 @@ pub(crate) fn layout_for(format: Format) -> Layout {
         mixed: layout.mixed_user_content,
         split_calls: layout.split_calls,
         reasoning_items: layout.reasoning_items,
+        approvals: layout.approvals,
         system: layout.inline_system,
     }
 }
@@ -80,8 +88,12 @@ pub(super) fn compose(format: Format, entry: &mut Entry, after_reasoning: bool, 
     } else {
         format!(r#"{{"q":"{argument}"}}"#)
     };
-    let ids: Vec<String> = calls.iter().chain(results).map(CallId::to_string).collect();
-    let (call_ids, result_ids) = ids.split_at(calls.len());
+    let mut ids: Vec<String> = calls.iter().chain(results).map(CallId::to_string).collect();
+    // The layout has put an approval's id last, and its answer in the next message.
+    let approval = ids
+        .pop_if(|_| entry.traits.approval && format.layout().approvals)
+        .map(|_| format!("a{}", entry.marker.saturating_sub(calls.is_empty().into())));
+    let (call_ids, result_ids) = ids.split_at(calls.len().min(ids.len()));
     let calls: Vec<_> = (call_ids.iter().enumerate())
         .map(|(nth, id)| DraftCall {
             id,
@@ -112,6 +124,8 @@ pub(super) fn compose(format: Format, entry: &mut Entry, after_reasoning: bool, 
         thinking: entry.traits.thinking.then_some(&argument),
         after_reasoning,
         server_tool: entry.traits.server_tool,
+        approval: approval.as_deref(),
+        invalid_call: entry.traits.invalid_call,
         ..Draft::new(*role, entry.marker, words)
     };
     format.compose(&draft, json);

@@ -73,16 +73,20 @@ enum Trait {
     LargeArguments,
     Thinking,
     ServerTool,
+    Approval,
+    InvalidCall,
     Pause,
 }
 
-fn flags(traits: &mut Traits) -> [(Trait, &mut bool); 6] {
+fn flags(traits: &mut Traits) -> [(Trait, &mut bool); 8] {
     [
         (Trait::Empty, &mut traits.empty),
         (Trait::NonAscii, &mut traits.non_ascii),
         (Trait::LargeArguments, &mut traits.large_arguments),
         (Trait::Thinking, &mut traits.thinking),
         (Trait::ServerTool, &mut traits.server_tool),
+        (Trait::Approval, &mut traits.approval),
+        (Trait::InvalidCall, &mut traits.invalid_call),
         (Trait::Pause, &mut traits.pause),
     ]
 }

@@ -148,10 +148,13 @@ impl Contract {
     /// The same, given its histories in `format`, with the features that the format has.
     #[must_use]
     pub fn in_format(self, format: Format) -> Self {
-        Self {
+        let contract = Self {
             format: Some(format),
-            profile: crate::judging::profile_for(format),
             ..self
+        };
+        Self {
+            profile: crate::judging::profile_for(&contract.reading()),
+            ..contract
         }
     }
 

@@ -12,7 +12,7 @@ use trimcheck_formats::Format;
 use trimcheck_oracle::{Levels, Rule};
 
 use self::parts::Behaviour;
-use crate::targets::{Closure, Contract, Op};
+use crate::targets::{Closure, Contract, Op, Target};
 use crate::{Settings, rules};
 
 /// How many steps a run has for the specimens whose fault takes several.
@@ -142,9 +142,7 @@ impl Specimen {
 
     /// The histories to try on it.
     pub fn profile(&self) -> Profile {
-        let usual = self
-            .format
-            .map_or_else(Profile::default, crate::judging::profile_for);
+        let usual = self.target(None).contract().profile.clone();
         Profile {
             turns: self.turns(),
             ..usual

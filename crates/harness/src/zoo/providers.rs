@@ -1,8 +1,9 @@
-//! Trimmers that keep every pair, and still offend a provider.
+//! Trimmers whose fault shows only in one format.
 
 use trimcheck_cases::Entry;
 use trimcheck_formats::Format;
 use trimcheck_formats::rules::*;
+use trimcheck_oracle::rules::{ORPHAN_RESULT, UNANSWERED_CALL};
 use trimcheck_oracle::{Role, Rule};
 
 use super::Specimen;
@@ -64,6 +65,42 @@ pub(super) const ALL: &[Specimen] = &[
         },
     )
     .for_model("deepseek-reasoner"),
+    broken(
+        "leaves-approvals",
+        (Format::AiSdk, ORPHAN_RESULT),
+        "Drops results whose calls are gone, but not the answers to their approvals.",
+        |history, budget| {
+            let tail = suffix(history, budget);
+            let paired = without_orphans(tail);
+            Messages(
+                tail.iter()
+                    .filter(|entry| entry.traits.approval || paired.contains(entry))
+                    .cloned()
+                    .collect(),
+            )
+        },
+    ),
+    broken(
+        "overlooks-invalid-calls",
+        (Format::LangChain, UNANSWERED_CALL),
+        "Takes the result of an invalid call for an orphan.",
+        |history, budget| {
+            then(history, budget, |kept| {
+                let mut overlooked = None;
+                kept.retain(|entry| {
+                    if has_calls(entry) {
+                        overlooked = entry
+                            .shape
+                            .calls
+                            .last()
+                            .copied()
+                            .filter(|_| entry.traits.invalid_call);
+                    }
+                    overlooked.is_none_or(|id| !entry.shape.results.contains(&id))
+                });
+            })
+        },
+    ),
     broken(
         "clips-arguments",
         (Format::OpenAiChat, INVALID_ARGUMENTS),

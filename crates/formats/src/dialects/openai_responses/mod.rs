@@ -24,6 +24,8 @@ pub(crate) const DIALECT: Dialect = Dialect {
         thinking: true,
         server_tools: false,
         empty_text: true,
+        approvals: false,
+        invalid_calls: false,
     },
     is_framework: false,
     list_keys: &["input"],
