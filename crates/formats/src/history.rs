@@ -15,7 +15,8 @@ use crate::terminal::excerpt;
 /// What links a result to its call: the provider's id, or one supplied where it has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Id<'t> {
-    pub(crate) text: Cow<'t, str>,
+    /// UTF-8. Slicing a `str` would look at the document, a cache miss for every id.
+    pub(crate) text: Cow<'t, [u8]>,
     pub(crate) scope: Scope,
 }
 
@@ -32,7 +33,7 @@ pub(crate) enum Scope {
 impl Id<'_> {
     /// The id as the message gives it. For a call without one, the tool's name.
     pub fn as_str(&self) -> &str {
-        &self.text
+        std::str::from_utf8(&self.text).unwrap_or_default()
     }
 }
 
@@ -41,7 +42,7 @@ impl fmt::Display for Id<'_> {
         f.write_str(&if self.text.is_empty() {
             "\"\"".into()
         } else {
-            excerpt(&self.text)
+            excerpt(self.as_str())
         })
     }
 }
@@ -118,6 +119,10 @@ impl<'t> Part<'t> {
 
     pub fn name_text(&self) -> Cow<'t, str> {
         self.name().map(Json::text).unwrap_or_default()
+    }
+
+    pub fn name_bytes(&self) -> Cow<'t, [u8]> {
+        self.name().map(Json::bytes).unwrap_or_default()
     }
 
     pub fn text(&self) -> Cow<'t, str> {

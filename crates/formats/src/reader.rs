@@ -196,7 +196,7 @@ impl<'t> NewPart<'_, 't> {
     pub fn link_in(self, scope: Scope, id: Option<Json<'t>>) -> Self {
         let link = self.0.ids.len() as u32;
         self.0.ids.push(Id {
-            text: id.map(Json::text).unwrap_or_default(),
+            text: id.map(Json::bytes).unwrap_or_default(),
             scope,
         });
         self.id(id).set(|part| part.link = link)

@@ -179,7 +179,7 @@ impl Step {
                 Some(id) => _ = by_id.entry(id.text()).or_insert(nth),
                 None => {
                     ids[link(call)] = Id {
-                        text: parts[call].name_text(),
+                        text: parts[call].name_bytes(),
                         scope: Scope::Nth(nth as u32),
                     }
                 }
@@ -235,7 +235,7 @@ impl Step {
                 ids[link(response)] = ids[link(call)].clone();
             } else if parts[response].id().is_none() {
                 ids[link(response)] = Id {
-                    text: parts[response].name_text(),
+                    text: parts[response].name_bytes(),
                     scope: Scope::Nth(u32::MAX),
                 };
             }

@@ -128,6 +128,16 @@ impl<'t> Json<'t> {
         }
     }
 
+    /// The bytes of [`Self::text`].
+    pub fn bytes(self) -> Cow<'t, [u8]> {
+        let Range { start, end } = self.span();
+        if self.is_string() && self.entry().savings() == 0 {
+            Cow::Borrowed(&self.tape.text.as_bytes()[start + 1..end - 1])
+        } else {
+            Cow::Owned(self.text().into_owned().into_bytes())
+        }
+    }
+
     /// The length of [`Self::text`] in bytes, without building it.
     pub fn text_len(self) -> usize {
         match self.entry().savings() {
