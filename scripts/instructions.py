@@ -28,7 +28,12 @@ CEILINGS = {"check": 0, "trim": 0, "repair": 0, "verify": 0}
 
 
 def instructions(arguments: list[str]) -> int:
-    valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    valgrind = [
+        "valgrind",
+        "--tool=cachegrind",
+        "--cache-sim=no",
+        "--cachegrind-out-file=/dev/null",
+    ]
     ran = subprocess.run(
         [*valgrind, os.environ["TRIMCHECK"], *arguments],
         stdout=subprocess.DEVNULL,
@@ -64,7 +69,9 @@ def main() -> None:
                 growth = (large - start_up) / (small - start_up)
                 rows.append((f"{command}, ten times the messages: {title}", growth, MOST_GROWTH))
     verify = ["verify", "--seed", "1", "--jobs", "1", "--messages", "10..30", "--cases", "2000"]
-    rows.append(("verify: instructions for a case", instructions(verify) / 2000, CEILINGS["verify"]))
+    rows.append(
+        ("verify: instructions for a case", instructions(verify) / 2000, CEILINGS["verify"])
+    )
 
     for title, value, limit in rows:
         print(f"{'ok  ' if value <= limit else 'OVER'} {value:10,.1f} of {limit:<8,} {title}")

@@ -74,7 +74,9 @@ def row(fault: dict, plain: dict | None) -> list[str]:
         f"{max(verify['shrunk'].values(), default=0)}",
         cell_of(fault["proptest"]),
         cell_of(fault["libfuzzer"]),
-        cell(plain["median_cases"], plain["shrunk"], plain["found"], plain["seeds"]) if plain else "",
+        cell(plain["median_cases"], plain["shrunk"], plain["found"], plain["seeds"])
+        if plain
+        else "",
     ]
 
 
@@ -88,8 +90,17 @@ def summary(faults: list[dict], seeds: int) -> str:
 
     same = sum(max(fault["verify"]["shrunk"].values(), default=0) == seeds for fault in faults)
     rows = [
-        [name, str(faults[0][tool]["seeds"]), f"{always(tool)} of {len(faults)}", f"{median(tool):,.0f}"]
-        for name, tool in [("`verify`", "verify"), ("proptest", "proptest"), ("libFuzzer", "libfuzzer")]
+        [
+            name,
+            str(faults[0][tool]["seeds"]),
+            f"{always(tool)} of {len(faults)}",
+            f"{median(tool):,.0f}",
+        ]
+        for name, tool in [
+            ("`verify`", "verify"),
+            ("proptest", "proptest"),
+            ("libFuzzer", "libfuzzer"),
+        ]
     ]
     heads = ["Driver", "Seeds", "Faults found on every seed", "Median cases"]
     shrinks = f"For {same} of {len(faults)} faults, `verify` reports the same case on every seed."
@@ -107,7 +118,9 @@ def main() -> None:
     faults = [json.loads(line) for line in lines]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for fault in faults:
-            found = [it for it in pool.map(partial(by_libfuzzer, fault["name"]), range(others)) if it]
+            found = [
+                it for it in pool.map(partial(by_libfuzzer, fault["name"]), range(others)) if it
+            ]
             cases, sizes = [runs for runs, _ in found], [size for _, size in found]
             fault["libfuzzer"] = {"seeds": others, "cases": cases, "sizes": sizes}
     plain = json.loads(output([sys.executable, "scripts/hypothesis_baseline.py"]))

@@ -152,7 +152,9 @@ def setting() -> str:
         f"Measured on {os.cpu_count()} cores of {next(models, platform.machine())} "
         f"({platform.system()}), with Python {platform.python_version()}, "
         f"{', '.join(f'{name} {metadata.version(name)}' for name in packages)}, "
-        f"Node {node} and @langchain/core {js_core}."
+        f"Node {node} and @langchain/core {js_core}. "
+        f"The load average at the end was {os.getloadavg()[1]:.1f}; much above 1, other work "
+        "has disturbed the figures."
     )
 
 
