@@ -136,54 +136,42 @@ pub(super) fn compose(format: Format, entry: &mut Entry, after_reasoning: bool, 
 /// 1, and 1 more for each full hundred characters in the string values of valid JSON. The shims'
 /// `count` is the same, so that both sides agree on messages that the target edits or makes.
 pub(super) fn cost(json: &str) -> u64 {
-    let (mut total, mut latest) = (0, 0);
-    let mut rest = json.as_bytes();
-    while let Some((&byte, after)) = rest.split_first() {
-        rest = after;
-        match byte {
-            b':' => total -= latest,
-            b'"' => {
-                (latest, rest) = string_chars(rest);
-                total += latest;
-            }
-            _ => {}
+    // Most messages are too short, even with their keys, to need counting.
+    if json.len() < Entry::CHARS_PER_COST {
+        return 1;
+    }
+    let (mut total, mut rest) = (0, json);
+    while let Some((_, string)) = rest.split_once('"') {
+        let chars;
+        (chars, rest) = string_chars(string);
+        if !rest.trim_ascii_start().starts_with(':') {
+            total += chars;
         }
     }
     1 + (total / Entry::CHARS_PER_COST) as u64
 }
 
 /// The code points up to the closing quote, and what follows that.
-fn string_chars(mut rest: &[u8]) -> (usize, &[u8]) {
+fn string_chars(mut rest: &str) -> (usize, &str) {
+    let half = |escape: Option<&str>| {
+        u16::from_str_radix(escape?.strip_prefix("\\u")?, 16)
+            .ok()
+            .map(|unit| unit & 0xfc00)
+    };
     let mut chars = 0;
     loop {
-        let plain = rest
-            .iter()
-            .position(|&byte| byte == b'"' || byte == b'\\')
-            .unwrap_or(rest.len());
-        chars += rest[..plain]
-            .iter()
-            .filter(|&&byte| byte & 0xc0 != 0x80)
-            .count();
-        rest = match &rest[plain..] {
-            [
-                b'\\',
-                b'u',
-                b'd' | b'D',
-                b'8'..=b'9' | b'a'..=b'b' | b'A'..=b'B',
-                _,
-                _,
-                b'\\',
-                b'u',
-                b'd' | b'D',
-                b'c'..=b'f' | b'C'..=b'F',
-                _,
-                _,
-                after @ ..,
-            ]
-            | [b'\\', b'u', _, _, _, _, after @ ..]
-            | [b'\\', _, after @ ..] => after,
-            end => return (chars, end.get(1..).unwrap_or_default()),
+        let (plain, special) =
+            rest.split_at(memchr::memchr2(b'"', b'\\', rest.as_bytes()).unwrap_or(rest.len()));
+        chars += plain.chars().count();
+        let escape_len = match half(special.get(..6)) {
+            _ if !special.starts_with('\\') => {
+                return (chars, special.get(1..).unwrap_or_default());
+            }
+            Some(0xd800) if half(special.get(6..12)) == Some(0xdc00) => 12,
+            Some(_) => 6,
+            None => 2,
         };
+        rest = special.get(escape_len..).unwrap_or_default();
         chars += 1;
     }
 }
