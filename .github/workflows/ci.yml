@@ -24,4 +24,4 @@ jobs:
       - run: .ci/run
         env:
           # The recorded requests are not part of this repository.
-          TRIMCHECK_RECORDINGS: skip
+          RECORDINGS: skip

@@ -1,38 +1,21 @@
 //! The flags that the file commands share.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trimcheck_formats::oracle::{self, Levels};
-use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer, UnknownName, rules};
+use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer, rules};
 
 use crate::levels::LevelArgs;
-
-/// A parser that lists its values in `--help` and in shell completions.
-fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
-where
-    T: FromStr<Err = UnknownName> + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names).try_map(|name| name.parse())
-}
-
-fn pointer(text: &str) -> Result<String, &'static str> {
-    if text.is_empty() || text.starts_with('/') {
-        Ok(text.into())
-    } else {
-        Err("a JSON Pointer starts with /, as in /request/body")
-    }
-}
+use crate::values::{one_of, pointer};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input and output")]
 pub struct IoArgs {
     /// The format [default: recognized from the content]
-    #[arg(long, value_parser = one_of::<Format>(Format::ALL.map(Format::name)))]
+    #[arg(long, value_parser = one_of(Format::ALL, |it| it.name()))]
     format: Option<Format>,
     /// Whose rules apply [default: from the format and the model]
-    #[arg(long, value_parser = one_of::<Provider>(Provider::ALL.map(Provider::name)))]
+    #[arg(long, value_parser = one_of(Provider::ALL, |it| it.name()))]
     provider: Option<Provider>,
     /// The model, for the rules that depend on it [default: the request's own]
     #[arg(long)]
@@ -62,7 +45,7 @@ impl IoArgs {
 #[command(next_help_heading = "Counting")]
 pub struct CountingArgs {
     /// How text is counted [default: o200k_base, or cl100k_base for gpt-4 and gpt-3.5]
-    #[arg(long, value_parser = one_of::<Tokenizer>(Tokenizer::ALL.iter().map(|it| it.name())))]
+    #[arg(long, value_parser = one_of(Tokenizer::ALL.to_vec(), |it| it.name()))]
     tokenizer: Option<Tokenizer>,
     /// A flat cost for each image and attachment [default: the provider's formula]
     #[arg(long, value_name = "N")]
