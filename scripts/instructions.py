@@ -14,7 +14,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parent.parent / "benches/peers"))
 
-from histories import HOSTILE, agent_chat, write, write_hostile
+from histories import HOSTILE, agent_chat, write, write_hostile  # noqa: E402
 
 SMALL, LARGE = 2_000, 20_000
 MOST_GROWTH = 12

@@ -1,4 +1,4 @@
-"""Puts `verify`, proptest, libFuzzer and Hypothesis side by side on the zoo. Run scripts/zoo-table."""
+"""Compares `verify`, proptest, libFuzzer and Hypothesis on the zoo. Run scripts/zoo-table."""
 
 from __future__ import annotations
 
