@@ -111,14 +111,15 @@ impl Entry {
         const LARGEST_COST: u64 = 10_000;
         let chars = SHORTEST + (cost.clamp(1, LARGEST_COST) - 1) as usize * Self::CHARS_PER_COST;
         let mut text = format!("[m{}] ", self.marker);
-        let missing = chars.saturating_sub(text.len());
+        let missing = chars.saturating_sub(text.len() + 1);
         if self.traits.non_ascii {
             text.extend("né 日本🙂 ".chars().cycle().take(missing));
         } else {
             const WORDS: &str = "sample text of a message in a history ";
             text.push_str(&WORDS.repeat(missing.div_ceil(WORDS.len()))[..missing]);
         }
-        text
+        // A space at the end would be lost on a target that strips before it counts.
+        text + "."
     }
 }
 

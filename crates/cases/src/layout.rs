@@ -1,5 +1,7 @@
 //! Spreads a history's calls and results over messages the way a format does.
 
+use std::borrow::Cow;
+
 use trimcheck_oracle::{Message, Role};
 
 use crate::case::{CallId, Entry, Traits};
@@ -48,6 +50,22 @@ impl Layout {
     }
 
     fn fit_ai(self, entry: &Entry, fitted: &mut Vec<Entry>) {
+        let mut entry = Cow::Borrowed(entry);
+        if self.split_calls {
+            // Where calls are items, an id may repeat within a turn, so that would be no debris.
+            let turn = fitted
+                .iter()
+                .rev()
+                .take_while(|earlier| earlier.role() == Role::Ai);
+            let mut used: Vec<CallId> = turn
+                .flat_map(|earlier| earlier.shape.calls.clone())
+                .collect();
+            entry.to_mut().shape.calls.retain(|&mut id| {
+                used.push(id);
+                !used[..used.len() - 1].contains(&id)
+            });
+        }
+        let entry = &*entry;
         let mut main = entry.clone();
         if self.reasoning_items && entry.traits.thinking {
             let mut reasoning = part(

@@ -172,6 +172,10 @@ fn layouts_reshape_an_exchange() {
         notation(&items.fit(&history)),
         "S H A +A(c1) +A(c2) T(c1) T(c2) H"
     );
+    assert_eq!(
+        notation(&items.fit(&parse_history("A(c1) A(c1,c2,c2)").unwrap())),
+        "A(c1) A(c2)"
+    );
 }
 
 #[test]

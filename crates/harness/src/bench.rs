@@ -138,7 +138,7 @@ fn time(
         time: Duration::MAX,
         errors: Vec::new(),
     };
-    for _ in 0..MOST_REPEATS {
+    for repeat in 1..=MOST_REPEATS {
         if stop.load(std::sync::atomic::Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
@@ -153,7 +153,8 @@ fn time(
             .filter(|violation| violation.level == Level::Error)
             .cloned()
             .collect();
-        if began.elapsed() > TIME_PER_SIZE {
+        // One call is too easily disturbed, unless it is a slow one.
+        if began.elapsed() > TIME_PER_SIZE && (repeat >= 3 || row.time > TIME_PER_SIZE) {
             break;
         }
     }
@@ -161,10 +162,10 @@ fn time(
 }
 
 impl Growth {
-    /// The `k` in time ~ messages^k, over the last three sizes. Small sizes mostly time fixed costs.
+    /// The `k` in time ~ messages^k, over the last four sizes. Small sizes mostly time fixed costs.
     pub fn order(&self) -> Option<f64> {
         let answered: Vec<&Row> = self.rows.iter().filter(|row| row.kept.is_some()).collect();
-        let [first, .., last] = answered[answered.len().saturating_sub(3)..] else {
+        let [first, .., last] = answered[answered.len().saturating_sub(4)..] else {
             return None;
         };
         let order = (last.time.as_secs_f64() / first.time.as_secs_f64()).ln()

@@ -5,6 +5,7 @@ use trimcheck_oracle::Rule;
 trimcheck_oracle::declare_rules! {
     NONDETERMINISTIC = "nondeterministic", Warning, "The target kept other messages when it was given the same case again.";
     COMPACTION_LOOP = "compaction-loop", Warning, "Turns: a new summary replaced nothing but earlier summaries, in a history that fits.";
+    SUMMARIES_PILE_UP = "summaries-pile-up", Warning, "Turns: the history has come to hold four summaries, as none replaces the one before.";
     CACHE_CHURN = "cache-churn", Warning, "Turns: six appends in a row each caused an eviction, where one larger eviction would have done.";
     MODEL_MISMATCH = "model-mismatch", Error, "Core only: its answer is not that of the brute-force model.";
     UNEXPECTED_ANSWER = "unexpected-answer", Error, "Replay of core only: its answer is not the one that the case expects.";

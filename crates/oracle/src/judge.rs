@@ -195,11 +195,10 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             );
             self.violations.push(match least {
                 Some(least) if output.cost <= least => {
-                    rules::OVERRAN.broken(format!("{over}, as the essentials are"))
+                    rules::OVERRAN.broken(format!("{over}; not even the essentials fit"))
                 }
-                Some(least) => {
-                    rules::OVER_BUDGET.broken(format!("{over}; the essentials need {least}"))
-                }
+                Some(least) => rules::OVER_BUDGET
+                    .broken(format!("{over}, though the essentials cost only {least}")),
                 None => rules::OVER_BUDGET.broken(over),
             });
         }

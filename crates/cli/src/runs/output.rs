@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trimcheck_harness::{Ending, Error, Levels, Report, rules};
+use trimcheck_harness::{Ending, Error, Feature, Features, Levels, Report, rules};
 
 use super::Status;
 use super::target::{TargetArgs, flag_words};
 use crate::levels::LevelArgs;
-use crate::values::duration;
+use crate::values::{duration, one_of};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -20,6 +20,15 @@ pub struct ReportArgs {
     /// How long one call of the target may take [default: 5s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
+    /// Try no history with this feature (see `trimcheck list features`)
+    #[arg(
+        long,
+        value_name = "FEATURE",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
+    #[arg(value_parser = one_of(Feature::ALL.to_vec(), |feature| feature.name()))]
+    without: Vec<Feature>,
     #[command(flatten)]
     levels: LevelArgs,
     /// Print the report as one line of JSON
@@ -33,6 +42,10 @@ pub struct ReportArgs {
 impl ReportArgs {
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    pub fn without(&self) -> Features {
+        self.without.iter().copied().collect()
     }
 
     pub fn levels(&self) -> Result<Levels, Error> {

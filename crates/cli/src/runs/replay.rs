@@ -44,6 +44,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         &Settings {
             levels,
             timeout,
+            without: args.report.without(),
             stop,
             ..Settings::cases(0)
         },

@@ -16,7 +16,7 @@ use trimcheck_harness::{
 use super::Status;
 use super::output::ReportArgs;
 use super::target::{TargetArgs, flag_words};
-use crate::values::{duration, one_of, pointer};
+use crate::values::{duration, pointer};
 
 const MOST_TURNS: i64 = 10_000;
 const MOST_MESSAGES: usize = 100_000;
@@ -30,7 +30,7 @@ pub struct Args {
     /// How long to run, such as 30s or 10m
     #[arg(long, value_parser = duration)]
     time: Option<Duration>,
-    /// The same seed gives the same report [default: random]
+    /// The same seed gives the same report [default: random, or 0 with --shard]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Run only every Nth case, from the Ith on. Give all shards the same --seed
@@ -39,15 +39,6 @@ pub struct Args {
     /// How many cases to run at once [default: the number of cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
     jobs: Option<u16>,
-    /// Generate no history with this feature (see `trimcheck list features`)
-    #[arg(
-        long,
-        value_name = "FEATURE",
-        value_delimiter = ',',
-        hide_possible_values = true
-    )]
-    #[arg(value_parser = one_of(Feature::ALL.to_vec(), |feature| feature.name()))]
-    without: Vec<Feature>,
     /// Generate only histories of this length, such as 10..30
     #[arg(long, value_name = "MIN..MAX", value_parser = lengths, conflicts_with = "turns")]
     messages: Option<RangeInclusive<usize>>,
@@ -121,6 +112,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         // Small enough to type, and to survive JavaScript's numbers.
         seed: args
             .seed
+            .or(args.shard.map(|_| 0))
             .unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000),
         limit: args.limit(target.contract(), turns),
         shard: args.shard.unwrap_or(Shard::WHOLE),
@@ -129,7 +121,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
             .and_then(|jobs| NonZeroUsize::new(jobs.into()))
             .unwrap_or(usual.jobs),
         timeout: args.report.timeout(),
-        without: args.without.iter().copied().collect(),
+        without: args.report.without(),
         messages: args.messages.clone(),
         turns,
         from,
@@ -174,7 +166,7 @@ impl Args {
 
     /// The flags that decide which case stands where.
     fn rerun(&self, seed: u64) -> Vec<String> {
-        let without: Vec<&str> = self.without.iter().map(|feature| feature.name()).collect();
+        let without: Vec<&str> = self.report.without().iter().map(Feature::name).collect();
         let flags = flag_words([
             (
                 "--without",

@@ -87,6 +87,17 @@ fn a_baseline_excuses_known_findings_only_and_names_fixed_ones() {
 }
 
 #[test]
+fn replay_leaves_out_the_features_it_is_told_to() {
+    let code = |flags| {
+        trimcheck(&format!(
+            "replay corpus --zoo walks-back-over-results {flags}"
+        ))
+        .code
+    };
+    assert_eq!([code(""), code("--without interleaved")], [1, 0]);
+}
+
+#[test]
 fn real_transcripts_are_cut_at_every_point_and_shrunk_by_deletion() {
     let call = |id: &str| {
         format!(

@@ -91,7 +91,7 @@ impl Session<'_> {
             .or_else(|| Some(began?.elapsed()))
             .unwrap_or_default();
 
-        let mut violations = reply.violations;
+        let (mut violations, mut detail) = (reply.violations, reply.detail);
         let mut kept = None;
         let outcome = match reply.answer {
             Answer::Refused => Ok(Outcome::Refused),
@@ -105,7 +105,7 @@ impl Session<'_> {
                             (history, &input),
                             &mut returned,
                             terms,
-                            &mut violations,
+                            (&mut violations, &mut detail),
                         )?,
                         None => {
                             let messages = returned
@@ -183,7 +183,7 @@ impl Session<'_> {
             input,
             costs,
             output,
-            detail: reply.detail,
+            detail,
             step: None,
         };
         Ok(Verdict {
@@ -286,11 +286,11 @@ impl Session<'_> {
     /// Reads an output in the target's format, and adds the provider's rules that it newly breaks.
     fn read(
         &self,
-        (before, names): (&Wire, Names),
+        (before, given): (&Wire, Names),
         input: (&[Entry], &[Message<CallId>]),
         returned: &mut Returned,
         terms: &Terms,
-        violations: &mut Vec<Violation>,
+        (violations, detail): (&mut Vec<Violation>, &mut String),
     ) -> Result<(Vec<Message<CallId>>, Vec<Origin>), Violation> {
         let not_messages = |cause| {
             malformed(format!(
@@ -302,8 +302,9 @@ impl Session<'_> {
         let after = source
             .history(&self.contract.reading())
             .map_err(|error| not_messages(error.cause))?;
-        let mut names = names;
+        let mut names = given.clone();
         let mut messages = names.shapes(&after);
+        *detail += &names.legend(&given).join("\n");
         let origins = returned.origins.take().unwrap_or_else(|| {
             let summarizes = self.contract.summarizes || matches!(terms, Terms::Cutoff(_));
             adopt(input, &mut returned.entries, &messages, summarizes)

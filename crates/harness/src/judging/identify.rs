@@ -1,7 +1,6 @@
 //! Tells which message of the input each message of an output is.
 
 use std::collections::HashMap;
-use std::hash::Hash;
 
 use serde_json::Value;
 use trimcheck_cases::{CallId, Entry};
@@ -24,7 +23,8 @@ pub(super) fn by_marker(input: &[Entry], output: &[Entry]) -> Vec<Origin> {
     output.iter().map(origin).collect()
 }
 
-/// For JSON: by equal values first, then by marker, and then by call ids.
+/// For JSON: by equal values first, then by marker, and then by call ids. Where that leaves a choice,
+/// it is made in the target's favour.
 pub(super) fn by_content(
     (input, input_shapes): (&[Entry], Shapes),
     (output, output_shapes): (&[Entry], Shapes),
@@ -33,22 +33,37 @@ pub(super) fn by_content(
     let json = |entry: &Entry| entry.verbatim.clone().unwrap_or_default();
     // Half a surrogate pair is JSON that has no `Value`. It then equals only its own spelling.
     let value = |entry| serde_json::from_str::<Value>(&json(entry)).map_err(|_| json(entry));
+    let markers = |entries: &[Entry]| {
+        entries
+            .iter()
+            .map(|entry| marker_in(&json(entry)))
+            .collect::<Vec<_>>()
+    };
+    let mut places: HashMap<_, Vec<usize>> = HashMap::new();
+    for (at, entry) in input.iter().enumerate() {
+        places.entry(value(entry)).or_default().push(at);
+    }
+    let input_markers = markers(input);
     let mut matching = Matching {
         input: input_shapes,
         output: output_shapes,
+        equals: output
+            .iter()
+            .map(|entry| places.get(&value(entry)).map_or(&[][..], Vec::as_slice))
+            .collect(),
+        marked: input_markers
+            .iter()
+            .enumerate()
+            .filter_map(|(at, marker)| Some((marker.as_ref()?.0, at)))
+            .collect(),
+        input_markers,
+        output_markers: markers(output),
         origins: vec![Origin::New; output.len()],
         claimed: vec![false; input.len()],
     };
-    matching.equals(input.iter().map(value), output.iter().map(value));
-    if matching.origins.contains(&Origin::New) {
-        let markers = |entries: &[Entry]| {
-            entries
-                .iter()
-                .map(|entry| marker_in(&json(entry)))
-                .collect::<Vec<_>>()
-        };
-        matching.edits(&markers(input), &markers(output), summarizes);
-    }
+    // Results go last, since they are known by their calls.
+    matching.others(summarizes);
+    matching.results();
     matching.origins
 }
 
@@ -76,145 +91,144 @@ fn call_of(shapes: Shapes, at: usize) -> Option<usize> {
 struct Matching<'a> {
     input: Shapes<'a>,
     output: Shapes<'a>,
+    /// For each message of the output, those of the input that equal it.
+    equals: Vec<&'a [usize]>,
+    /// Where in the input each marker is.
+    marked: HashMap<u32, usize>,
+    input_markers: Vec<Option<(u32, bool)>>,
+    output_markers: Vec<Option<(u32, bool)>>,
     origins: Vec<Origin>,
     claimed: Vec<bool>,
 }
 
 impl Matching<'_> {
-    /// Equal messages are told apart in the way that is kindest to the target: in order, and each
-    /// result with its own call.
-    fn equals<V: Eq + Hash>(
-        &mut self,
-        input: impl Iterator<Item = V>,
-        output: impl Iterator<Item = V>,
-    ) {
-        let mut places: HashMap<V, Vec<usize>> = HashMap::new();
-        input
-            .enumerate()
-            .for_each(|(at, value)| places.entry(value).or_default().push(at));
-        let twins: Vec<&[usize]> = output
-            .map(|value| places.get(&value).map_or(&[][..], Vec::as_slice))
-            .collect();
+    fn others(&mut self, summarizes: bool) {
+        // From the end, each taking the latest that it can, equal messages keep their order.
         let mut before = usize::MAX;
-        for (at, twins) in twins.iter().enumerate().rev() {
-            let (earlier, later) = twins.split_at(twins.partition_point(|&twin| twin < before));
+        for at in self.unknown(false).into_iter().rev() {
+            let (earlier, later) =
+                self.equals[at].split_at(self.equals[at].partition_point(|&it| it < before));
             let free = earlier
                 .iter()
                 .rev()
                 .chain(later)
-                .find(|&&twin| !self.claimed[twin]);
-            if let Some(&source) = free.or(twins.last()) {
-                self.claim(at, Origin::Same(source));
-                before = if self.output[at].results.is_empty() {
-                    source
-                } else {
-                    before
-                };
+                .find(|&&source| !self.claimed[source]);
+            if let Some(&source) = free.or(self.equals[at].last().filter(|_| self.is_unique(at))) {
+                self.claim(at, source);
+                before = source;
             }
         }
-        for (at, twins) in twins
-            .iter()
-            .enumerate()
-            .filter(|(_, twins)| twins.len() > 1)
+        let summary = summarizes.then(|| self.likeliest_summary()).flatten();
+        for at in self
+            .unknown(false)
+            .into_iter()
+            .rev()
+            .filter(|&at| Some(at) != summary)
         {
-            let (Some(call), Some(now)) = (self.source_of_call(at), self.origins[at].source())
-            else {
-                continue;
-            };
-            let own = twins
-                .iter()
-                .find(|&&twin| call_of(self.input, twin) == Some(call));
-            if let Some(&own) = own.filter(|_| call_of(self.input, now) != Some(call)) {
-                let holder = self
-                    .origins
-                    .iter()
-                    .position(|&origin| origin == Origin::Same(own));
-                self.claimed[now] = false;
-                holder
-                    .into_iter()
-                    .for_each(|holder| self.claim(holder, Origin::Same(now)));
-                self.claim(at, Origin::Same(own));
-            }
+            let source = self
+                .by_marker(at)
+                .or_else(|| self.by_place(at))
+                .or(self.equals[at].last().copied());
+            source.into_iter().for_each(|source| self.claim(at, source));
         }
     }
 
-    fn edits(
-        &mut self,
-        input_markers: &[Option<(u32, bool)>],
-        output_markers: &[Option<(u32, bool)>],
-        summarizes: bool,
-    ) {
-        let mut marked = HashMap::new();
-        for (at, marker) in input_markers.iter().enumerate() {
-            marked.extend(marker.map(|(marker, _)| (marker, at)));
+    fn results(&mut self) {
+        for at in self.unknown(true) {
+            let own = || {
+                self.own_results(at)
+                    .find(|source| self.equals[at].binary_search(source).is_ok())
+            };
+            let unique = || {
+                self.equals[at]
+                    .first()
+                    .copied()
+                    .filter(|_| self.is_unique(at))
+            };
+            let source = unique().or_else(own).or_else(|| self.by_marker(at));
+            source.into_iter().for_each(|source| self.claim(at, source));
         }
-        let by_marker = |at: usize| marked.get(&output_markers[at]?.0).copied();
-        let summary = if summarizes {
-            self.likeliest_summary(output_markers, by_marker)
-        } else {
-            None
+        // A result that was cleared may equal another that was, and is still its own call's.
+        for at in self.unknown(true) {
+            let source = self.own_results(at).next();
+            source.into_iter().for_each(|source| self.claim(at, source));
+        }
+        for at in self.unknown(true).into_iter().rev() {
+            let free = || {
+                self.equals[at]
+                    .iter()
+                    .copied()
+                    .rfind(|&source| !self.claimed[source])
+            };
+            let source = self
+                .by_place(at)
+                .or_else(free)
+                .or(self.equals[at].last().copied());
+            source.into_iter().for_each(|source| self.claim(at, source));
+        }
+    }
+
+    /// The messages of the output, with results or without, that have no origin yet.
+    fn unknown(&self, with_results: bool) -> Vec<usize> {
+        let is_unknown = |&at: &usize| {
+            self.origins[at] == Origin::New && self.output[at].results.is_empty() != with_results
         };
-        // Results go last, since an edited one is known by its call.
-        for has_results in [false, true] {
-            for at in (0..self.output.len()).rev() {
-                let message = &self.output[at];
-                if self.origins[at] != Origin::New
-                    || Some(at) == summary
-                    || message.results.is_empty() == has_results
-                {
-                    continue;
-                }
-                let is_free = |&source: &usize| !self.claimed[source];
-                let source = by_marker(at).filter(|source| {
-                    is_free(source) && self.input[*source].results.is_empty() != has_results
-                });
-                let source = source.or_else(|| match self.source_of_call(at) {
-                    Some(call) => (call..self.input.len())
-                        .filter(|&source| self.input[source].results.contains(&message.results[0]))
-                        .find(|source| {
-                            is_free(source) && call_of(self.input, *source) == Some(call)
-                        }),
-                    None => self.gap(at).filter(is_free).rfind(|&source| {
-                        let old = &self.input[source];
-                        let shares_id = old.calls.iter().any(|id| message.calls.contains(id))
-                            || old.results.iter().any(|id| message.results.contains(id));
-                        let is_unmarked_text = input_markers[source].is_none()
-                            && message.calls.is_empty()
-                            && !has_results;
-                        old.role == message.role && (shares_id || is_unmarked_text)
-                    }),
-                });
-                source
-                    .into_iter()
-                    .for_each(|source| self.claim(at, Origin::Edited(source)));
-            }
-        }
+        (0..self.output.len()).filter(is_unknown).collect()
+    }
+
+    /// Whether the message has a marker of its own, so that no other can equal it by chance.
+    fn is_unique(&self, at: usize) -> bool {
+        self.output_markers[at].is_some_and(|(_, leads)| leads)
+    }
+
+    fn by_marker(&self, at: usize) -> Option<usize> {
+        let source = *self.marked.get(&self.output_markers[at]?.0)?;
+        let same_kind = self.input[source].results.is_empty() == self.output[at].results.is_empty();
+        (same_kind && !self.claimed[source]).then_some(source)
+    }
+
+    /// The latest like message of the input between its neighbours.
+    fn by_place(&self, at: usize) -> Option<usize> {
+        let new = &self.output[at];
+        self.gap(at).rfind(|&source| {
+            let old = &self.input[source];
+            let shares_id = old.calls.iter().any(|id| new.calls.contains(id))
+                || old.results.iter().any(|id| new.results.contains(id));
+            let is_unmarked_text = self.input_markers[source].is_none()
+                && new.calls.is_empty()
+                && new.results.is_empty();
+            !self.claimed[source] && old.role == new.role && (shares_id || is_unmarked_text)
+        })
+    }
+
+    /// The free results that this result's call had in the input.
+    fn own_results(&self, at: usize) -> impl Iterator<Item = usize> {
+        let id = self.output[at].results.first();
+        let after_call = self
+            .source_of_call(at)
+            .map_or(0..0, |call| call + 1..self.input.len());
+        (after_call
+            .take_while(move |&source| id.is_some_and(|id| !self.input[source].calls.contains(id))))
+        .filter(move |&source| {
+            !self.claimed[source] && id.is_some_and(|id| self.input[source].results.contains(id))
+        })
     }
 
     /// A summary may quote what it replaces, markers and all, so it is set aside first.
-    fn likeliest_summary(
-        &self,
-        markers: &[Option<(u32, bool)>],
-        by_marker: impl Fn(usize) -> Option<usize>,
-    ) -> Option<usize> {
-        let is_edited_prompt = |at: usize| {
-            markers[at].is_some_and(|(_, leads)| leads)
-                && by_marker(at).is_some_and(|it| self.input[it].role == Role::System)
+    fn likeliest_summary(&self) -> Option<usize> {
+        let is_edited_prompt = |at| {
+            self.is_unique(at)
+                && self
+                    .by_marker(at)
+                    .is_some_and(|it| self.input[it].role == Role::System)
         };
-        let mut texts = (0..self.output.len()).filter(|&at| {
-            let message = &self.output[at];
-            self.origins[at] == Origin::New
-                && message.calls.is_empty()
-                && message.results.is_empty()
-                && !is_edited_prompt(at)
-        });
+        let mut texts = self.unknown(false);
+        texts.retain(|&at| self.output[at].calls.is_empty() && !is_edited_prompt(at));
         let first = texts
-            .clone()
-            .next()
+            .first()
+            .copied()
             .filter(|_| self.output.len() < self.input.len());
-        texts
-            .find(|&at| markers[at].is_none_or(|(_, leads)| !leads))
-            .or(first)
+        texts.into_iter().find(|&at| !self.is_unique(at)).or(first)
     }
 
     fn source_of_call(&self, at: usize) -> Option<usize> {
@@ -231,11 +245,103 @@ impl Matching<'_> {
         after.map_or(0, |after| after + 1)..before.unwrap_or(self.input.len())
     }
 
-    fn claim(&mut self, at: usize, origin: Origin) {
-        self.origins[at] = origin;
-        origin
-            .source()
-            .into_iter()
-            .for_each(|source| self.claimed[source] = true);
+    fn claim(&mut self, at: usize, source: usize) {
+        let is_equal = self.equals[at].binary_search(&source).is_ok();
+        self.origins[at] = if is_equal {
+            Origin::Same(source)
+        } else {
+            Origin::Edited(source)
+        };
+        self.claimed[source] = true;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use trimcheck_cases::{parse_history, shapes};
+
+    use super::*;
+
+    /// Words are `shape:text`.
+    fn entries(history: &str) -> Vec<Entry> {
+        let entry = |word: &str| {
+            let (shape, text) = word.split_once(':').unwrap();
+            let verbatim = Some(format!(r#"["{shape}","{text}"]"#).into());
+            Entry {
+                verbatim,
+                ..parse_history(shape).unwrap().remove(0)
+            }
+        };
+        history.split(' ').map(entry).collect()
+    }
+
+    #[test]
+    fn outputs_are_traced_to_their_inputs() {
+        const TWO_ROUNDS: &str = "A(c1):[m0] T(c1):[m1] A(c1):[m2] T(c1):[m3]";
+        const ONE_CLEARED: &str = "A(c1):[m0] T(c1):x A(c1):[m2] T(c1):[m3]";
+        for (input, output, summarizes, expected) in [
+            (TWO_ROUNDS, "A(c1):[m0] T(c1):[m3]", false, "0 3"),
+            (TWO_ROUNDS, "A(c1):[m2] T(c1):x", false, "2 3~"),
+            (TWO_ROUNDS, "T(c1):x A(c1):x T(c1):x", false, "1~ 2~ 3~"),
+            (
+                TWO_ROUNDS,
+                "A(c1):[m0] T(c1):[m1] T(c1):[m1]",
+                false,
+                "0 1 1",
+            ),
+            (
+                ONE_CLEARED,
+                "A(c1):[m0] T(c1):x A(c1):[m2] T(c1):x",
+                false,
+                "0 1 2 3~",
+            ),
+            (ONE_CLEARED, "A(c1):[m2] T(c1):x", false, "2 3~"),
+            (
+                "A(c1):[m0] T(c1):[m1] T(c2):[m2] H:[m3] T(c1):[m4]",
+                "A(c1):[m0] T(c1):x T(c2):x H:[m3] T(c1):x",
+                false,
+                "0 1~ 2~ 3 4~",
+            ),
+            (
+                "A(c1):a T(c1):ok A(c1):b T(c1):ok",
+                "A(c1):a T(c1):ok",
+                false,
+                "0 1",
+            ),
+            (
+                "A(c1):[m0] H:[m1]",
+                "A(c1):[m0] T(c1):x H:[m1]",
+                false,
+                "0 new 1",
+            ),
+            ("H:yes A:a H:yes A:b", "H:yes A:b", false, "2 3"),
+            ("H:yes A:a", "H:yes H:yes", false, "0 0"),
+            ("H:[m0] H:[m1] H:[m2]", "H:[m1]... H:[m2]", false, "1~ 2"),
+            ("H:[m0] H:[m1] H:[m2]", "H:[m0][m1] H:[m2]", true, "new 2"),
+            ("S:[m0] H:[m1] H:[m2]", "S:[m0]... H:[m2]", true, "0~ 2"),
+            (
+                "H:so-far H:[m1] H:[m2]",
+                "H:so-far H:so-far H:[m2]",
+                true,
+                "new 0 2",
+            ),
+        ] {
+            let (before, after) = (entries(input), entries(output));
+            let spell = |origin| match origin {
+                Origin::Same(at) => format!("{at}"),
+                Origin::Edited(at) => format!("{at}~"),
+                Origin::New => "new".into(),
+            };
+            let origins = by_content(
+                (&before, &shapes(&before)),
+                (&after, &shapes(&after)),
+                summarizes,
+            );
+            assert_eq!(
+                origins.into_iter().map(spell).collect::<Vec<_>>().join(" "),
+                expected,
+                "{input} => {output}"
+            );
+        }
     }
 }

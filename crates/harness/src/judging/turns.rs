@@ -12,6 +12,8 @@ use crate::{Error, rules};
 
 /// This many evictions in a row are `cache-churn`.
 const CHURN: usize = 6;
+/// This many summaries are `summaries-pile-up`.
+const PILE: usize = 4;
 
 pub(super) fn play(session: &Session, script: &[Entry], terms: &Terms) -> Result<Run, Error> {
     let mut agent = Agent {
@@ -106,6 +108,15 @@ impl<'a, 's> Agent<'a, 's> {
             .map(|(entry, _)| entry)
             .collect();
 
+        let summaries =
+            (0..self.history.len()).filter(|&at| self.history[at].role() == Role::Summary);
+        let pile = summaries.skip(PILE - 1).map(|at| {
+            rules::SUMMARIES_PILE_UP.at(
+                at,
+                "the history keeps each earlier summary, and so only grows",
+            )
+        });
+        verdict.violations.extend(pile);
         self.measure_prefix(&origins);
         self.note_lost_calls(&input, &gone, &verdict);
         verdict

@@ -194,6 +194,18 @@ pub(super) struct Names<'t> {
 }
 
 impl<'t> Names<'t> {
+    /// Says what the names stand for that were given out since `earlier`.
+    pub fn legend(&self, earlier: &Self) -> Vec<String> {
+        let new = self.given.iter().filter(|(id, name)| {
+            !earlier.given.contains_key(*id) && CallId::parse(id.as_str()) != Some(**name)
+        });
+        let mut lines: Vec<String> = new
+            .map(|(id, name)| format!("{name} stands for the id {id}, which is not in the input"))
+            .collect();
+        lines.sort();
+        lines
+    }
+
     /// A generated id is its own name. Any other gets the lowest that is free.
     pub fn shapes(&mut self, history: &'t History<'t>) -> Vec<Message<CallId>> {
         let mut name = |id: &'t Id<'t>| {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use trimcheck_cases::{CallId, Features, step_ends};
+use trimcheck_cases::{CallId, Feature, Features, step_ends};
 use trimcheck_formats::terminal_safe;
 use trimcheck_oracle::{Keep, Level, Message, Origin, Terms};
 
@@ -25,11 +25,16 @@ impl Display for Report {
                 finding,
                 contract: &self.contract,
             };
-            // Beside an error a warning gets one line, so that the error stays on the screen.
-            if finding.fails() || self.errors() == 0 {
-                writeln!(f, "{shown}")?
-            } else {
-                writeln!(f, "{}", shown.brief())?
+            // Warnings are brief, so that an error stays on the screen.
+            match (finding.fails(), self.errors()) {
+                (true, _) => writeln!(f, "{shown}")?,
+                (false, 0) => writeln!(
+                    f,
+                    "{}\n  {}",
+                    shown.brief(),
+                    terminal_safe(&finding.violation.message)
+                )?,
+                (false, _) => writeln!(f, "{}", shown.brief())?,
             }
         }
         for (path, why) in &self.failed_requests {
@@ -107,6 +112,46 @@ impl Report {
         }
     }
 
+    /// What a user may have left unsaid about the target.
+    fn advice(&self) -> Vec<String> {
+        let errors = || {
+            self.findings
+                .iter()
+                .filter(|finding| finding.fails() && self.contract.is_external)
+        };
+        let needed: Features = errors()
+            .flat_map(|finding| finding.features.iter())
+            .collect();
+        let unusual = needed.shared_with(Features::from_slice(&[
+            Feature::Interleaved,
+            Feature::Pending,
+            Feature::Debris,
+            Feature::MidSystem,
+        ]));
+        let mut advice: Vec<String> = (unusual.iter())
+            .map(|feature| {
+                format!(
+                    "{feature}: {} If your agent never allows that, pass --without {feature}",
+                    feature.meaning()
+                )
+            })
+            .collect();
+        if errors().any(|finding| finding.violation.message.starts_with("the target raised")) {
+            advice.push(
+                "if that exception is how the function declines, name it with --refusal".into(),
+            );
+        }
+        if self.errors() == 0
+            && self
+                .findings
+                .iter()
+                .any(|finding| finding.standing == Standing::New)
+        {
+            advice.push("--deny RULE makes a warning an error, and shows it in full".into());
+        }
+        advice
+    }
+
     /// What was covered, and what was not.
     pub(super) fn notes(&self) -> Vec<String> {
         let coverage = &self.coverage;
@@ -138,11 +183,12 @@ impl Report {
         }
         if coverage.skipped > 0 {
             notes.push(format!(
-                "skipped {} for another operation, format or kind of target",
+                "skipped {} for another operation, format or kind of target, or by --without",
                 counted(coverage.skipped, "case")
             ));
         }
         notes.extend(self.contract.about.clone());
+        notes.extend(self.advice());
         if !self.contract.judges_budget() && self.contract.op() == Some(Op::Trim) {
             notes.push("the budget was not judged".into());
         }
@@ -243,7 +289,7 @@ impl Display for Shown<'_> {
             .detail
             .trim_end()
             .lines()
-            .zip(std::iter::once("said").chain(std::iter::repeat("")))
+            .zip(std::iter::once("detail").chain(std::iter::repeat("")))
         {
             row(f, label, line)?;
         }

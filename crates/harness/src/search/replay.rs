@@ -25,7 +25,7 @@ pub fn replay(
     let session = settings.session(target);
     let mut report = Report::new(session.contract, None);
     for (path, stored) in cases.iter() {
-        match replay_one(&session, path, stored, &mut report) {
+        match replay_one(&session, (path, stored), settings.without, &mut report) {
             Ok(true) => {}
             Ok(false) => report.coverage.skipped += 1,
             Err(Error::Interrupted) => {
@@ -46,8 +46,8 @@ pub fn replay(
 /// False if the case does not suit the target.
 fn replay_one(
     session: &Session,
-    path: &Path,
-    stored: &Stored,
+    (path, stored): (&Path, &Stored),
+    without: Features,
     report: &mut Report,
 ) -> Result<bool, Error> {
     let saved = match stored {
@@ -64,6 +64,14 @@ fn replay_one(
     let Some(case) = case_for(session, path, saved)? else {
         return Ok(false);
     };
+    if saved
+        .features()
+        .unwrap_or_else(|| Features::of(&case.history))
+        .shared_with(without)
+        != Features::PLAIN
+    {
+        return Ok(false);
+    }
     let mut run = session.run(&case)?;
     if let (Some(expect), Some(witness), true) = (
         &saved.expect,

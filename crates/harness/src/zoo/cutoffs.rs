@@ -6,8 +6,8 @@ use trimcheck_oracle::{Adjacency, Role, Rule, check};
 
 use super::Specimen;
 use super::parts::*;
-use crate::rules::COMPACTION_LOOP;
-use crate::targets::Answer::Cutoff;
+use crate::rules::{COMPACTION_LOOP, SUMMARIES_PILE_UP};
+use crate::targets::Answer::{Cutoff, Messages};
 
 const fn broken(name: &'static str, rule: Rule, about: &'static str, f: Behaviour) -> Specimen {
     super::broken(name, rule, about, f).as_cutoff()
@@ -127,6 +127,21 @@ pub(super) const ALL: &[Specimen] = &[
         COMPACTION_LOOP,
         "Summarizes again when only its own summary is before the cut.",
         |history, keep| Cutoff(moved_back(history, wished(history, keep))),
+    )
+    .over_turns(),
+    broken(
+        "keeps-old-summaries",
+        SUMMARIES_PILE_UP,
+        "Takes its earlier summaries for part of the system prompt.",
+        |history, keep| {
+            let head = history
+                .iter()
+                .take_while(|entry| matches!(entry.role(), Role::System | Role::Summary))
+                .count();
+            let index = moved_back(history, wished(history, keep)).max(head);
+            let summary = (index > head).then(|| made(Role::Summary));
+            Messages([&history[..head], summary.as_slice(), &history[index..]].concat())
+        },
     )
     .over_turns(),
 ];
