@@ -24,7 +24,7 @@ COMMANDS = {
     "repair": ["repair"],
 }
 # About one and a half times what each takes on x86-64, for a message of an ordinary chat or a case.
-CEILINGS = {"check": 0, "trim": 0, "repair": 0, "verify": 0}
+CEILINGS = {"check": 9_000, "trim": 7_500, "repair": 16_000, "verify": 125_000}
 
 
 def instructions(arguments: list[str]) -> int:

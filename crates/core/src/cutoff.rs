@@ -76,27 +76,34 @@ pub fn cutoff<M: Message>(
 ) -> Result<Cutoff, Error> {
     let units = Units::of(messages, &options.pins)?;
     let split = Split::new(messages, &units, options);
-    // Two zeroed vectors stay untouched, and so unpaid for, far from the tail.
-    let (mut known, mut costs) = (vec![false; messages.len()], vec![0; messages.len()]);
-    let mut cost_once = |index: usize| {
-        if !std::mem::replace(&mut known[index], true) {
-            costs[index] = cost(&messages[index]);
-        }
-        u128::from(costs[index])
-    };
-    let wish = split.wish(options.keep, &mut cost_once);
     let index = match options.budget {
-        Some(budget) => split.within(wish, budget, options.reserve, &mut cost_once)?,
-        None if wish <= split.first_worth_summarizing => 0,
-        None => wish,
+        Some(budget) => {
+            // Two zeroed vectors stay untouched, and so unpaid for, far from the tail.
+            let (mut known, mut costs) = (vec![false; messages.len()], vec![0; messages.len()]);
+            let mut cost_once = |index: usize| {
+                if !std::mem::replace(&mut known[index], true) {
+                    costs[index] = cost(&messages[index]);
+                }
+                u128::from(costs[index])
+            };
+            let wish = split.wish(options.keep, &mut cost_once);
+            split.within(wish, budget, options.reserve, &mut cost_once)?
+        }
+        None => match split.wish(options.keep, &mut |index| cost(&messages[index]).into()) {
+            wish if wish <= split.first_worth_summarizing => 0,
+            wish => wish,
+        },
     };
 
     let stays = |&at: &usize| at >= index || split.standing[at] == Standing::Fixed;
-    let keep: Vec<usize> = split.live().filter(stays).collect();
-    let summarize = split.live().skip_while(|&at| at < split.prompt_end);
+    let mut keep = Vec::with_capacity(messages.len());
+    keep.extend(split.live().filter(stays));
+    let mut summarize = Vec::with_capacity(index);
+    summarize
+        .extend((split.prompt_end..index).filter(|&at| split.standing[at] != Standing::Debris));
     Ok(Cutoff {
         index,
-        summarize: summarize.take_while(|&at| at < index).collect(),
+        summarize,
         summary_position: keep.partition_point(|&at| at < split.prompt_end),
         keep,
         flawed: units
