@@ -123,7 +123,7 @@ def main() -> None:
             ]
             cases, sizes = [runs for runs, _ in found], [size for _, size in found]
             fault["libfuzzer"] = {"seeds": others, "cases": cases, "sizes": sizes}
-    plain = json.loads(output([sys.executable, "scripts/hypothesis_baseline.py"]))
+    plain = json.loads(output([sys.executable, "scripts/hypothesis_baseline.py", "--seeds=3"]))
 
     rows = [row(fault, plain.get(fault["name"])) for fault in faults]
     text = f"{summary(faults, seeds)}\n\n{table(HEADS, rows)}"

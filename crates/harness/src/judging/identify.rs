@@ -103,20 +103,28 @@ struct Matching<'a> {
 
 impl Matching<'_> {
     fn others(&mut self, summarizes: bool) {
+        let others = self.unknown(false);
+        // The source of the nearest marked message before each, which an unmarked one must follow.
+        let mut after = vec![None; self.output.len()];
+        let mut latest = None;
+        for &at in &others {
+            after[at] = latest;
+            if let Some(&source) = self.equals[at].first().filter(|_| self.is_unique(at)) {
+                self.claim(at, source);
+                latest = Some(source);
+            }
+        }
         // From the end, each taking the latest that it can, equal messages keep their order.
         let mut before = usize::MAX;
-        for at in self.unknown(false).into_iter().rev() {
-            let (earlier, later) =
-                self.equals[at].split_at(self.equals[at].partition_point(|&it| it < before));
-            let free = earlier
-                .iter()
-                .rev()
-                .chain(later)
-                .find(|&&source| !self.claimed[source]);
-            if let Some(&source) = free.or(self.equals[at].last().filter(|_| self.is_unique(at))) {
+        for &at in others.iter().rev() {
+            let earlier =
+                self.equals[at][..self.equals[at].partition_point(|&it| it < before)].last();
+            if let Some(&source) =
+                earlier.filter(|&&it| Some(it) > after[at] && self.origins[at] == Origin::New)
+            {
                 self.claim(at, source);
-                before = source;
             }
+            before = self.origins[at].source().unwrap_or(before);
         }
         let summary = summarizes.then(|| self.likeliest_summary()).flatten();
         for at in self
@@ -126,9 +134,9 @@ impl Matching<'_> {
             .filter(|&at| Some(at) != summary)
         {
             let source = self
-                .by_marker(at)
-                .or_else(|| self.by_place(at))
-                .or(self.equals[at].last().copied());
+                .any_equal(at)
+                .or_else(|| self.by_marker(at))
+                .or_else(|| self.by_place(at));
             source.into_iter().for_each(|source| self.claim(at, source));
         }
     }
@@ -154,16 +162,7 @@ impl Matching<'_> {
             source.into_iter().for_each(|source| self.claim(at, source));
         }
         for at in self.unknown(true).into_iter().rev() {
-            let free = || {
-                self.equals[at]
-                    .iter()
-                    .copied()
-                    .rfind(|&source| !self.claimed[source])
-            };
-            let source = self
-                .by_place(at)
-                .or_else(free)
-                .or(self.equals[at].last().copied());
+            let source = self.by_place(at).or_else(|| self.any_equal(at));
             source.into_iter().for_each(|source| self.claim(at, source));
         }
     }
@@ -179,6 +178,14 @@ impl Matching<'_> {
     /// Whether the message has a marker of its own, so that no other can equal it by chance.
     fn is_unique(&self, at: usize) -> bool {
         self.output_markers[at].is_some_and(|(_, leads)| leads)
+    }
+
+    /// A free one if there is one. Otherwise the message is a second copy.
+    fn any_equal(&self, at: usize) -> Option<usize> {
+        let free = self.equals[at]
+            .iter()
+            .rfind(|&&source| !self.claimed[source]);
+        free.or(self.equals[at].last()).copied()
     }
 
     fn by_marker(&self, at: usize) -> Option<usize> {
@@ -316,6 +323,13 @@ mod tests {
             ),
             ("H:yes A:a H:yes A:b", "H:yes A:b", false, "2 3"),
             ("H:yes A:a", "H:yes H:yes", false, "0 0"),
+            ("H:yes A:a", "A:a H:yes", false, "1 0"),
+            (
+                "H:so-far S:[m1] H:[m2] H:[m3]",
+                "H:so-far S:[m1] H:so-far H:[m3]",
+                true,
+                "0 1 new 3",
+            ),
             ("H:[m0] H:[m1] H:[m2]", "H:[m1]... H:[m2]", false, "1~ 2"),
             ("H:[m0] H:[m1] H:[m2]", "H:[m0][m1] H:[m2]", true, "new 2"),
             ("S:[m0] H:[m1] H:[m2]", "S:[m0]... H:[m2]", true, "0~ 2"),
