@@ -268,7 +268,7 @@ impl<'a> Model<'a> {
             self.cost(&live),
             u128::from(if from_start { 1 } else { terms.step.max(1) }),
         );
-        let to_evict = total.saturating_sub(budget).div_ceil(step) * step;
+        let to_evict = total.min(total.saturating_sub(budget).div_ceil(step) * step);
         let &(.., cut) = all
             .iter()
             .filter(|(cost, ..)| total - cost >= to_evict)
