@@ -21,6 +21,7 @@ fn bad_usage_is_exit_2_and_says_what_is_wrong() {
         ("verify --from Cargo.toml", "Cargo.toml"),
         ("verify --save Cargo.toml", "Cargo.toml"),
         ("replay no-such-case.json", "no-such-case.json"),
+        ("replay /dev/zero", "at most 64 MiB"),
         ("replay Cargo.toml", "line 1 column"),
         ("replay crates/core/src", "no *.json case"),
         (

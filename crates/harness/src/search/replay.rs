@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use trimcheck_cases::{Ask, Case, Feature, Features, total_cost};
+use trimcheck_cases::{Ask, Case, Entry, Feature, Features};
 use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
 
 use super::Settings;
@@ -173,16 +173,21 @@ fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<
 
     // A number in another unit is carried over as the tail that it had room for.
     let rendered = session.render(&case.history);
-    let (len, stored_len) = (rendered.len(), case.history.len());
-    let tail_within = |cost: u64| {
-        (0..=stored_len).rfind(|&count| total_cost(&case.history[stored_len - count..]) <= cost)
+    let len = rendered.len();
+    let tail_within = |mut room: u64| {
+        let fits = |entry: &&Entry| {
+            room.checked_sub(entry.cost)
+                .map(|left| room = left)
+                .is_some()
+        };
+        case.history.iter().rev().take_while(fits).count()
     };
     let terms = match (like, &case.terms) {
         (Terms::Trim(like), Terms::Trim(stored)) => {
             let budget = match stored.budget {
                 Some(budget) if is_exact && saved.unit == contract.unit => budget,
                 budget => {
-                    let count = budget.and_then(tail_within).unwrap_or(len).min(len);
+                    let count = budget.map_or(len, tail_within).min(len);
                     let cost = Scale::of(session, &rendered)
                         .weigh(&(len - count..len).collect::<Vec<_>>());
                     u64::try_from(cost).unwrap_or(u64::MAX)
@@ -196,7 +201,7 @@ fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<
         (Terms::Cutoff(like), Terms::Cutoff(stored)) => {
             let count = match stored.keep {
                 Keep::Messages(count) => count,
-                Keep::Tokens(cost) => tail_within(cost).unwrap_or(0) as u64,
+                Keep::Tokens(cost) => tail_within(cost) as u64,
             };
             Terms::Cutoff(CutoffTerms {
                 keep: Keep::Messages(count.max(1)),

@@ -4,7 +4,8 @@ mod expect;
 mod options;
 mod saved;
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use crate::targets::Op;
 
 /// The version of the format of a case file.
 const VERSION: u64 = 1;
+const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Debug)]
 pub(crate) enum Stored {
@@ -57,7 +59,10 @@ impl StoredCases {
                 let is_case =
                     entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "json");
                 if is_case && !entry.file_type().is_dir() {
-                    let bytes = fs::read(entry.path()).map_err(Error::io(entry.path()))?;
+                    let mut bytes = Vec::new();
+                    let read = File::open(entry.path())
+                        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
+                    read.map_err(Error::io(entry.path()))?;
                     let stored = parse(&bytes).map_err(|cause| Error::file(entry.path(), cause))?;
                     cases.push((entry.into_path(), stored));
                 }
@@ -101,6 +106,12 @@ fn parse(bytes: &[u8]) -> Result<Stored, String> {
     struct Kind {
         version: u64,
         request: Option<IgnoredAny>,
+    }
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(format!(
+            "a case file may have at most {} MiB",
+            MOST_BYTES >> 20
+        ));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let not_a_case = |error: serde_json::Error| format!("not a valid case: {error}");
