@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use trimcheck_cases::{Case, Entry, Features};
-use trimcheck_oracle::{Keep, Level, Rule, Terms, Violation, notation};
+use trimcheck_oracle::{Level, Rule, Violation, notation};
 
 use crate::Error;
 use crate::judging::{Failure, Run, Session, Witness};
@@ -104,12 +104,7 @@ impl Finding {
 
     /// The number that the target was given: a trim's budget, or a cutoff's `keep`.
     pub fn number(&self) -> Option<u64> {
-        match &self.case.terms {
-            Terms::Trim(terms) => terms.budget,
-            Terms::Cutoff(terms) => match terms.keep {
-                Keep::Messages(keep) | Keep::Tokens(keep) => Some(keep),
-            },
-        }
+        crate::targets::number(&self.case.terms)
     }
 
     /// Whether it fails the run.

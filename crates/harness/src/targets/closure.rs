@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use trimcheck_cases::{Ask, Entry};
-use trimcheck_oracle::{Keep, Terms, rules};
+use trimcheck_oracle::rules;
 
 use super::{Answer, Backend, Contract, Reply, Request, Target};
 use crate::Error;
@@ -59,12 +59,7 @@ impl Target for Closure<'_> {
 
 impl Backend for &Closure<'_> {
     fn call(&mut self, request: &Request) -> Result<Reply, Error> {
-        let number = match request.terms {
-            Terms::Trim(terms) => terms.budget.unwrap_or(u64::MAX),
-            Terms::Cutoff(terms) => match terms.keep {
-                Keep::Messages(keep) | Keep::Tokens(keep) => keep,
-            },
-        };
+        let number = super::number(request.terms).unwrap_or(u64::MAX);
         let mut given = request.history.to_vec();
         let began = Instant::now();
         let answer = quietly(|| (self.function)(&mut given, number)).unwrap_or_else(Answer::Raised);

@@ -10,7 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use trimcheck_cases::{CallId, Entry};
-use trimcheck_oracle::{Message, Terms, Violation};
+use trimcheck_oracle::{Keep, Message, Terms, Violation};
 
 pub use self::closure::Closure;
 pub use self::contract::{Contract, Op, Overrides, Unit};
@@ -68,6 +68,16 @@ impl From<Answer> for Reply {
             detail: String::new(),
             elapsed: None,
         }
+    }
+}
+
+/// The number that a target is given: a trim's budget, or a cutoff's `keep`.
+pub(crate) fn number(terms: &Terms) -> Option<u64> {
+    match terms {
+        Terms::Trim(terms) => terms.budget,
+        Terms::Cutoff(terms) => match terms.keep {
+            Keep::Messages(keep) | Keep::Tokens(keep) => Some(keep),
+        },
     }
 }
 
