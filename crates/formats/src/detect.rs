@@ -2,8 +2,8 @@
 
 use crate::dialects::Signal;
 use crate::format::Format;
-use crate::json::Json;
 use crate::target::Provider;
+use trimcheck_json::Json;
 
 /// The format of a list of messages. Text alone fits several, so the body has a say.
 pub(crate) fn detect(

@@ -5,9 +5,9 @@ use crate::edit::{Edited, Patch};
 use crate::error::ReadError;
 use crate::format::Format;
 use crate::history::{History, Request};
-use crate::input::Position;
-use crate::json::{EscapedOffsets, Json, Tape, quoted};
 use crate::target::{Provider, Target};
+use trimcheck_json::Position;
+use trimcheck_json::{EscapedOffsets, Json, Tape, quoted};
 
 /// Where batch APIs and recorders put the request: OpenAI, Anthropic, Gemini and Bedrock.
 const ENVELOPE_KEYS: &[&str] = &["body", "params", "request", "modelInput"];
@@ -71,9 +71,10 @@ impl<'a> Document<'a> {
     /// If it is not JSON, or holds no list of messages.
     pub fn parse(text: &'a str) -> Result<Self, ReadError> {
         let tape = Tape::parse(text).map_err(|error| {
-            Position::START
-                .after(&text.as_bytes()[..error.offset])
-                .error(error.cause)
+            ReadError::at(
+                Position::START.after(&text.as_bytes()[..error.offset]),
+                error.cause,
+            )
         })?;
         Self::locate(tape, Position::START, "")
     }
@@ -97,7 +98,8 @@ impl<'a> Document<'a> {
             text.push_str(message.as_ref());
         }
         text.push(']');
-        let tape = Tape::parse(text).map_err(|error| Position::START.error(error.cause))?;
+        let tape =
+            Tape::parse(text).map_err(|error| ReadError::at(Position::START, error.cause))?;
         Document::locate(tape, Position::START, "")
     }
 
@@ -116,7 +118,7 @@ impl<'a> Document<'a> {
         };
         match document.find_list(pointer) {
             Ok(()) => Ok(document),
-            Err(cause) => Err(document.position_of(0).error(cause)),
+            Err(cause) => Err(ReadError::at(document.position_of(0), cause)),
         }
     }
 
@@ -242,7 +244,7 @@ impl<'a> Document<'a> {
             let position = self.position_of(messages().nth(bad.index).map_or(0, Json::node));
             ReadError {
                 index: Some(bad.index),
-                ..position.error(format!("message {} {}", bad.index, bad.cause))
+                ..ReadError::at(position, format!("message {} {}", bad.index, bad.cause))
             }
         })
     }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use trimcheck_json::Position;
+
 /// Input that is no request, with the place where that shows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct ReadError {
@@ -14,6 +16,17 @@ pub struct ReadError {
     /// What is wrong there, without the place. It can quote the input, so print it through
     /// [`terminal_safe`](crate::terminal_safe).
     pub cause: String,
+}
+
+impl ReadError {
+    pub(crate) fn at(Position { line, column }: Position, cause: impl Into<String>) -> Self {
+        Self {
+            line,
+            column,
+            index: None,
+            cause: cause.into(),
+        }
+    }
 }
 
 impl fmt::Display for ReadError {

@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
 use crate::format::Format;
-use crate::json::Json;
 use crate::target::Target;
 use crate::terminal::excerpt;
+use trimcheck_json::Json;
 
 /// What links a result to its call: the provider's id, or one supplied where it has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

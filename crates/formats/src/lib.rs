@@ -41,10 +41,9 @@ mod edit;
 mod error;
 mod format;
 mod history;
-mod input;
-mod json;
 pub mod laws;
 mod reader;
+mod records;
 pub mod rules;
 mod target;
 mod terminal;
@@ -60,11 +59,11 @@ pub use edit::{
 pub use error::{ReadError, UnknownName};
 pub use format::Format;
 pub use history::{History, Id};
-pub use input::{MAX_DOCUMENT_BYTES, Record, Records};
-pub use json::MAX_DEPTH;
+pub use records::{Record, Records};
 pub use target::Provider;
 pub use terminal::terminal_safe;
 pub use trimcheck_core as core;
+pub use trimcheck_json::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
 pub use trimcheck_oracle as oracle;
 
 /// The role of this name: `system`, `human`, `ai`, `tool` or `summary`. The providers' `user` and

@@ -5,8 +5,8 @@ use trimcheck_oracle::Role;
 use crate::detect;
 use crate::draft::SUMMARY_HEADING;
 use crate::history::{History, Id, Kind, Message, NONE, Part, Request, Scope};
-use crate::json::Json;
 use crate::terminal::excerpt;
+use trimcheck_json::Json;
 
 /// A message that cannot be read.
 #[derive(Debug)]

@@ -5,8 +5,8 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::tariff::Vision;
 use crate::history::Part;
-use crate::json::Json;
 use crate::target::{Family, Target};
+use trimcheck_json::Json;
 
 /// A document, sound or video, whose length cannot be told from the request. About one page.
 pub(super) const ATTACHMENT: u64 = 3000;

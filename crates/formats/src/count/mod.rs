@@ -10,8 +10,8 @@ use self::tariff::Tariff;
 use crate::dialects::langchain::fields_of;
 use crate::format::Format;
 use crate::history::{History, Kind, Part};
-use crate::json::{Json, push_quoted};
 use crate::target::Family;
+use trimcheck_json::{Json, push_quoted};
 
 /// How to count.
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::UnknownName;
-use crate::json::Json;
+use trimcheck_json::Json;
 
 /// A way to count tokens. The tables of a real one load when it first counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use trimcheck_oracle::Role;
 
-use super::template::{fill, filled, item};
 use super::{Dialect, Signal, has_block};
 use crate::draft::{Draft, Layout};
 use crate::history::{History, Kind, Scope};
-use crate::json::Json;
 use crate::reader::{Read, Reader, role_of};
 use crate::rules::{self, Cure, Findings};
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled, item};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     name: "ai-sdk",

@@ -2,14 +2,14 @@
 
 use trimcheck_oracle::Role;
 
-use super::template::{fill, filled, item};
 use super::{Dialect, Signal};
 use crate::draft::{Draft, Layout};
 use crate::history::{History, Kind};
-use crate::json::Json;
 use crate::reader::{Read, Reader, role_of};
 use crate::rules::{self, Cure, Findings, claude};
 use crate::target::{Family, Verdict};
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled, item};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     name: "bedrock",

@@ -6,13 +6,13 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use trimcheck_oracle::Role;
 
-use super::template::{fill, filled, item};
 use super::{Dialect, Signal};
 use crate::draft::{Draft, Layout};
 use crate::history::{History, Id, Kind, Part, Scope};
-use crate::json::Json;
 use crate::reader::{Read, Reader, role_of};
 use crate::rules::{self, Cure, Findings};
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled, item};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     name: "gemini",

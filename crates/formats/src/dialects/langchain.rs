@@ -3,13 +3,13 @@
 use foldhash::HashSet;
 use trimcheck_oracle::Role;
 
-use super::template::{fill, filled, item};
 use super::{Dialect, Signal, anthropic, openai_chat};
 use crate::draft::{Draft, Layout};
 use crate::history::{Kind, Part};
-use crate::json::Json;
 use crate::reader::{Read, Reader, role_of};
 use crate::terminal::excerpt;
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled, item};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     name: "langchain",

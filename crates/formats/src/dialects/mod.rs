@@ -7,16 +7,15 @@ pub(crate) mod gemini;
 pub(crate) mod langchain;
 pub(crate) mod openai_chat;
 pub(crate) mod openai_responses;
-mod template;
 
 use foldhash::HashMap;
 use trimcheck_oracle::Role;
 
 use crate::draft::{Draft, Layout};
 use crate::history::{Answer, History, Kind, NONE, Part};
-use crate::json::Json;
 use crate::reader::{Read, Reader};
 use crate::rules::Findings;
+use trimcheck_json::Json;
 
 /// How strongly some JSON points to a format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use super::trim::with_overhead;
 use super::{Action, EditError, Edited};
 use crate::count::{Counter, Counting};
 use crate::history::{History, Kind};
-use crate::json::Tape;
+use trimcheck_json::Tape;
 
 /// How [`cutoff`] and [`summarize`] split.
 #[derive(Clone, Debug)]

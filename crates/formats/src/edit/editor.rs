@@ -11,8 +11,8 @@ use crate::dialects::langchain;
 use crate::draft::Draft;
 use crate::format::Format;
 use crate::history::{History, Kind};
-use crate::json::{Json, Rewrite, quoted};
 use crate::rules::{Cure, Finding};
+use trimcheck_json::{Json, Rewrite, quoted};
 
 /// A message that appears beside another.
 pub(super) enum Insert {
@@ -118,7 +118,7 @@ impl<'h, 't> Editor<'h, 't> {
                 "wrote JSON as a string".into()
             }
             Cure::Parse(string) => {
-                let Ok(parsed) = crate::json::Tape::parse(string.text()) else {
+                let Ok(parsed) = trimcheck_json::Tape::parse(string.text()) else {
                     return;
                 };
                 self.rewrite(index).replace(string, compact(parsed.root()));

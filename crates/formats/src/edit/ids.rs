@@ -11,9 +11,9 @@ use super::Action;
 use super::editor::Editor;
 use crate::format::Format;
 use crate::history::{Kind, Part};
-use crate::json::{Json, quoted};
 use crate::rules::{Cure, Findings};
 use crate::terminal::excerpt;
+use trimcheck_json::{Json, quoted};
 
 /// The calls of one turn that share an id, each with its new id if it gets one.
 struct Sharing {

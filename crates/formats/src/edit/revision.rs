@@ -9,8 +9,8 @@ use trimcheck_oracle::rules::PENDING_CALL;
 use super::editor::{Editor, Insert, Plan};
 use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
-use crate::json::{Json, Tape};
 use crate::rules::{self, Findings, comparison};
+use trimcheck_json::{Json, Tape};
 
 struct Item {
     /// Its index in the input, or for a new message, that of its neighbour.

@@ -1,7 +1,7 @@
 //! Cuts one piece of text down to a number of tokens, and says so in the text.
 
 use crate::count::{Counter, compact};
-use crate::json::{Json, Rewrite, Tape, quoted};
+use trimcheck_json::{Json, Rewrite, Tape, quoted};
 
 /// Room for the marker and a few words, under every tokenizer.
 pub(super) const SMALLEST_CAP: u64 = 24;

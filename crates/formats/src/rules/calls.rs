@@ -8,10 +8,10 @@ use super::{
 };
 use crate::format::Format;
 use crate::history::{Kind, Part, Scope};
-use crate::json::Json;
 use crate::target::Target;
 use crate::target::Verdict::{self, Rejected, Unsure};
 use crate::terminal::excerpt;
+use trimcheck_json::Json;
 
 pub(super) fn rules<'t>(findings: &mut Findings<'_, 't>) {
     let history = findings.history;

@@ -9,8 +9,8 @@ use super::{COMPACTION_LOST, Cure, Findings, REASONING_LOST, STALE_THINKING, THI
 use crate::dialects::gemini::SIGNATURE;
 use crate::format::Format;
 use crate::history::{History, Kind, Part};
-use crate::json::Json;
 use crate::target::Verdict;
+use trimcheck_json::Json;
 
 pub(crate) fn rules<'t>(
     findings: &mut Findings<'_, 't>,

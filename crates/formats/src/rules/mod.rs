@@ -15,8 +15,8 @@ pub use registry::*;
 use trimcheck_oracle::{self as oracle, Level, Levels, Rule, Violation, rules as pairing};
 
 use crate::history::{Answer, History};
-use crate::json::Json;
 use crate::target::Verdict;
+use trimcheck_json::Json;
 
 /// Every rule that a request can break: the oracle's for one history, and the providers'.
 pub fn checked() -> impl Iterator<Item = Rule> {

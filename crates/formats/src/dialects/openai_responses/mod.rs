@@ -5,12 +5,12 @@ mod rules;
 
 use trimcheck_oracle::Role;
 
-use super::template::{fill, filled};
 use super::{Dialect, Signal, has_block};
 use crate::draft::{Draft, Layout};
 use crate::history::{Kind, Part, Request, Scope};
-use crate::json::Json;
 use crate::reader::{Read, Reader, role_of};
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled};
 
 pub(crate) const DIALECT: Dialect = Dialect {
     name: "openai-responses",

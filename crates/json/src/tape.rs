@@ -1,26 +1,20 @@
-//! JSON that remembers where each value is, so that untouched bytes are copied, never rewritten.
-
-mod node;
-mod parse;
-mod rewrite;
-mod text;
+//! A parsed text, and a cursor on its values.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use node::{Node, Type, UNCOUNTED, word_number};
-pub use parse::MAX_DEPTH;
-pub(crate) use rewrite::Rewrite;
-pub(crate) use text::{EscapedOffsets, push_quoted, quoted};
+use crate::node::{Node, Type, UNCOUNTED, word_number};
+use crate::text;
 
 /// A parsed text.
 #[derive(Debug)]
-pub(crate) struct Tape<'a> {
-    text: Cow<'a, str>,
-    nodes: Vec<Node>,
+pub struct Tape<'a> {
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 impl Tape<'_> {
+    /// The outermost value.
     pub fn root(&self) -> Json<'_> {
         Json {
             tape: self,
@@ -28,6 +22,7 @@ impl Tape<'_> {
         }
     }
 
+    /// The text that was parsed.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -35,8 +30,8 @@ impl Tape<'_> {
 
 /// A value in a [`Tape`]. Asking it for what it does not have gives nothing, never an error.
 #[derive(Clone, Copy)]
-pub(crate) struct Json<'t> {
-    tape: &'t Tape<'t>,
+pub struct Json<'t> {
+    pub(crate) tape: &'t Tape<'t>,
     node: u32,
 }
 
@@ -55,37 +50,46 @@ impl<'t> Json<'t> {
         self.tape.nodes[self.node as usize]
     }
 
-    fn after(self) -> u32 {
+    #[inline]
+    pub(crate) fn after(self) -> u32 {
         self.node + 1 + self.entry().inner_nodes()
     }
 
+    /// Where it is in the text.
+    #[inline]
     pub fn span(self) -> Range<usize> {
         let Node { start, end, .. } = self.entry();
         start as usize..end as usize
     }
 
     /// Its text, exactly as written.
+    #[inline]
     pub fn raw(self) -> &'t str {
         &self.tape.text[self.span()]
     }
 
+    /// Whether it is an object.
     pub fn is_object(self) -> bool {
         self.entry().is(Type::Object)
     }
 
+    /// Whether it is an array.
     pub fn is_array(self) -> bool {
         self.entry().is(Type::Array)
     }
 
+    /// Whether it is a string.
     pub fn is_string(self) -> bool {
         self.entry().is(Type::String)
     }
 
+    /// Whether it is null.
     pub fn is_null(self) -> bool {
         self.entry().is(Type::Null)
     }
 
     /// Whether it is `""`, `[]` or `{}`.
+    #[inline]
     pub fn is_empty(self) -> bool {
         if self.is_string() {
             self.span().len() == 2
@@ -107,6 +111,7 @@ impl<'t> Json<'t> {
     }
 
     /// The first byte of a string as written, or 0 if it is empty. It rules a text out cheaply.
+    #[inline]
     pub fn first_byte(self) -> Option<u8> {
         self.is_string().then(|| self.entry().first_byte())
     }
@@ -117,6 +122,7 @@ impl<'t> Json<'t> {
     }
 
     /// A string's characters, or any other value as written.
+    #[inline]
     pub fn text(self) -> Cow<'t, str> {
         let node = self.entry();
         if !node.is(Type::String) {
@@ -129,6 +135,7 @@ impl<'t> Json<'t> {
     }
 
     /// The bytes of [`Self::text`].
+    #[inline]
     pub fn bytes(self) -> Cow<'t, [u8]> {
         let Range { start, end } = self.span();
         if self.is_string() && self.entry().savings() == 0 {
@@ -139,6 +146,7 @@ impl<'t> Json<'t> {
     }
 
     /// The length of [`Self::text`] in bytes, without building it.
+    #[inline]
     pub fn text_len(self) -> usize {
         match self.entry().savings() {
             _ if !self.is_string() => self.span().len(),
@@ -210,6 +218,7 @@ impl<'t> Json<'t> {
     }
 
     /// The value under the first of `keys` that has one.
+    #[inline]
     pub fn any(self, keys: &[&str]) -> Option<Self> {
         keys.iter().find_map(|key| self.get(key))
     }
@@ -219,6 +228,8 @@ impl<'t> Json<'t> {
         keys.iter().try_fold(self, |value, key| value.get(key))
     }
 
+    /// Whether `key` holds anything but null.
+    #[inline]
     pub fn has(self, key: &str) -> bool {
         self.get(key).is_some()
     }
@@ -230,6 +241,7 @@ impl<'t> Json<'t> {
     }
 
     /// Whether `key` holds `true`.
+    #[inline]
     pub fn flag(self, key: &str) -> bool {
         self.get(key)
             .is_some_and(|value| value.entry().is(Type::True))

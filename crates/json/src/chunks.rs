@@ -1,30 +1,28 @@
-//! Splits a file into records that can be parsed apart, in memory that does not grow with the file.
+//! Splits a file into chunks that can be parsed apart, in memory that does not grow with the file.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use crate::document::Document;
-use crate::error::ReadError;
-use crate::json::Tape;
-
-/// How large one JSON document may be. A file of many documents has no limit.
-pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
-
-pub(crate) const TOO_LARGE: &str = "it is over the limit of 512 MiB";
+use crate::Tape;
+use crate::parse::{MAX_DOCUMENT_BYTES, TOO_LARGE};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
-/// A line and column, both from 1.
+/// A place in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position {
+pub struct Position {
+    /// From 1.
     pub line: u64,
+    /// In characters, from 1.
     pub column: u64,
 }
 
 impl Position {
+    /// The first character.
     pub const START: Self = Self { line: 1, column: 1 };
 
+    /// The place after `text`, which starts here.
     pub fn after(self, text: &[u8]) -> Self {
         let breaks = text.iter().filter(|&&byte| byte == b'\n').count() as u64;
         let last_line = text
@@ -41,77 +39,67 @@ impl Position {
             column: characters + if breaks == 0 { self.column } else { 1 },
         }
     }
-
-    pub fn error(self, cause: impl Into<String>) -> ReadError {
-        ReadError {
-            line: self.line,
-            column: self.column,
-            index: None,
-            cause: cause.into(),
-        }
-    }
 }
 
 /// Whole lines of a file that hold one document, or several with no line break between them.
 #[derive(Clone, Debug)]
-pub struct Record {
+pub struct Chunk {
     bytes: Vec<u8>,
     line: u64,
 }
 
-impl Record {
+impl Chunk {
     /// Its bytes, with the blank lines around it.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// Its documents, up to and including the first that is not JSON. `pointer` is a JSON Pointer
-    /// to the request in each, or empty.
-    pub fn documents<'a>(
-        &'a self,
-        pointer: &'a str,
-    ) -> impl Iterator<Item = Result<Document<'a>, ReadError>> {
+    /// Its documents, each with where it starts. The first that is not JSON ends them, with the
+    /// place and the cause of that.
+    pub fn tapes(&self) -> impl Iterator<Item = (Position, Result<Tape<'_>, &'static str>)> {
         let mut position = Position {
             line: self.line,
             column: 1,
         };
-        let not_utf8 = |error: std::str::Utf8Error| {
-            position
-                .after(&self.bytes[..error.valid_up_to()])
-                .error("the text is not UTF-8")
-        };
-        let mut rest = Some(std::str::from_utf8(&self.bytes).map_err(not_utf8));
+        let mut rest = Some(std::str::from_utf8(&self.bytes));
         std::iter::from_fn(move || {
-            let (text, start) = (rest.take()?, position);
-            Some(text.and_then(|text| {
-                let tape = Tape::parse_first(text).map_err(|error| {
-                    start
-                        .after(&text.as_bytes()[..error.offset])
-                        .error(error.cause)
-                })?;
-                let (parsed, more) = text.split_at(tape.text().len());
-                if !more.is_empty() {
-                    (rest, position) = (Some(Ok(more)), start.after(parsed.as_bytes()));
+            let start = position;
+            let text = match rest.take()? {
+                Ok(text) => text,
+                Err(error) => {
+                    let place = start.after(&self.bytes[..error.valid_up_to()]);
+                    return Some((place, Err("the text is not UTF-8")));
                 }
-                Document::locate(tape, start, pointer)
-            }))
+            };
+            let tape = match Tape::parse_first(text) {
+                Ok(tape) => tape,
+                Err(error) => {
+                    let place = start.after(&text.as_bytes()[..error.offset]);
+                    return Some((place, Err(error.cause)));
+                }
+            };
+            let (parsed, more) = text.split_at(tape.text().len());
+            if !more.is_empty() {
+                (rest, position) = (Some(Ok(more)), start.after(parsed.as_bytes()));
+            }
+            Some((start, Ok(tape)))
         })
     }
 }
 
-/// The records of a file: JSON Lines, one pretty-printed document, or many.
+/// The chunks of a file: JSON Lines, one pretty-printed document, or many.
 ///
-/// A broken line of JSON Lines is a record of its own, so the lines after it can still be read.
-pub struct Records<R> {
+/// A broken line of JSON Lines is a chunk of its own, so the lines after it can still be read.
+pub struct Chunks<R> {
     source: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
-    /// The first line of the next record, and its number.
-    ahead: Record,
+    /// The first line of the next chunk, and its number.
+    ahead: Chunk,
     /// Broken lines that were taken for one document at first, the last one first.
-    split: Vec<Record>,
+    split: Vec<Chunk>,
     finished: bool,
 }
 
-impl<R: Read> Records<R> {
+impl<R: Read> Chunks<R> {
     /// Reads UTF-8, or UTF-16 with a byte order mark.
     pub fn new(source: R) -> Self {
         let decoded = DecodeReaderBytesBuilder::new()
@@ -119,7 +107,7 @@ impl<R: Read> Records<R> {
             .build(source);
         Self {
             source: BufReader::with_capacity(1 << 17, decoded),
-            ahead: Record {
+            ahead: Chunk {
                 bytes: Vec::new(),
                 line: 1,
             },
@@ -152,9 +140,9 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// Within one JSON document, a closing bracket is never followed by an opening one. So a record
+    /// Within one JSON document, a closing bracket is never followed by an opening one. So a chunk
     /// ends between two such lines, and finding that place takes no parsing.
-    fn gather(&mut self) -> io::Result<Option<Record>> {
+    fn gather(&mut self) -> io::Result<Option<Chunk>> {
         let mut bytes = std::mem::take(&mut self.ahead.bytes);
         let line = self.ahead.line;
         let (mut start, mut next_line) = (0, line);
@@ -178,7 +166,7 @@ impl<R: Read> Records<R> {
                         <= indent(&bytes[first.clone()])
                             .max(usize::from(first == latest) * usize::MAX)
                 {
-                    self.ahead = Record {
+                    self.ahead = Chunk {
                         bytes: bytes.split_off(start),
                         line: next_line,
                     };
@@ -198,12 +186,12 @@ impl<R: Read> Records<R> {
             self.split = lines(&bytes, line);
             return Ok(self.split.pop());
         }
-        Ok(Some(Record { bytes, line }))
+        Ok(Some(Chunk { bytes, line }))
     }
 }
 
-impl<R: Read> Iterator for Records<R> {
-    type Item = io::Result<Record>;
+impl<R: Read> Iterator for Chunks<R> {
+    type Item = io::Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if !self.split.is_empty() || self.finished {
@@ -237,21 +225,21 @@ fn is_document(line: &[u8]) -> bool {
         && std::str::from_utf8(line).is_ok_and(|line| Tape::parse(line).is_ok())
 }
 
-/// A record for each line that is not blank, the last one first.
-fn lines(bytes: &[u8], first: u64) -> Vec<Record> {
-    let mut records: Vec<Record> = Vec::new();
+/// A chunk for each line that is not blank, the last one first.
+fn lines(bytes: &[u8], first: u64) -> Vec<Chunk> {
+    let mut chunks: Vec<Chunk> = Vec::new();
     let mut has_text = false;
     for (text, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(first..) {
         let blank = trimmed(text).is_empty();
-        match records.last_mut() {
-            Some(record) if blank || !has_text => record.bytes.extend(text),
-            _ => records.push(Record {
+        match chunks.last_mut() {
+            Some(chunk) if blank || !has_text => chunk.bytes.extend(text),
+            _ => chunks.push(Chunk {
                 bytes: text.to_vec(),
                 line,
             }),
         }
         has_text |= !blank;
     }
-    records.reverse();
-    records
+    chunks.reverse();
+    chunks
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use super::parse::plain_run_end;
+use crate::parse::plain_run_end;
 
 /// Appends `text` as a JSON string.
-pub(crate) fn push_quoted(out: &mut String, mut text: &str) {
+pub fn push_quoted(out: &mut String, mut text: &str) {
     out.push('"');
     loop {
         let (plain, rest) = text.split_at(plain_run_end(text.as_bytes(), 0));
@@ -22,7 +22,8 @@ pub(crate) fn push_quoted(out: &mut String, mut text: &str) {
     out.push('"');
 }
 
-pub(crate) fn quoted(text: &str) -> String {
+/// `text` as a JSON string.
+pub fn quoted(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 2);
     push_quoted(&mut out, text);
     out
@@ -59,7 +60,7 @@ fn runs(mut text: &str, mut visit: impl FnMut(&str, Option<char>)) {
     }
 }
 
-pub(super) fn unescape(text: &str) -> String {
+pub(crate) fn unescape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     runs(text, |plain, decoded| {
         out.push_str(plain);
@@ -68,7 +69,7 @@ pub(super) fn unescape(text: &str) -> String {
     out
 }
 
-pub(super) fn unescaped_len(text: &str) -> usize {
+pub(crate) fn unescaped_len(text: &str) -> usize {
     let mut length = 0;
     runs(text, |plain, decoded| {
         length += plain.len() + decoded.map_or(0, char::len_utf8)
@@ -77,7 +78,7 @@ pub(super) fn unescaped_len(text: &str) -> usize {
 }
 
 /// Turns rising offsets into a string's characters into offsets into the string as written.
-pub(crate) struct EscapedOffsets<'a> {
+pub struct EscapedOffsets<'a> {
     raw: &'a str,
     written: usize,
     decoded: usize,
@@ -93,6 +94,7 @@ impl<'a> EscapedOffsets<'a> {
         }
     }
 
+    /// Where the byte at `offset` of the decoded string is written.
     pub fn advance_to(&mut self, offset: usize) -> usize {
         while self.decoded < offset {
             let (decoded, written) = if self.raw.as_bytes()[self.written] == b'\\' {

@@ -1,10 +1,10 @@
 //! Writes JSON from templates, which is many times quicker than building values.
 
-use crate::json::push_quoted;
+use crate::push_quoted;
 
 /// Appends `template`, with each `$` replaced by the next value as a JSON string, and each `%` by
 /// the next value as it is.
-pub(super) fn fill(out: &mut String, template: &str, values: &[&str]) {
+pub fn fill(out: &mut String, template: &str, values: &[&str]) {
     let mut rest = template;
     for value in values {
         let hole = rest
@@ -23,14 +23,15 @@ pub(super) fn fill(out: &mut String, template: &str, values: &[&str]) {
 }
 
 /// [`fill`], for the next element of the array that `out` ends in.
-pub(super) fn item(out: &mut String, template: &str, values: &[&str]) {
+pub fn item(out: &mut String, template: &str, values: &[&str]) {
     if !out.ends_with('[') {
         out.push(',');
     }
     fill(out, template, values);
 }
 
-pub(super) fn filled(template: &str, values: &[&str]) -> String {
+/// [`fill`], into a new string.
+pub fn filled(template: &str, values: &[&str]) -> String {
     let mut out = String::new();
     fill(&mut out, template, values);
     out

@@ -7,7 +7,7 @@ macro_rules! common_words {
 
         /// The place of a key or a role in `WORDS`, or 0.
         #[inline]
-        pub(super) fn word_number(text: &[u8]) -> u32 {
+        pub(crate) fn word_number(text: &[u8]) -> u32 {
             match text {
                 $($bytes => $number,)*
                 _ => 0,
@@ -26,7 +26,7 @@ common_words! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Type {
+pub(crate) enum Type {
     Array,
     Object,
     String,
@@ -38,7 +38,7 @@ pub(super) enum Type {
 
 /// One value, or one object key. Nodes lie in the order of the text.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub start: u32,
     pub end: u32,
     /// The type in the top 3 bits. For an array or object, the rest is the number of nodes inside
@@ -47,7 +47,7 @@ pub(super) struct Node {
 }
 
 /// The savings of a string whose escapes have to be decoded to be measured.
-pub(super) const UNCOUNTED: usize = 0xffff;
+pub(crate) const UNCOUNTED: usize = 0xffff;
 
 impl Node {
     #[inline]

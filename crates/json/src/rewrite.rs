@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Json, quoted};
+use crate::{Json, quoted};
 
 #[derive(Default)]
 struct Edit {
@@ -15,7 +15,7 @@ struct Edit {
 
 /// Edits to values of one tape.
 #[derive(Default)]
-pub(crate) struct Rewrite {
+pub struct Rewrite {
     edits: BTreeMap<u32, Edit>,
 }
 
@@ -29,6 +29,7 @@ impl Rewrite {
         self.edit(value).removed = true;
     }
 
+    /// Whether it removes `value`.
     pub fn removes(&self, value: Json) -> bool {
         self.edits
             .get(&value.node())
@@ -42,14 +43,17 @@ impl Rewrite {
             .is_some_and(|edit| !edit.prepended.is_empty())
     }
 
+    /// Puts `json` in the place of `value`.
     pub fn replace(&mut self, value: Json, json: String) {
         self.edit(value).replacement = Some(json);
     }
 
+    /// Puts new elements at the start of `array`.
     pub fn prepend(&mut self, array: Json, elements: Vec<String>) {
         self.edit(array).prepended.extend(elements);
     }
 
+    /// Replaces the value under `key`, or adds one.
     pub fn set(&mut self, object: Json, key: &str, json: String) {
         match object.member(key) {
             Some(old) => self.replace(old, json),
@@ -60,6 +64,7 @@ impl Rewrite {
         }
     }
 
+    /// The text of `value`, with the edits inside it made.
     pub fn apply(&self, value: Json) -> String {
         let mut out = String::new();
         self.write(value, &mut out);
@@ -106,8 +111,8 @@ impl Rewrite {
 
 #[cfg(test)]
 mod tests {
-    use super::super::Tape;
     use super::*;
+    use crate::Tape;
 
     #[test]
     fn any_set_of_elements_can_be_removed() {

@@ -2,9 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::Tape;
-use super::node::{Node, Type, UNCOUNTED};
-use crate::input::{MAX_DOCUMENT_BYTES, TOO_LARGE};
+use crate::Tape;
+use crate::node::{Node, Type, UNCOUNTED};
+
+/// How large one JSON document may be. A file of many documents has no limit.
+pub const MAX_DOCUMENT_BYTES: usize = 512 << 20;
+
+pub(crate) const TOO_LARGE: &str = "it is over the limit of 512 MiB";
 
 /// How deeply arrays and objects may nest.
 pub const MAX_DEPTH: usize = 512;
@@ -13,8 +17,10 @@ const UNFINISHED: &str = "the JSON ends too soon";
 
 /// Where a text stops being JSON, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SyntaxError {
+pub struct SyntaxError {
+    /// In bytes.
     pub offset: usize,
+    /// What is wrong there.
     pub cause: &'static str,
 }
 
@@ -32,7 +38,7 @@ impl<'a> Tape<'a> {
     }
 
     /// Parses the first value of `text`. The tape's text ends after the whitespace that follows it.
-    pub fn parse_first(text: &'a str) -> Result<Self, SyntaxError> {
+    pub(crate) fn parse_first(text: &'a str) -> Result<Self, SyntaxError> {
         let mut parser = Parser::new(text);
         parser.document()?;
         Ok(Self {
@@ -242,7 +248,7 @@ impl<'a> Parser<'a> {
 
 /// The offset of the first quote, backslash or control character from `at` on, or else the length.
 #[inline]
-pub(super) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
+pub(crate) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 255;
     // A byte's high bit is set if it is below `bound`. Only the lowest such bit is exact.
     let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
