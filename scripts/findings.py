@@ -14,6 +14,7 @@ from pathlib import Path
 from pages import replace_section, table
 
 ROOT = Path(__file__).resolve().parents[1]
+PRESETS = ROOT / "crates/targets/adapters/presets"
 PAIRING = ("orphan-result", "unanswered-call", "mispaired", "pending-call")
 SEED, CASES = 1, 5_000
 
@@ -145,7 +146,8 @@ def main() -> None:
         "--only", nargs="+", metavar="PRESET", help="print these, and write nothing"
     )
     options = parser.parse_args()
-    presets = {path.stem for path in (ROOT / "crates/harness/adapters/presets").glob("*.*")}
+    # Only files are presets: the subfolder `shared/` holds their helpers.
+    presets = {path.stem for path in PRESETS.glob("*.*") if path.is_file()}
     if unlisted := presets - {subject.preset for subject in SUBJECTS}:
         sys.exit(f"add these presets to SUBJECTS: {', '.join(sorted(unlisted))}")
     if unknown := set(options.only or ()) - presets:

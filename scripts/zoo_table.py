@@ -18,7 +18,12 @@ from pathlib import Path
 from pages import replace_section, table
 
 MOST_CASES = 5_000
+HYPOTHESIS_SEEDS = 3
 HEADS = ["Fault", "Rule", "verify", "Most", "Size", "Same", "proptest", "libFuzzer", "Hypothesis"]
+LEGEND = """\
+verify, Most: the median and the most cases up to the first failure.
+Size: the messages in the shrunk case. Same: the seeds that reported the same case first.
+The other drivers: median cases → messages (for libFuzzer, of the case that crashed)."""
 
 
 def output(command: list[str]) -> str:
@@ -80,13 +85,17 @@ def row(fault: dict, plain: dict | None) -> list[str]:
     ]
 
 
-def summary(faults: list[dict], seeds: int) -> str:
+def summary(faults: list[dict], plain: dict[str, dict], seeds: int) -> str:
     def always(tool: str) -> int:
         return sum(len(fault[tool]["cases"]) == fault[tool]["seeds"] for fault in faults)
 
     def median(tool: str) -> float:
         runs = [fault[tool] for fault in faults]
         return statistics.median(median_cases(run["cases"], run["seeds"]) for run in runs)
+
+    def size(tool: str) -> float:
+        sizes = (fault[tool]["sizes"] for fault in faults)
+        return statistics.median(statistics.median(found) for found in sizes if found)
 
     same = sum(max(fault["verify"]["shrunk"].values(), default=0) == seeds for fault in faults)
     rows = [
@@ -103,8 +112,15 @@ def summary(faults: list[dict], seeds: int) -> str:
         ]
     ]
     heads = ["Driver", "Seeds", "Faults found on every seed", "Median cases"]
-    shrinks = f"For {same} of {len(faults)} faults, `verify` reports the same case on every seed."
-    return f"{table(heads, rows)}\n\n{shrinks}"
+    plainly_found = sum(run["found"] == run["seeds"] for run in plain.values())
+    return (
+        f"{table(heads, rows)}\n\n"
+        f"For {same} of {len(faults)} faults, `verify` reports the same case on every seed. "
+        f"Its median shrunk case has {size('verify'):g} messages, "
+        f"and proptest's has {size('proptest'):g}. "
+        f"Plain Hypothesis tests find {plainly_found} of the {len(plain)} simpler faults "
+        f"that were restated in Python, on each of {HYPOTHESIS_SEEDS} seeds."
+    )
 
 
 def main() -> None:
@@ -123,11 +139,12 @@ def main() -> None:
             ]
             cases, sizes = [runs for runs, _ in found], [size for _, size in found]
             fault["libfuzzer"] = {"seeds": others, "cases": cases, "sizes": sizes}
-    plain = json.loads(output([sys.executable, "scripts/hypothesis_baseline.py", "--seeds=3"]))
+    baseline = [sys.executable, "scripts/hypothesis_baseline.py", f"--seeds={HYPOTHESIS_SEEDS}"]
+    plain = json.loads(output(baseline))
 
     rows = [row(fault, plain.get(fault["name"])) for fault in faults]
-    text = f"{summary(faults, seeds)}\n\n{table(HEADS, rows)}"
-    print(text)
+    text = summary(faults, plain, seeds)
+    print(table(HEADS, rows), LEGEND, text, sep="\n\n")
     replace_section(Path("docs/evidence.md"), "zoo", text)
 
 

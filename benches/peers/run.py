@@ -1,4 +1,4 @@
-"""Runs trimcheck beside its peers, and writes the results into docs/benchmarks.md."""
+"""Runs trimcheck beside its peers, and writes the results into docs/evidence.md."""
 
 import argparse
 import os
@@ -28,7 +28,6 @@ LABELS = {
     "langchain-trim-messages": "LangChain, trim_messages, counting messages",
 }
 CHARTED = list(LABELS)[:6]
-STEEPEST_STEP = 12
 Row = list[str]
 
 
@@ -40,80 +39,63 @@ def ms(seconds: float) -> str:
     return f"{figure(seconds * 1000)} ms"
 
 
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "**missed**"
+def faster(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return [work, ms(ours), f"{peer}: {ms(theirs)}", f"{figure(theirs / ours)} times as fast"]
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    ratio = theirs / ours
-    goal, measured = f"speed ratio at least {target}", figure(ratio)
-    return [work, ms(ours), f"{peer}: {ms(theirs)}", goal, measured, verdict(ratio >= target)]
+def slower(work: str, ours: float, peer: str, theirs: float) -> Row:
+    return [work, ms(ours), f"{peer}: {ms(theirs)}", f"{figure(ours / theirs)} times as long"]
 
 
-def within(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    ratio = ours / theirs
-    goal, measured = f"time ratio at most {target}", figure(ratio)
-    return [work, ms(ours), f"{peer}: {ms(theirs)}", goal, measured, verdict(ratio <= target)]
+def library_ratios(size: int, timings: dict[str, Timing]) -> str:
+    def speed(work: str, peer: str) -> str:
+        return figure(timings[f"{peer}-{work}"].seconds / timings[f"core-{work}"].seconds)
 
-
-def library_rows(timings: dict[str, Timing]) -> list[Row]:
-    goals = [
-        ("Core trim", "core-trim", "LangChain on objects", "langchain-trim", 500),
-        ("Core cutoff", "core-cutoff", "LangChain on objects", "langchain-cutoff", 500),
-        ("Core trim by messages", "core-trim-messages", "LangChain", "langchain-trim-messages", 10),
-        ("Core trim by messages", "core-trim-messages", "rig-memory", "rig-trim-messages", 1),
-    ]
-    return [
-        faster(work, timings[ours].seconds, peer, timings[theirs].seconds, target)
-        for work, ours, peer, theirs, target in goals
-    ]
+    return (
+        f"At {size:,} messages, core trims {speed('trim', 'langchain')} times as fast as "
+        f"LangChain, and finds a cutoff {speed('cutoff', 'langchain')} times as fast. "
+        f"Counting messages, it has {speed('trim-messages', 'langchain')} times LangChain's speed "
+        f"and {speed('trim-messages', 'rig')} times rig-memory's."
+    )
 
 
 def file_rows(bench: Bench, size: int, from_dicts: float) -> list[Row]:
     work, file_bytes = "`trim --tokenizer approx`", bench.chat(size).stat().st_size
     approx, exact = bench.file_to_file(size, "approx"), bench.file_to_file(size, "o200k_base")
-    allowance = bench.tokenizing_output() + approx.seconds
-    memory = approx.peak_bytes / file_bytes
+    both_parts = bench.tokenizing_output() + approx.seconds
+    speed = f"{figure(from_dicts / approx.seconds)} times as fast"
     peak, file = f"{approx.peak_bytes / 1e6:.0f} MB", f"the file: {file_bytes / 1e6:.1f} MB"
     return [
-        faster(work, approx.seconds, "LangChain from dicts", from_dicts, 20),
-        within(work, approx.seconds, "serde_json skipping the file", bench.skipping(size), 3),
-        [work, peak, file, "at most 2.5 times the file", figure(memory), verdict(memory <= 2.5)],
-        within("`trim` with `o200k_base`", exact.seconds, "tokenizer plus `approx`", allowance, 1),
+        [work, ms(approx.seconds), "LangChain from dicts, above", speed],
+        slower(work, approx.seconds, "serde_json skipping the file", bench.skipping(size)),
+        [work, peak, file, f"{figure(approx.peak_bytes / file_bytes)} times as large"],
+        slower("`trim` with `o200k_base`", exact.seconds, "tokenizer plus `approx`", both_parts),
     ]
 
 
-def stream_rows(bench: Bench, size_in_bytes: int) -> list[Row]:
+def streaming(bench: Bench, size_in_bytes: int) -> str:
     usage = bench.check_lines(size_in_bytes)
-    work = f"`check`, {size_in_bytes / 1e6:,.0f} MB of JSON Lines"
-    cores, megabytes = usage.cpu_seconds / usage.seconds, usage.peak_bytes / 1e6
-    return [
-        [
-            work,
-            ms(usage.seconds),
-            "",
-            "at least 1.6 cores busy",
-            figure(cores),
-            verdict(cores >= 1.6),
-        ],
-        [work, "", "", "under 200 MB of memory", figure(megabytes), verdict(megabytes < 200)],
-    ]
+    return (
+        f"`check` reads {size_in_bytes / 1e6:,.0f} MB of JSON Lines in {ms(usage.seconds)}, "
+        f"with {figure(usage.cpu_seconds / usage.seconds)} cores busy "
+        f"and {figure(usage.peak_bytes / 1e6)} MB of memory."
+    )
 
 
 def verify_row(bench: Bench, scale: int) -> Row:
     ours, theirs = bench.verify_rate(300_000 // scale), bench.hypothesis_rate(2_000 // scale)
-    return faster("`verify`, 1,000 cases", 1000 / ours, "Hypothesis", 1000 / theirs, 300)
+    return faster("`verify`, 1,000 cases", 1000 / ours, "Hypothesis", 1000 / theirs)
 
 
 def overhead_rows(bench: Bench, scale: int) -> list[Row]:
     rows = []
     for file, cases in (
-        ("crates/harness/adapters/presets/langchain-trim.py", 3_000 // scale),
+        ("crates/targets/adapters/presets/langchain-trim.py", 3_000 // scale),
         ("examples/trimmers/pair_safe.py", 10_000 // scale),
     ):
         harnessed, bare = bench.with_and_without_harness(ROOT / file, cases)
         work = f"`verify` on `{Path(file).name}`, {cases:,} cases"
-        rows.append(within(work, harnessed, "the function and its JSON", bare, 1.25))
+        rows.append(slower(work, harnessed, "the function and its JSON", bare))
     return rows
 
 
@@ -135,10 +117,9 @@ def growth_table(bench: Bench, sizes: list[int]) -> str:
         for command in by_size[0]:
             times = [at_size[command] for at_size in by_size]
             step = max(later / earlier for earlier, later in zip(times, times[1:]))
-            judged = [figure(step), verdict(step <= STEEPEST_STEP)]
-            rows.append([shape, f"`{command}`", *map(ms, times), *judged])
+            rows.append([shape, f"`{command}`", *map(ms, times), figure(step)])
     heads = ["Shape", "Command", *(f"{size:,}" for size in sizes)]
-    return table([*heads, "Steepest step", f"At most {STEEPEST_STEP}"], rows)
+    return table([*heads, "Steepest step"], rows)
 
 
 def setting() -> str:
@@ -179,21 +160,20 @@ def main() -> None:
         progress("the command line")
         largest = by_size[sizes[-1]]
         small_trim, version = bench.start_up()
-        targets = [
-            *library_rows(largest),
+        commands = [
             *file_rows(bench, sizes[-1], largest["langchain-trim-dicts"].seconds),
-            *stream_rows(bench, 10**9 // scale),
             verify_row(bench, scale),
             *overhead_rows(bench, scale),
-            within("`trim --max-messages`, small file", small_trim, "`--version`", version, 3),
+            slower("`trim --max-messages`, small file", small_trim, "`--version`", version),
         ]
+        stream = streaming(bench, 10**9 // scale)
         growth = growth_table(bench, [size * 10 for size in sizes])
 
-    heads = ["Work", "trimcheck", "Compared with", "Target", "Measured", "Verdict"]
+    heads = ["Work", "trimcheck", "Compared with", "Ratio"]
     sections = {
         "setting": setting(),
-        "targets": table(heads, targets),
-        "libraries": libraries_table(by_size),
+        "libraries": f"{libraries_table(by_size)}\n\n{library_ratios(sizes[-1], largest)}",
+        "commands": f"{table(heads, commands)}\n\n{stream}",
         "growth": growth,
     }
     print("\n\n".join(sections.values()))
@@ -204,7 +184,7 @@ def main() -> None:
     draw(lines, ROOT / "target/peers/quick.svg" if quick else DOCS / "benchmarks.svg")
     if not quick:
         for name, text in sections.items():
-            replace_section(DOCS / "benchmarks.md", name, text)
+            replace_section(DOCS / "evidence.md", name, text)
 
 
 if __name__ == "__main__":
