@@ -1,4 +1,4 @@
-"""Faults of the zoo (crates/harness/src/zoo), restated in Python under the same names.
+"""Faults of the zoo (crates/zoo/src/specimens), restated in Python under the same names.
 
 A trimmer returns None to decline. A cutoff is given `keep`, and returns the tail that stays.
 """

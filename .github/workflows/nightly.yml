@@ -62,7 +62,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
-      - run: cargo test --release -p trimcheck-harness --test exhaustive -- --ignored --nocapture
+      - run: cargo test --release -p trimcheck-zoo --test exhaustive -- --ignored --nocapture
 
   mutants:
     runs-on: ubuntu-latest

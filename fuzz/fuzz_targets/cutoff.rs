@@ -2,7 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|case: trimcheck_cases::CutoffCase| {
-    if let Err(why) = trimcheck_harness::fuzz::core_holds(&case.0) {
+    if let Err(why) = trimcheck_zoo::fuzz::core_holds(&case.0) {
         panic!("{why}");
     }
 });

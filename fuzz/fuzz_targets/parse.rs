@@ -2,7 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Err(why) = trimcheck_harness::fuzz::parse_holds(bytes) {
+    if let Err(why) = trimcheck_zoo::laws::round_trip(bytes) {
         panic!("{why}");
     }
 });

@@ -1,9 +1,10 @@
 //! A history, and what is to be done with it.
 
 use std::fmt;
-use std::sync::Arc;
 
-use trimcheck_oracle::{Message, NotationError, Role, Terms, parse_notation};
+use trimcheck_oracle::{Keep, Message, NotationError, Role, Terms, parse_notation};
+
+use crate::traits::Traits;
 
 /// A call id, written `c1`, `c2` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,28 +25,7 @@ impl fmt::Display for CallId {
     }
 }
 
-/// What a message has that the notation does not show.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Traits {
-    /// Its text is empty.
-    pub empty: bool,
-    /// Its text is not ASCII.
-    pub non_ascii: bool,
-    /// Its bulk is in its calls' arguments, not in its text.
-    pub large_arguments: bool,
-    /// It holds the model's reasoning.
-    pub thinking: bool,
-    /// It holds a call that the provider's server answered.
-    pub server_tool: bool,
-    /// Its first call needs the user's approval. Once laid out, it asks for or grants that.
-    pub approval: bool,
-    /// Its last call has arguments that are not JSON.
-    pub invalid_call: bool,
-    /// Over many turns, the target is called after it, although calls are still open.
-    pub pause: bool,
-}
-
-/// One message of a case.
+/// The outline of one message. It holds no text: [`Entry::draft`] makes that up.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
     /// Its role, calls and results.
@@ -56,8 +36,6 @@ pub struct Entry {
     pub cost: u64,
     /// The rest.
     pub traits: Traits,
-    /// The message as a provider's format writes it, once that is fixed.
-    pub verbatim: Option<Arc<str>>,
 }
 
 impl Entry {
@@ -74,7 +52,6 @@ impl Entry {
             marker: Self::UNMARKED,
             cost: 1,
             traits: Traits::default(),
-            verbatim: None,
         }
     }
 
@@ -97,7 +74,7 @@ impl Entry {
     }
 
     /// The text of its first call's one argument.
-    pub fn argument(&self) -> String {
+    pub(crate) fn argument(&self) -> String {
         self.padded(if self.traits.large_arguments {
             self.cost
         } else {
@@ -132,6 +109,16 @@ pub struct Case {
     pub terms: Terms,
     /// Whether the history is appended step by step, with the target's output fed back.
     pub turns: bool,
+}
+
+/// A trim's budget, or a cutoff's `keep`.
+pub fn number(terms: &Terms) -> Option<u64> {
+    match terms {
+        Terms::Trim(terms) => terms.budget,
+        Terms::Cutoff(terms) => match terms.keep {
+            Keep::Messages(keep) | Keep::Tokens(keep) => Some(keep),
+        },
+    }
 }
 
 /// Proptest and libFuzzer print a failing input this way.
@@ -190,7 +177,8 @@ pub fn parse_history(text: &str) -> Result<Vec<Entry>, NotationError> {
     Ok(history)
 }
 
-pub(crate) fn mark(history: &mut [Entry]) {
+/// Gives each message its index as its marker.
+pub fn mark(history: &mut [Entry]) {
     for (entry, marker) in history.iter_mut().zip(0..) {
         entry.marker = marker;
     }

@@ -1,14 +1,15 @@
 //! The generator as proptest and fuzzers take it.
 
 use arbitrary::{Arbitrary, Unstructured};
-use proptest::prelude::{Strategy, any, prop};
 
 use crate::ask::Ask;
 use crate::case::Case;
 use crate::generate::Profile;
 
 /// Cases for proptest. It shrinks the generator's decisions towards 0, the simplest.
-pub fn strategy(profile: Profile, ask: Ask) -> impl Strategy<Value = Case> {
+#[cfg(feature = "proptest")]
+pub fn strategy(profile: Profile, ask: Ask) -> impl proptest::strategy::Strategy<Value = Case> {
+    use proptest::prelude::{Strategy, any, prop};
     let decisions = prop::collection::vec(any::<u8>(), 0..1024);
     decisions.prop_map(move |bytes| profile.case(&mut Unstructured::new(&bytes), &ask))
 }

@@ -3,20 +3,8 @@
 //! A plain history is an optional system message and then turns, in which the model makes one call
 //! at a time. It ends on a human message or a result.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
-
-use trimcheck_oracle::{Role, is_sound};
-
-use crate::case::{Entry, shapes};
-
-/// More messages than this make a history `long`.
-pub(crate) const LONG: usize = 60;
-/// More rounds in a row than this make a `tool-loop`.
-pub(crate) const LOOP: usize = 3;
-/// A message that costs more than this is `huge`.
-pub(crate) const HUGE: u64 = 8;
 
 macro_rules! features {
     ($($variant:ident = $name:literal, $meaning:literal;)*) => {
@@ -30,7 +18,7 @@ macro_rules! features {
             /// Every feature.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// What reports and `--without` call it.
+            /// What users call it.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
@@ -116,6 +104,12 @@ impl Features {
         Self(self.0 | 1 << feature as u32)
     }
 
+    /// What either set has.
+    #[must_use]
+    pub const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// The set without those of `other`.
     #[must_use]
     pub const fn without(self, other: Self) -> Self {
@@ -144,99 +138,6 @@ impl Features {
             .iter()
             .copied()
             .filter(move |&feature| self.has(feature))
-    }
-
-    /// The features that `history` has.
-    pub fn of(history: &[Entry]) -> Self {
-        use Feature::*;
-        let mut found = Self::PLAIN;
-        let mut note = |feature, present: bool| found.0 |= u32::from(present) << feature as u32;
-        let sound = is_sound(&shapes(history));
-        let prompt = history
-            .iter()
-            .take_while(|entry| entry.role() == Role::System)
-            .count();
-        let (mut open, mut used) = (Vec::new(), HashSet::new());
-        // For each call without a result yet, how many messages of the model or the system came before.
-        let (mut waiting, mut speeches) = (HashMap::new(), 0);
-        let (mut rounds, mut interrupted, mut human_spoke, mut ai_answered) =
-            (0, false, false, false);
-        for (
-            Entry {
-                shape,
-                cost,
-                traits,
-                ..
-            },
-            at,
-        ) in history[prompt..].iter().zip(0..)
-        {
-            for id in &shape.results {
-                note(
-                    OddOrder,
-                    waiting.remove(id).is_some_and(|before| before != speeches),
-                );
-                if let Some(position) = open.iter().position(|open| open == id) {
-                    note(Shuffled, position > 0 && sound);
-                    note(Interleaved, interrupted);
-                    open.remove(position);
-                }
-            }
-            speeches +=
-                usize::from(!shape.joins && !matches!(shape.role, Role::Human | Role::Tool));
-            waiting.extend(shape.calls.iter().map(|&id| (id, speeches)));
-            note(OddOrder, shape.role == Role::Summary && at > 0);
-            if !shape.calls.is_empty() {
-                if !shape.joins {
-                    open.clear();
-                    rounds += 1;
-                }
-                note(ReusedIds, shape.calls.iter().any(|id| used.contains(id)));
-                used.extend(shape.calls.iter().copied());
-                open.extend(shape.calls.iter().copied());
-                note(Parallel, open.len() > 1);
-                interrupted = false;
-            } else if shape.role != Role::Tool {
-                interrupted |= shape.role == Role::Human;
-                rounds = 0;
-            }
-            note(
-                OddOrder,
-                shape.role == Role::Ai && (!human_spoke || (ai_answered && !shape.joins)),
-            );
-            human_spoke |= shape.is_human();
-            ai_answered = shape.role == Role::Ai && shape.calls.is_empty();
-            note(ToolLoop, rounds > LOOP);
-            note(MidSystem, shape.role == Role::System);
-            note(Summary, shape.role == Role::Summary);
-            note(Mixed, shape.user_content);
-            note(MergedResults, shape.results.len() > 1);
-            note(Joined, shape.joins);
-            note(LargeArguments, traits.large_arguments && *cost > 1);
-            note(Thinking, traits.thinking);
-            note(ServerTools, traits.server_tool);
-            note(Approvals, traits.approval);
-            note(InvalidCalls, traits.invalid_call);
-            note(Pending, traits.pause);
-        }
-        let ends_in_exchange = history
-            .last()
-            .is_some_and(|last| last.role() == Role::Tool || !last.shape.calls.is_empty());
-        note(
-            Pending,
-            !open.is_empty() && !interrupted && ends_in_exchange,
-        );
-        note(EndsOnAi, ai_answered);
-        note(OddOrder, !human_spoke);
-        note(ManySystem, prompt > 1);
-        note(Long, history.len() > LONG);
-        note(Debris, !sound);
-        for Entry { cost, traits, .. } in history {
-            note(Huge, *cost > HUGE && !traits.large_arguments);
-            note(EmptyText, traits.empty);
-            note(NonAscii, traits.non_ascii);
-        }
-        found
     }
 }
 

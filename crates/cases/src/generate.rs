@@ -8,9 +8,10 @@ use crate::ask::Ask;
 use crate::case::{Case, Entry, mark};
 use crate::choices::Choices;
 use crate::debris;
-use crate::features::{Feature, Features, HUGE, LONG};
+use crate::features::{Feature, Features};
 use crate::layout::Layout;
 use crate::skeleton::Skeleton;
+use crate::survey::{HUGE, LONG};
 
 /// Which histories may be generated.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,6 +55,15 @@ impl Profile {
         Self {
             features: Features::ALL,
             extreme_costs: true,
+            ..Self::default()
+        }
+    }
+
+    /// The histories that a format with this layout can express.
+    pub fn of(layout: Layout) -> Self {
+        Self {
+            features: Layout::COMMON.and(layout.holds),
+            system_prompt: layout.inline_system,
             ..Self::default()
         }
     }
@@ -220,7 +230,9 @@ impl Profile {
             merged_results: features.has(Feature::MergedResults),
             split_calls: joined && choices.one_in(2),
             reasoning_items: joined && self.messages.is_none() && self.features.has(Feature::Long),
-            ..Layout::ANY
+            inline_system: true,
+            empty_text: true,
+            holds: Features::PLAIN.with(Feature::Mixed),
         };
         let mut reshaped = layout.fit(&history);
         if joined && choices.one_in(2) {

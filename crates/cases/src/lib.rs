@@ -28,13 +28,16 @@
 //! # Ok::<(), arbitrary::Error>(())
 //! ```
 //!
-//! This crate must not know about any trimmer, core included, nor about JSON or which fuzzer
+//! An [`Entry`] is the outline of a message, and a [`Draft`] its role and typed [`Part`]s.
+//!
+//! This crate must not know about any trimmer, core included, nor about any format or which fuzzer
 //! drives it. The shrinker takes a predicate.
 
 mod ask;
 mod case;
 mod choices;
 mod debris;
+mod draft;
 mod drivers;
 mod enumerate;
 mod features;
@@ -43,15 +46,21 @@ mod layout;
 mod shrink;
 mod simplify;
 mod skeleton;
+mod survey;
+mod traits;
 mod workload;
 
 pub use ask::Ask;
-pub use case::{CallId, Case, Entry, Traits, notation, parse_history, shapes, total_cost};
+pub use case::{CallId, Case, Entry, mark, notation, number, parse_history, shapes, total_cost};
 pub use choices::{Choices, Exhaustive, Seeded};
-pub use drivers::{CutoffCase, TrimCase, TurnsCase, strategy};
+pub use draft::{Draft, DraftCall, Part};
+#[cfg(feature = "proptest")]
+pub use drivers::strategy;
+pub use drivers::{CutoffCase, TrimCase, TurnsCase};
 pub use enumerate::{ENUMERATED_CALLS, ENUMERATED_FEATURES, every_history, sound_histories};
 pub use features::{Feature, Features};
 pub use generate::{Profile, step_ends};
 pub use layout::Layout;
 pub use shrink::{Shrinker, Subject};
+pub use traits::{Trait, Traits};
 pub use workload::Workload;

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
-use trimcheck_oracle::{CutoffTerms, Keep, Strategy, Terms, TrimTerms};
+use trimcheck_oracle::{CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
 
-use crate::case::{Case, Entry};
+use crate::case::{CallId, Case, Entry, number};
 use crate::features::Features;
-use crate::simplify::{self, DELETIONS, EDITS, Move};
+use crate::simplify::{self, Move};
+use crate::traits::Traits;
 
 /// Up to this many messages, every budget is tried with every move once the usual ones are spent.
 const THOROUGH_UP_TO: usize = 24;
@@ -28,6 +29,8 @@ pub trait Subject {
 pub struct Shrinker {
     /// Whether options may go back to their defaults. If not, a cutoff also keeps at least 1.
     pub free_options: bool,
+    /// Whether messages may be edited. Real ones can only be deleted, and keep their markers.
+    pub edits: bool,
     /// The most cases to try.
     pub attempts: usize,
 }
@@ -35,11 +38,9 @@ pub struct Shrinker {
 impl Shrinker {
     /// The smallest failing case found, and whether the search ran until no move helped.
     pub fn shrink(self, case: Case, subject: &mut impl Subject) -> (Case, bool) {
-        let is_real = case.history.iter().any(|entry| entry.verbatim.is_some());
         let mut search = Search {
             shrinker: self,
             subject,
-            is_real,
             tried: HashSet::new(),
             rank: Rank::of(&case),
             best: case,
@@ -62,37 +63,20 @@ struct Rank {
     features: Features,
 }
 
-type MessageRank = (
-    bool,
-    trimcheck_oracle::Role,
-    u64,
-    crate::Traits,
-    bool,
-    bool,
-    Vec<crate::CallId>,
-);
+/// Human messages are the simplest. Then come role, cost, traits, ties and ids.
+type MessageRank = (bool, Role, u64, Traits, [bool; 2], Vec<CallId>);
+
+fn message_rank(entry: &Entry) -> MessageRank {
+    let (shape, cost) = (&entry.shape, entry.cost.abs_diff(1));
+    let ties = [shape.joins, shape.user_content];
+    let ids = shape.calls.iter().chain(&shape.results).copied().collect();
+    (!shape.is_human(), shape.role, cost, entry.traits, ties, ids)
+}
 
 impl Rank {
     fn of(case: &Case) -> Self {
         let history = &case.history;
         let features = Features::of(history);
-        let rank = |Entry {
-                        shape,
-                        cost,
-                        traits,
-                        ..
-                    }: &Entry| {
-            let ids = shape.calls.iter().chain(&shape.results).copied().collect();
-            (
-                !shape.is_human(),
-                shape.role,
-                cost.abs_diff(1),
-                *traits,
-                shape.joins,
-                shape.user_content,
-                ids,
-            )
-        };
         Self {
             len: history.len(),
             feature_count: features.count(),
@@ -105,8 +89,8 @@ impl Rank {
                 .map(|entry| u128::from(entry.cost.abs_diff(1)))
                 .sum(),
             options: option_weight(&case.terms),
-            messages: history.iter().map(rank).collect(),
-            number: number(&mut case.terms.clone()).map_or(0, |number| *number),
+            messages: history.iter().map(message_rank).collect(),
+            number: number(&case.terms).unwrap_or(0),
             features,
         }
     }
@@ -133,7 +117,7 @@ fn option_weight(terms: &Terms) -> u128 {
 }
 
 /// The budget of a trim, or the `keep` of a cutoff.
-fn number(terms: &mut Terms) -> Option<&mut u64> {
+fn number_mut(terms: &mut Terms) -> Option<&mut u64> {
     match terms {
         Terms::Trim(TrimTerms { budget, .. }) => budget.as_mut(),
         Terms::Cutoff(CutoffTerms {
@@ -147,8 +131,6 @@ fn number(terms: &mut Terms) -> Option<&mut u64> {
 struct Search<'a, S> {
     shrinker: Shrinker,
     subject: &'a mut S,
-    /// Real messages can be deleted, but not edited.
-    is_real: bool,
     tried: HashSet<u64>,
     best: Case,
     rank: Rank,
@@ -164,8 +146,8 @@ impl<S: Subject> Search<'_, S> {
 
     fn round(&mut self, every_budget: bool) -> Option<bool> {
         let mut progressed = false;
-        let edits = if self.is_real { &[] } else { EDITS };
-        for &simplify in DELETIONS.iter().chain(edits) {
+        let edits = self.shrinker.edits.then(simplify::edits);
+        for simplify in simplify::deletions().iter().chain(edits.iter().flatten()) {
             progressed |= self.sweep(simplify, every_budget)?;
         }
         if self.shrinker.free_options {
@@ -180,7 +162,7 @@ impl<S: Subject> Search<'_, S> {
     }
 
     /// Applies a move to the whole history, then to halves, and so on down to single messages.
-    fn sweep(&mut self, simplify: Move, every_budget: bool) -> Option<bool> {
+    fn sweep(&mut self, simplify: &Move, every_budget: bool) -> Option<bool> {
         let mut progressed = false;
         let mut width = self.best.history.len();
         while width > 0 {
@@ -242,7 +224,7 @@ impl<S: Subject> Search<'_, S> {
             })
         );
 
-        if let Some(number) = number(&mut lowered.terms) {
+        if let Some(number) = number_mut(&mut lowered.terms) {
             *number = number.saturating_sub(if by_count { len_saved } else { cost_saved });
         }
         if let Terms::Cutoff(CutoffTerms {
@@ -283,7 +265,7 @@ impl<S: Subject> Search<'_, S> {
 
     fn attempt_number(&mut self, case: &Case, value: u64) -> Option<bool> {
         let mut case = case.clone();
-        if let Some(number) = number(&mut case.terms) {
+        if let Some(number) = number_mut(&mut case.terms) {
             *number = value;
         }
         self.attempt(case)
@@ -291,7 +273,7 @@ impl<S: Subject> Search<'_, S> {
 
     /// The case renumbered, and its rank, if it is one that the generator could make and is smaller.
     fn admit(&self, mut case: Case) -> Option<(Case, Rank)> {
-        if !self.is_real {
+        if self.shrinker.edits {
             simplify::renumber(&mut case);
         }
         let rank = Rank::of(&case);

@@ -5,38 +5,50 @@ use std::ops::Range;
 
 use trimcheck_oracle::{CutoffTerms, Keep, Message, Role, Strategy, Terms, TrimTerms, unit_starts};
 
-use crate::case::{CallId, Case, Entry, Traits, mark, shapes};
+use crate::case::{CallId, Case, Entry, mark, shapes};
+use crate::traits::{Trait, Traits};
 
-pub(crate) type Move = fn(&Case, Range<usize>) -> Option<Case>;
+pub(crate) type Move = Box<dyn Fn(&Case, Range<usize>) -> Option<Case>>;
 
-/// Moves that only delete messages, and so suit real ones too.
-pub(crate) const DELETIONS: &[Move] = &[delete_units, delete_messages];
+/// The moves that only delete messages, and so suit real ones too.
+pub(crate) fn deletions() -> Vec<Move> {
+    vec![Box::new(delete_units), Box::new(delete_messages)]
+}
 
-pub(crate) const EDITS: &[Move] = &[
-    delete_calls,
-    make_ordinary,
-    make_cheap,
-    clear_one_trait::<0>,
-    clear_one_trait::<1>,
-    clear_one_trait::<2>,
-    clear_one_trait::<3>,
-    clear_one_trait::<4>,
-    clear_one_trait::<5>,
-    clear_one_trait::<6>,
-    clear_one_trait::<7>,
-    clear_one_trait::<8>,
-    clear_one_trait::<9>,
-    lower_cost::<2>,
-    lower_cost::<8>,
-    lower_cost::<{ u64::MAX }>,
-    sort_results,
-    fresh_ids,
-    turn_human,
-    unpair,
-    move_to_front,
-    swap_units,
-    swap_with_next,
-];
+/// The other moves, in the order in which they are tried.
+pub(crate) fn edits() -> Vec<Move> {
+    let mut moves: Vec<Move> = vec![Box::new(delete_calls), each(make_ordinary)];
+    moves.push(each(|entry| entry.cost = 1));
+    moves.extend(
+        Trait::ALL
+            .iter()
+            .map(|it| each(|entry| *(it.flag)(&mut entry.traits) = false)),
+    );
+    moves.extend([
+        each(|entry| entry.shape.joins = false),
+        each(|entry| entry.shape.user_content = false),
+        each(|entry| lower_cost(entry, entry.cost / 2)),
+        each(|entry| lower_cost(entry, entry.cost / 8)),
+        each(|entry| lower_cost(entry, 0)),
+        Box::new(sort_results),
+        Box::new(fresh_ids),
+        Box::new(turn_human),
+        each(unpair),
+        Box::new(move_to_front),
+        Box::new(swap_units),
+        Box::new(swap_with_next),
+    ]);
+    moves
+}
+
+/// The move that changes each message of its span.
+fn each(change: impl Fn(&mut Entry) + 'static) -> Move {
+    Box::new(move |case, span| {
+        let mut edited = case.clone();
+        edited.history[span].iter_mut().for_each(&change);
+        Some(edited)
+    })
+}
 
 fn retain(case: &Case, keep: impl Fn(usize) -> bool) -> Case {
     let kept: Vec<usize> = (0..case.history.len()).filter(|&at| keep(at)).collect();
@@ -52,12 +64,6 @@ fn retain(case: &Case, keep: impl Fn(usize) -> bool) -> Case {
         terms,
         turns: case.turns,
     }
-}
-
-fn edit(case: &Case, span: Range<usize>, change: impl FnMut(&mut Entry)) -> Option<Case> {
-    let mut edited = case.clone();
-    edited.history[span].iter_mut().for_each(change);
-    Some(edited)
 }
 
 /// Deletes the units that start in `span`.
@@ -94,49 +100,14 @@ fn delete_calls(case: &Case, span: Range<usize>) -> Option<Case> {
     Some(retain(&edited, |at| !is_spent(at)))
 }
 
-fn make_ordinary(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |entry| {
-        (entry.cost, entry.traits) = (1, Traits::default());
-        (entry.shape.joins, entry.shape.user_content) = (false, false);
-    })
+fn make_ordinary(entry: &mut Entry) {
+    (entry.cost, entry.traits) = (1, Traits::default());
+    (entry.shape.joins, entry.shape.user_content) = (false, false);
 }
 
-fn make_cheap(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |entry| entry.cost = 1)
-}
-
-fn clear_one_trait<const WHICH: usize>(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |Entry { traits, shape, .. }| {
-        let Traits {
-            empty,
-            non_ascii,
-            large_arguments,
-            thinking,
-            server_tool,
-            approval,
-            invalid_call,
-            pause,
-        } = traits;
-        *[
-            empty,
-            non_ascii,
-            large_arguments,
-            thinking,
-            server_tool,
-            approval,
-            invalid_call,
-            pause,
-            &mut shape.joins,
-            &mut shape.user_content,
-        ][WHICH] = false;
-    })
-}
-
-/// Takes one part in `PARTS` off each cost, and at least 1.
-fn lower_cost<const PARTS: u64>(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |entry| {
-        entry.cost -= (entry.cost / PARTS).max(u64::from(entry.cost > 1))
-    })
+/// Takes `amount` off a cost above 1, and at least 1.
+fn lower_cost(entry: &mut Entry, amount: u64) {
+    entry.cost -= amount.max(u64::from(entry.cost > 1));
 }
 
 /// Puts the results of the exchange that starts the span in the order of its calls.
@@ -193,15 +164,12 @@ fn turn_human(case: &Case, span: Range<usize>) -> Option<Case> {
 }
 
 /// Makes calls plain answers, and results human messages.
-fn unpair(case: &Case, span: Range<usize>) -> Option<Case> {
-    edit(case, span, |Entry { shape, traits, .. }| {
-        *shape = Message::new(if shape.role == Role::Tool {
-            Role::Human
-        } else {
-            shape.role
-        });
-        (traits.large_arguments, traits.pause) = (false, false);
-    })
+fn unpair(Entry { shape, traits, .. }: &mut Entry) {
+    *shape = Message::new(match shape.role {
+        Role::Tool => Role::Human,
+        role => role,
+    });
+    (traits.large_arguments, traits.pause) = (false, false);
 }
 
 /// Moves the span up behind the first human message, which moves all before it towards the end.
@@ -253,81 +221,38 @@ pub(crate) fn renumber(case: &mut Case) {
 
 /// The terms with one option back at its default, for each option.
 pub(crate) fn plainer_terms(terms: &Terms) -> Vec<Terms> {
-    match terms.clone() {
-        Terms::Trim(it) => [
-            TrimTerms {
-                strategy: Strategy::Last,
-                ..it.clone()
-            },
-            TrimTerms {
-                keep_system: true,
-                ..it.clone()
-            },
-            TrimTerms {
-                keep_task: true,
-                ..it.clone()
-            },
-            TrimTerms {
-                start_on: Vec::new(),
-                ..it.clone()
-            },
-            TrimTerms {
-                end_on: Vec::new(),
-                ..it.clone()
-            },
-            TrimTerms {
-                pins: it.pins.iter().skip(1).copied().collect(),
-                ..it.clone()
-            },
-            TrimTerms {
-                pins: it.pins.iter().take(1).copied().collect(),
-                ..it.clone()
-            },
-            TrimTerms {
-                step: 0,
-                ..it.clone()
-            },
-            TrimTerms {
-                step: it.step / 2,
-                ..it
-            },
-        ]
-        .map(Terms::Trim)
-        .into(),
-        Terms::Cutoff(it) => {
-            let (Keep::Messages(keep) | Keep::Tokens(keep)) = it.keep;
-            [
-                CutoffTerms {
-                    keep: Keep::Messages(keep),
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    budget: None,
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    budget: it.budget.map(|budget| budget / 2),
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    reserve: it.reserve / 2,
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    keep_task: true,
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    pins: it.pins.iter().skip(1).copied().collect(),
-                    ..it.clone()
-                },
-                CutoffTerms {
-                    pins: it.pins.iter().take(1).copied().collect(),
-                    ..it
-                },
-            ]
-            .map(Terms::Cutoff)
-            .into()
-        }
+    fn changed<T: Clone>(terms: &T, changes: &[fn(&mut T)], wrap: fn(T) -> Terms) -> Vec<Terms> {
+        let apply = |change: &fn(&mut T)| {
+            let mut changed = terms.clone();
+            change(&mut changed);
+            wrap(changed)
+        };
+        changes.iter().map(apply).collect()
+    }
+    const TRIM: &[fn(&mut TrimTerms)] = &[
+        |it| it.strategy = Strategy::Last,
+        |it| it.keep_system = true,
+        |it| it.keep_task = true,
+        |it| it.start_on.clear(),
+        |it| it.end_on.clear(),
+        |it| it.pins = it.pins.iter().skip(1).copied().collect(),
+        |it| it.pins.truncate(1),
+        |it| it.step = 0,
+        |it| it.step /= 2,
+    ];
+    const CUTOFF: &[fn(&mut CutoffTerms)] = &[
+        |it| match it.keep {
+            Keep::Messages(keep) | Keep::Tokens(keep) => it.keep = Keep::Messages(keep),
+        },
+        |it| it.budget = None,
+        |it| it.budget = it.budget.map(|budget| budget / 2),
+        |it| it.reserve /= 2,
+        |it| it.keep_task = true,
+        |it| it.pins = it.pins.iter().skip(1).copied().collect(),
+        |it| it.pins.truncate(1),
+    ];
+    match terms {
+        Terms::Trim(terms) => changed(terms, TRIM, Terms::Trim),
+        Terms::Cutoff(terms) => changed(terms, CUTOFF, Terms::Cutoff),
     }
 }

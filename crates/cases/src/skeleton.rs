@@ -6,7 +6,8 @@ use trimcheck_oracle::{Message, Role};
 
 use crate::case::{CallId, Entry};
 use crate::choices::Choices;
-use crate::features::{Feature, Features, LOOP};
+use crate::features::{Feature, Features};
+use crate::survey::LOOP;
 
 pub(crate) struct Skeleton {
     pub features: Features,

@@ -1,7 +1,5 @@
 //! Long, regular histories for benchmarks.
 
-use std::str::FromStr;
-
 use trimcheck_oracle::{Message, Role};
 
 use crate::case::{CallId, Entry, mark};
@@ -21,7 +19,7 @@ impl Workload {
     /// Every shape.
     pub const ALL: [Self; 3] = [Self::Chat, Self::ToolLoop, Self::Parallel];
 
-    /// What `--shape` calls it.
+    /// What users call it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Chat => "chat",
@@ -65,16 +63,5 @@ impl Workload {
             .collect();
         mark(&mut history);
         history
-    }
-}
-
-impl FromStr for Workload {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::ALL
-            .into_iter()
-            .find(|workload| workload.name() == name);
-        known.ok_or_else(|| format!("choose from {}", Self::ALL.map(Self::name).join(", ")))
     }
 }

@@ -148,16 +148,16 @@ fn layouts_reshape_an_exchange() {
     history[2].traits.thinking = true;
     let chat = Layout {
         merged_results: false,
-        mixed: false,
         split_calls: false,
         reasoning_items: false,
-        approvals: false,
-        system: true,
+        empty_text: true,
+        holds: Features::PLAIN,
+        inline_system: true,
     };
     let blocks = Layout {
         merged_results: true,
-        mixed: true,
-        system: false,
+        holds: Features::PLAIN.with(Feature::Mixed),
+        inline_system: false,
         ..chat
     }
     .fit(&history);

@@ -33,6 +33,7 @@ fn shrinks(fails: fn(&Case) -> bool, expected: (&str, u64, u64)) {
     for case in sound_cases().filter(fails).take(20) {
         let (small, finished) = Shrinker {
             free_options: false,
+            edits: true,
             attempts: 50_000,
         }
         .shrink(case.clone(), &mut Predicate(fails));
@@ -96,6 +97,7 @@ fn shrinking_ends_when_its_attempts_are_spent() {
     assert!(
         !Shrinker {
             free_options: false,
+            edits: true,
             attempts: 3
         }
         .shrink(case, &mut Predicate(|_| false))

@@ -1,8 +1,8 @@
-//! The `trimcheck` command: arguments and printing only.
+//! The `trimcheck` command: arguments, printing, and all advice that names a flag.
 //!
-//! It must not know any rule, format or way of trimming. Those are in `trimcheck-harness` and
-//! `trimcheck-formats`.
+//! It must not know any rule, format or way of trimming. Those are in the libraries.
 
+mod advice;
 mod files;
 mod levels;
 mod runs;

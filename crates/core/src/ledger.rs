@@ -10,7 +10,7 @@ use std::hash::Hash;
 const NARROW: usize = 16;
 
 /// What a result turned out to be.
-pub(crate) enum Answer {
+pub(crate) enum Receipt {
     /// The first result for a call of the latest exchange, which began at this index.
     Latest(usize),
     /// The first result for a call of an earlier exchange, which began at this index.
@@ -90,19 +90,19 @@ impl<'a, Id: Hash + Eq + ?Sized> Ledger<'a, Id> {
         true
     }
 
-    pub fn answer(&mut self, id: &Id) -> Answer {
+    pub fn answer(&mut self, id: &Id) -> Receipt {
         if let Some(at) = self.position(id) {
             if std::mem::replace(&mut self.calls[at].1, true) {
-                return Answer::Repeat;
+                return Receipt::Repeat;
             }
             self.latest.unanswered -= 1;
-            return Answer::Latest(self.latest.index);
+            return Receipt::Latest(self.latest.index);
         }
         let Some(slot) = self.waiting.remove(id) else {
-            return Answer::Stray;
+            return Receipt::Stray;
         };
         self.left_open[slot].unanswered -= 1;
-        Answer::Earlier(self.left_open[slot].index)
+        Receipt::Earlier(self.left_open[slot].index)
     }
 
     pub fn latest(&self) -> Exchange {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use crate::error::Error;
-use crate::ledger::{Answer, Ledger};
+use crate::ledger::{Ledger, Receipt};
 use crate::message::{Message, Role, is_human};
 
 /// What makes a message, and the rest of its unit, unacceptable to a provider.
@@ -92,16 +92,16 @@ impl Units {
             for id in message.results() {
                 calling = false;
                 match ledger.answer(id) {
-                    Answer::Latest(call) => {
+                    Receipt::Latest(call) => {
                         answers_latest = true;
                         self.link(call, index);
                     }
-                    Answer::Earlier(call) => self.link(call, index),
-                    Answer::Repeat => {
+                    Receipt::Earlier(call) => self.link(call, index),
+                    Receipt::Repeat => {
                         answers_latest = true;
                         faults.push((index, Fault::DuplicateResult));
                     }
-                    Answer::Stray => faults.push((index, Fault::OrphanResult)),
+                    Receipt::Stray => faults.push((index, Fault::OrphanResult)),
                 }
             }
             latest_is_last &= calling || (answers_latest && !is_human(message));

@@ -1,10 +1,12 @@
 //! Judges one request.
 
-use trimcheck_oracle::{Levels, Violation, rules::OVER_BUDGET};
+use trimcheck_oracle::rules::{OVER_BUDGET, PENDING_CALL, UNANSWERED_CALL};
+use trimcheck_oracle::{self as oracle, Levels, Violation};
 
 use crate::count::{Counting, count};
+use crate::dialects;
 use crate::history::History;
-use crate::rules::{Findings, comparison};
+use crate::rules::{Review, calls, comparison, order};
 
 /// What [`check`] holds a request to, beyond its provider's rules.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +26,9 @@ pub fn check(
     before: Option<&History>,
     options: &CheckOptions,
 ) -> Vec<Violation> {
-    let mut findings = Findings::of(history);
+    let mut review = whole(Review::new(history, None));
     if let Some(before) = before {
-        comparison::rules(&mut findings, before, &comparison::origins(before, history));
+        add_since(&mut review, before, &comparison::origins(before, history));
     }
     if let Some(limit) = options.max_tokens {
         let counted = count(history, &options.counting);
@@ -36,7 +38,7 @@ pub fn check(
             } else {
                 ""
             };
-            findings.add(
+            review.add(
                 OVER_BUDGET,
                 None,
                 format!(
@@ -46,7 +48,58 @@ pub fn check(
             );
         }
     }
-    let mut violations = findings.violations();
+    let mut violations = review.violations();
     options.levels.apply(&mut violations);
     violations
+}
+
+impl History<'_> {
+    /// What it breaks of its provider's rules, leaving the pairing rules to the oracle.
+    pub fn provider_violations(&self) -> Vec<Violation> {
+        let mut review = Review::new(self, None);
+        add_provider_rules(&mut review);
+        review.violations()
+    }
+
+    /// What only a comparison with the history `before` shows. `origins` gives, for each message,
+    /// its index there, or `None` for a new one.
+    pub fn violations_since(&self, before: &History, origins: &[Option<usize>]) -> Vec<Violation> {
+        let mut review = Review::new(self, None);
+        add_since(&mut review, before, origins);
+        review.violations()
+    }
+}
+
+/// What is an error once the user's levels are applied.
+pub(crate) fn errors<'h, 't>(history: &'h History<'t>, levels: &'h Levels) -> Review<'h, 't> {
+    whole(Review::new(history, Some(levels)))
+}
+
+/// Adds all that one history shows by itself.
+fn whole<'h, 't>(mut review: Review<'h, 't>) -> Review<'h, 't> {
+    let history = review.history;
+    for found in oracle::check(&history.oracle_messages(), history.adjacency()) {
+        // To a provider, no call is pending.
+        let heard_as = if found.rule == PENDING_CALL {
+            UNANSWERED_CALL
+        } else {
+            found.rule
+        };
+        let breach = review.add(found.rule, found.index, found.message);
+        breach.quote(history.recipient().words_for(heard_as));
+    }
+    add_provider_rules(&mut review);
+    review
+}
+
+fn add_provider_rules(review: &mut Review) {
+    let dialect = dialects::of(review.history.format());
+    (dialect.rules)(review);
+    calls::rules(review, &dialect.calls);
+    order::rules(review, dialect.on_empty);
+}
+
+pub(crate) fn add_since(review: &mut Review, before: &History, origins: &[Option<usize>]) {
+    comparison::compaction(review, before);
+    (dialects::of(review.history.format()).since)(review, before, origins);
 }

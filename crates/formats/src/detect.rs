@@ -1,9 +1,12 @@
-//! Recognizes a format from the content.
+//! Recognizes a format from the content, and holds each message to it.
 
-use crate::dialects::Signal;
-use crate::format::Format;
-use crate::target::Provider;
 use trimcheck_json::Json;
+
+use crate::dialects::{self, Signal};
+use crate::format::Format;
+use crate::history::{History, Request};
+use crate::reader::{self, BadMessage};
+use crate::recipient::Provider;
 
 /// The format of a list of messages. Text alone fits several, so the body has a say.
 pub(crate) fn detect(
@@ -23,7 +26,7 @@ pub(crate) fn detect(
             continue;
         }
         for format in Format::ALL {
-            match (format.dialect().signal)(message) {
+            match (dialects::of(format).signal)(message) {
                 Signal::Proof => return format,
                 Signal::Hint => _ = hinted.get_or_insert(format),
                 Signal::None => {}
@@ -31,31 +34,33 @@ pub(crate) fn detect(
         }
     }
     let by_body = |strength| {
-        Format::ALL.into_iter().find(|format| {
-            body.is_some_and(|body| (format.dialect().body_signal)(body) == strength)
+        Format::ALL.into_iter().find(|&format| {
+            body.is_some_and(|body| (dialects::of(format).body_signal)(body) == strength)
         })
-    };
-    let is_for_claude = match provider {
-        None | Some(Provider::Bedrock | Provider::Vertex) => {
-            model.contains("claude") && !model.contains('/') && !has_system_role
-        }
-        Some(provider) => provider == Provider::Anthropic,
     };
     (by_body(Signal::Proof)
         .or(hinted)
         .or_else(|| by_body(Signal::Hint)))
-    .unwrap_or(if is_for_claude {
-        Format::Anthropic
-    } else {
-        Format::OpenAiChat
-    })
+    .unwrap_or_else(|| dialects::likeliest(provider, model, has_system_role))
+}
+
+/// Reads `list` in the request's format, and refuses a message that is plainly of another.
+pub(crate) fn read<'t>(
+    request: Request<'t>,
+    list: impl Iterator<Item = Json<'t>>,
+) -> Result<History<'t>, BadMessage> {
+    let (format, dialect) = (request.format, dialects::of(request.format));
+    let foreign = |message: Json, doubtful| foreign(format, message, doubtful);
+    let mut history = reader::messages(request, list, dialect.read, &foreign)?;
+    (dialect.link)(&mut history);
+    Ok(history)
 }
 
 /// Why a message cannot be read as `format`, if it is plainly of another. Unless it is `doubtful`,
 /// only the cheapest test is made.
-pub(crate) fn foreign(format: Format, message: Json, doubtful: bool) -> Option<String> {
-    let reads_tool_calls = matches!(format, Format::OpenAiChat | Format::LangChain);
-    let hides_calls = !reads_tool_calls && message.list("tool_calls").next().is_some();
+fn foreign(format: Format, message: Json, doubtful: bool) -> Option<String> {
+    let hides_calls =
+        !dialects::of(format).reads_tool_calls && message.list("tool_calls").next().is_some();
     if !doubtful && !hides_calls {
         return None;
     }
@@ -71,7 +76,7 @@ pub(crate) fn foreign(format: Format, message: Json, doubtful: bool) -> Option<S
             "is in the format of {name}, which is not supported"
         ));
     }
-    let proves = |format: Format| (format.dialect().signal)(message) == Signal::Proof;
+    let proves = |format: Format| (dialects::of(format).signal)(message) == Signal::Proof;
     let other = Format::ALL
         .into_iter()
         .find(|&other| other != format && proves(other))?;

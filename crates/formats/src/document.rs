@@ -1,16 +1,17 @@
 //! One JSON document, and where in it the request is.
 
-use crate::detect;
-use crate::edit::{Edited, Patch};
+use trimcheck_cases::{Feature, Layout};
+use trimcheck_json::{Json, Position, Tape};
+
 use crate::error::ReadError;
 use crate::format::Format;
 use crate::history::{History, Request};
-use crate::target::{Provider, Target};
-use trimcheck_json::Position;
-use trimcheck_json::{EscapedOffsets, Json, Tape, quoted};
+use crate::recipient::Provider;
+use crate::{detect, dialects};
 
 /// Where batch APIs and recorders put the request: OpenAI, Anthropic, Gemini and Bedrock.
 const ENVELOPE_KEYS: &[&str] = &["body", "params", "request", "modelInput"];
+const NO_LIST: &str = "found no list under `messages`, `input` or `contents`";
 const MODEL_KEYS: &[&str] = &["model", "modelId"];
 
 /// What the user says about a request, over what it says itself.
@@ -27,17 +28,13 @@ pub struct Settings {
 impl Settings {
     /// The format's layout for this provider. Of those that speak OpenAI chat, only DeepSeek wants
     /// its reasoning back.
-    pub fn layout(&self) -> crate::Layout {
-        let format = self.format.unwrap_or_default();
-        let target = Target::new(
-            format,
-            self.provider,
-            self.model.as_deref().unwrap_or_default(),
-        );
-        crate::Layout {
-            thinking: format.layout().thinking || target.is_deepseek(),
-            ..format.layout()
+    pub fn layout(&self) -> Layout {
+        let (format, model) = (self.format.unwrap_or_default(), self.model.as_deref());
+        let mut layout = format.layout();
+        if dialects::recipient(format, self.provider, model.unwrap_or_default()).is_deepseek() {
+            layout.holds = layout.holds.with(Feature::Thinking);
         }
+        layout
     }
 }
 
@@ -54,7 +51,7 @@ impl From<Format> for Settings {
 #[derive(Debug)]
 pub struct Document<'a> {
     /// The documents around the request's own, each with the string that holds the next.
-    envelopes: Vec<(Tape<'a>, u32)>,
+    pub(crate) envelopes: Vec<(Tape<'a>, u32)>,
     tape: Tape<'a>,
     start: Position,
     body: Option<u32>,
@@ -85,22 +82,24 @@ impl<'a> Document<'a> {
     ///
     /// If one of them is not JSON.
     pub fn from_messages(messages: &[impl AsRef<str>]) -> Result<Document<'static>, ReadError> {
-        let mut text = String::with_capacity(
-            messages
-                .iter()
-                .map(|message| message.as_ref().len() + 1)
-                .sum::<usize>()
-                + 2,
-        );
-        text.push('[');
-        for (index, message) in messages.iter().enumerate() {
-            text.extend((index > 0).then_some(','));
-            text.push_str(message.as_ref());
-        }
-        text.push(']');
+        let messages: Vec<&str> = messages.iter().map(AsRef::as_ref).collect();
+        Document::from_list(format!("[{}]", messages.join(",")))
+    }
+
+    /// Parses a bare list of messages, and owns its text.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON.
+    pub fn from_list(list: String) -> Result<Document<'static>, ReadError> {
         let tape =
-            Tape::parse(text).map_err(|error| ReadError::at(Position::START, error.cause))?;
+            Tape::parse(list).map_err(|error| ReadError::at(Position::START, error.cause))?;
         Document::locate(tape, Position::START, "")
+    }
+
+    /// Its list of messages.
+    pub fn list(&self) -> Json<'_> {
+        self.value(self.list)
     }
 
     pub(crate) fn locate(
@@ -118,7 +117,10 @@ impl<'a> Document<'a> {
         };
         match document.find_list(pointer) {
             Ok(()) => Ok(document),
-            Err(cause) => Err(ReadError::at(document.position_of(0), cause)),
+            Err(cause) => Err(ReadError {
+                needs_pointer: cause == NO_LIST,
+                ..ReadError::at(document.position_of(0), cause)
+            }),
         }
     }
 
@@ -233,14 +235,19 @@ impl<'a> Document<'a> {
         let format = settings
             .format
             .unwrap_or_else(|| detect::detect(body, list, provider, model));
+        let dialect = dialects::of(format);
+        let first_of = |paths: &[&[&str]]| paths.iter().find_map(|keys| body?.path(keys));
         let request = Request {
             format,
-            target: Target::new(format, provider, model),
+            recipient: dialects::recipient(format, provider, model),
             body,
             list,
+            system: first_of(dialect.system),
+            tools: first_of(dialect.tools),
+            schema: first_of(dialect.schema),
         };
         let messages = || list.items().chain(list.is_string().then_some(list));
-        History::read(request, messages()).map_err(|bad| {
+        detect::read(request, messages()).map_err(|bad| {
             let position = self.position_of(messages().nth(bad.index).map_or(0, Json::node));
             ReadError {
                 index: Some(bad.index),
@@ -248,39 +255,13 @@ impl<'a> Document<'a> {
             }
         })
     }
-
-    /// The edits that were made to its history, as edits of [`Self::text`].
-    pub fn patch(&self, edited: &Edited) -> Patch {
-        let mut splices = edited.splices.clone();
-        // Each string that holds the request needs the edits escaped once more.
-        for (tape, node) in self.envelopes.iter().rev() {
-            let string = tape.root().at(*node);
-            let mut offsets = EscapedOffsets::new(string.raw());
-            let mut outward = |offset| string.span().start + offsets.advance_to(offset);
-            for splice in &mut splices {
-                splice.range = outward(splice.range.start)..outward(splice.range.end);
-                let escaped = quoted(&splice.text);
-                splice.text = escaped[1..escaped.len() - 1].to_owned();
-            }
-        }
-        Patch { splices }
-    }
-
-    /// The document with those edits made.
-    pub fn render(&self, edited: &Edited) -> String {
-        let mut bytes = Vec::new();
-        self.patch(edited)
-            .pieces(self.text().as_bytes())
-            .for_each(|piece| bytes.extend(piece));
-        String::from_utf8(bytes).expect("edits start and end between JSON values")
-    }
 }
 
 fn list_in(body: Json<'_>) -> Option<Json<'_>> {
     let keys = || {
         Format::ALL
             .into_iter()
-            .flat_map(|format| format.dialect().list_keys)
+            .flat_map(|format| dialects::of(format).list_keys)
     };
     let array = keys().find_map(|key| body.get(key).filter(|list| list.is_array()));
     array.or_else(|| {
@@ -298,7 +279,6 @@ fn no_list(value: Json) -> String {
     } else if value.has("role") {
         "this is one message, not a history; `jq -s` gathers a file of messages into a list".into()
     } else {
-        "found no list under `messages`, `input` or `contents`; --pointer says where the request is"
-            .into()
+        NO_LIST.into()
     }
 }

@@ -1,5 +1,6 @@
 //! What can go wrong.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use trimcheck_json::Position;
@@ -13,9 +14,10 @@ pub struct ReadError {
     pub column: u64,
     /// The message at fault, if one is.
     pub index: Option<usize>,
-    /// What is wrong there, without the place. It can quote the input, so print it through
-    /// [`terminal_safe`](crate::terminal_safe).
+    /// What is wrong there, without the place. It can quote the input, so escape it for a terminal.
     pub cause: String,
+    /// The request may be deeper in the document, where a pointer would find it.
+    pub needs_pointer: bool,
 }
 
 impl ReadError {
@@ -25,6 +27,7 @@ impl ReadError {
             column,
             index: None,
             cause: cause.into(),
+            needs_pointer: false,
         }
     }
 }
@@ -62,5 +65,13 @@ impl UnknownName {
                     known: known.join(", "),
                 }
             })
+    }
+}
+
+/// The start of a user's text, for quoting in a sentence.
+pub(crate) fn excerpt(text: &str) -> Cow<'_, str> {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => Cow::Owned(format!("{}...", &text[..end])),
+        None => Cow::Borrowed(text),
     }
 }

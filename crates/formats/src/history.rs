@@ -5,12 +5,12 @@ use std::fmt;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use trimcheck_json::Json;
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
+use crate::error::excerpt;
 use crate::format::Format;
-use crate::target::Target;
-use crate::terminal::excerpt;
-use trimcheck_json::Json;
+use crate::recipient::Recipient;
 
 /// What links a result to its call: the provider's id, or one supplied where it has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,7 +81,7 @@ pub(crate) const NONE: u32 = u32::MAX;
 
 /// One piece of a message. The small fields are nodes of the block's tape.
 #[derive(Clone, Copy)]
-pub(crate) struct Part<'t> {
+pub(crate) struct ReadPart<'t> {
     pub kind: Kind,
     /// It is inside a result.
     pub nested: bool,
@@ -96,7 +96,7 @@ pub(crate) struct Part<'t> {
     pub link: u32,
 }
 
-impl<'t> Part<'t> {
+impl<'t> ReadPart<'t> {
     fn field(&self, node: u32) -> Option<Json<'t>> {
         (node != NONE).then(|| self.block.at(node))
     }
@@ -140,7 +140,7 @@ impl<'t> Part<'t> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Message<'t> {
+pub(crate) struct ReadMessage<'t> {
     pub json: Json<'t>,
     /// The node of its string or list of blocks.
     pub content: u32,
@@ -152,7 +152,7 @@ pub(crate) struct Message<'t> {
     pub pinned: bool,
 }
 
-impl<'t> Message<'t> {
+impl<'t> ReadMessage<'t> {
     pub fn content(&self) -> Option<Json<'t>> {
         (self.content != NONE).then(|| self.json.at(self.content))
     }
@@ -170,11 +170,16 @@ impl<'t> Message<'t> {
 #[derive(Clone)]
 pub(crate) struct Request<'t> {
     pub format: Format,
-    pub target: Target,
+    pub recipient: Recipient,
     /// Absent for a bare list.
     pub body: Option<Json<'t>>,
     /// An array, or the string that stands for one user message.
     pub list: Json<'t>,
+    /// A system prompt outside the list.
+    pub system: Option<Json<'t>>,
+    pub tools: Option<Json<'t>>,
+    /// The schema of a structured answer.
+    pub schema: Option<Json<'t>>,
 }
 
 impl<'t> Request<'t> {
@@ -191,8 +196,8 @@ impl<'t> Request<'t> {
 /// The messages of one request, read. It borrows from a [`Document`](crate::Document).
 pub struct History<'t> {
     pub(crate) request: Request<'t>,
-    pub(crate) messages: Vec<Message<'t>>,
-    pub(crate) parts: Vec<Part<'t>>,
+    pub(crate) messages: Vec<ReadMessage<'t>>,
+    pub(crate) parts: Vec<ReadPart<'t>>,
     pub(crate) ids: Vec<Id<'t>>,
 }
 
@@ -237,12 +242,27 @@ impl<'t> History<'t> {
             .sum()
     }
 
+    /// The texts of message `index` that are not inside a result.
+    pub fn own_texts(&self, index: usize) -> impl Iterator<Item = Cow<'t, str>> {
+        self.blocks(index)
+            .filter(|part| part.kind == Kind::Text)
+            .map(ReadPart::text)
+    }
+
     /// What the oracle needs to know: one message for each JSON message.
     pub fn oracle_messages(&self) -> Vec<oracle::Message<&Id<'t>>> {
-        let convert = |(index, message): (usize, &Message)| oracle::Message {
+        self.shapes(|id| id)
+    }
+
+    /// The same, with each id as `rename` gives it.
+    pub fn shapes<'h, To>(
+        &'h self,
+        mut rename: impl FnMut(&'h Id<'t>) -> To,
+    ) -> Vec<oracle::Message<To>> {
+        let convert = |(index, message): (usize, &ReadMessage)| oracle::Message {
             role: message.role,
-            calls: self.links(index, Kind::Call).collect(),
-            results: self.links(index, Kind::Result).collect(),
+            calls: self.links(index, Kind::Call).map(&mut rename).collect(),
+            results: self.links(index, Kind::Result).map(&mut rename).collect(),
             user_content: message.user_content,
             joins: message.joins,
         };
@@ -251,12 +271,7 @@ impl<'t> History<'t> {
 
     /// Whether its provider lets a message sit between a call and its result.
     pub fn adjacency(&self) -> Adjacency {
-        let target = self.target();
-        if target.is_sent_as(Format::OpenAiResponses) && !target.is_deepseek() {
-            Adjacency::Free
-        } else {
-            Adjacency::Required
-        }
+        (self.recipient().api.adjacency)(self.recipient())
     }
 
     /// The messages that no cut may drop, such as a provider's own compaction item.
@@ -264,20 +279,20 @@ impl<'t> History<'t> {
         (0..self.len()).filter(|&index| self.messages[index].pinned)
     }
 
-    pub(crate) fn target(&self) -> &Target {
-        &self.request.target
+    pub(crate) fn recipient(&self) -> &Recipient {
+        &self.request.recipient
     }
 
     pub(crate) fn role(&self, index: usize) -> Option<Role> {
         self.messages.get(index).map(|message| message.role)
     }
 
-    pub(crate) fn parts_of(&self, index: usize) -> &[Part<'t>] {
+    pub(crate) fn parts_of(&self, index: usize) -> &[ReadPart<'t>] {
         &self.parts[self.messages[index].part_range()]
     }
 
     /// The parts of a message that are not inside a result.
-    pub(crate) fn blocks(&self, index: usize) -> impl DoubleEndedIterator<Item = &Part<'t>> {
+    pub(crate) fn blocks(&self, index: usize) -> impl DoubleEndedIterator<Item = &ReadPart<'t>> {
         self.parts_of(index).iter().filter(|part| !part.nested)
     }
 
@@ -286,14 +301,14 @@ impl<'t> History<'t> {
     }
 
     /// Every part, with the index of its message and its own place in `parts`.
-    pub(crate) fn all_parts(&self) -> impl Iterator<Item = (usize, usize, &Part<'t>)> {
+    pub(crate) fn all_parts(&self) -> impl Iterator<Item = (usize, usize, &ReadPart<'t>)> {
         let messages = self.messages.iter().enumerate();
         messages
             .flat_map(|(index, message)| message.part_range().map(move |at| (index, at)))
             .map(|(index, at)| (index, at, &self.parts[at]))
     }
 
-    pub(crate) fn link_of(&self, part: &Part) -> Option<&Id<'t>> {
+    pub(crate) fn link_of(&self, part: &ReadPart) -> Option<&Id<'t>> {
         self.ids.get(part.link as usize)
     }
 
@@ -327,21 +342,21 @@ impl<'t> History<'t> {
     }
 
     /// Each linked result, with the nearest earlier call of its id.
-    pub(crate) fn answers(&self) -> Vec<Answer> {
+    pub(crate) fn matches(&self) -> Vec<Match> {
         let mut nearest = HashMap::default();
-        let mut answers = Vec::new();
+        let mut matches = Vec::new();
         for (index, at, part) in self.all_parts() {
             let place = Place { index, at };
             match (part.kind, self.link_of(part)) {
                 (Kind::Call, Some(id)) => _ = nearest.insert(id, place),
-                (Kind::Result, Some(id)) => answers.push(Answer {
+                (Kind::Result, Some(id)) => matches.push(Match {
                     result: place,
                     call: nearest.get(id).copied(),
                 }),
                 _ => {}
             }
         }
-        answers
+        matches
     }
 
     /// Makes one unit of each run of messages from a first index to a last.
@@ -369,8 +384,9 @@ pub(crate) struct Place {
     pub at: usize,
 }
 
+/// A result, and the call that it answers.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Answer {
+pub(crate) struct Match {
     pub result: Place,
     pub call: Option<Place>,
 }

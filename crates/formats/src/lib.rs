@@ -24,34 +24,37 @@
 //! | count, cut or mend it | [`count()`], [`trim()`], [`cutoff()`], [`summarize`], [`repair()`] |
 //! | write the result | [`Document::render`], or [`Document::patch`] to stream it |
 //! | write new messages | [`Format::layout`], [`Format::compose`] |
-//! | test all of this | [`laws`], [`case`] |
 //!
 //! Whatever a command does not change is copied byte for byte. Core chooses the cuts and the oracle
-//! judges the pairing; this crate tells both what each format means. It must not know about
-//! generated cases, child processes or the command line, and it never uses the network.
+//! judges the pairing; this crate tells both what each format means. It must not know about the
+//! generator, child processes or the command line, and it never uses the network.
 
-pub mod case;
-mod check;
-mod count;
-mod detect;
-mod dialects;
-mod document;
-mod draft;
-mod edit;
+// In layers: a module uses only those that stand above it here.
 mod error;
 mod format;
+mod tariff;
+
+mod recipient;
+
 mod history;
-pub mod laws;
 mod reader;
-mod records;
+
 pub mod rules;
-mod target;
-mod terminal;
+
+mod dialects;
+
+mod count;
+mod detect;
+
+mod check;
+mod document;
+
+mod edit;
+mod records;
 
 pub use check::{CheckOptions, check};
 pub use count::{Count, Counting, Tokenizer, count};
 pub use document::{Document, Settings};
-pub use draft::{Draft, DraftCall, DraftResult, Layout, SUMMARY_HEADING};
 pub use edit::{
     Action, Budget, Change, CutoffOptions, EditError, Edited, NEVER_RAN, Patch, RepairOptions,
     TrimOptions, cutoff, repair, summarize, trim,
@@ -59,9 +62,10 @@ pub use edit::{
 pub use error::{ReadError, UnknownName};
 pub use format::Format;
 pub use history::{History, Id};
+pub use reader::SUMMARY_HEADING;
+pub use recipient::Provider;
 pub use records::{Record, Records};
-pub use target::Provider;
-pub use terminal::terminal_safe;
+pub use trimcheck_cases::{Draft, DraftCall, Layout, Part};
 pub use trimcheck_core as core;
 pub use trimcheck_json::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
 pub use trimcheck_oracle as oracle;

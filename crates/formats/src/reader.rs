@@ -1,12 +1,13 @@
 //! Builds a [`History`] from what a dialect finds in each message.
 
+use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use crate::detect;
-use crate::draft::SUMMARY_HEADING;
-use crate::history::{History, Id, Kind, Message, NONE, Part, Request, Scope};
-use crate::terminal::excerpt;
-use trimcheck_json::Json;
+use crate::error::excerpt;
+use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Scope};
+
+/// The first line of a summary message, by which it is known again.
+pub const SUMMARY_HEADING: &str = "Summary of the earlier conversation:";
 
 /// A message that cannot be read.
 #[derive(Debug)]
@@ -18,8 +19,14 @@ pub(crate) struct BadMessage {
 /// A dialect's answer: the role that a message is sent under, or what is wrong with it.
 pub(crate) type Read<T = Role> = Result<T, String>;
 
+/// Reads one message of a format.
+pub(crate) type ReadFn = for<'t> fn(&mut Reader<'t>, Json<'t>) -> Read;
+
+/// Says why a message is plainly of another format. It is told whether the reading was doubtful.
+pub(crate) type Foreign<'f> = &'f dyn Fn(Json, bool) -> Option<String>;
+
 pub(crate) struct Reader<'t> {
-    parts: Vec<Part<'t>>,
+    parts: Vec<ReadPart<'t>>,
     ids: Vec<Id<'t>>,
     nested: bool,
     content: u32,
@@ -30,7 +37,7 @@ impl<'t> Reader<'t> {
     /// Adds a part. Its fields are then set through the result.
     pub fn add(&mut self, kind: Kind, block: Json<'t>) -> NewPart<'_, 't> {
         let (nested, optional) = (self.nested, false);
-        self.parts.push(Part {
+        self.parts.push(ReadPart {
             kind,
             nested,
             optional,
@@ -105,14 +112,20 @@ impl<'t> Reader<'t> {
         self.pinned = true;
     }
 
-    fn message(&mut self, request: &Request, json: Json<'t>) -> Read<Message<'t>> {
+    fn message(
+        &mut self,
+        request: &Request,
+        json: Json<'t>,
+        read: ReadFn,
+        foreign: Foreign,
+    ) -> Read<ReadMessage<'t>> {
         let start = self.parts.len();
         (self.content, self.pinned) = (NONE, false);
         let sent_as = if json.is_string() && request.list.is_string() {
             self.value(json);
             Ok(Role::Human)
         } else if json.is_object() {
-            (request.format.dialect().read)(self, json)
+            read(self, json)
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
@@ -123,7 +136,7 @@ impl<'t> Reader<'t> {
             || parts
                 .iter()
                 .any(|part| matches!(part.kind, Kind::Other | Kind::Data));
-        if let Some(cause) = detect::foreign(request.format, json, doubtful) {
+        if let Some(cause) = foreign(json, doubtful) {
             return Err(cause);
         }
         let sent_as = sent_as?;
@@ -143,7 +156,7 @@ impl<'t> Reader<'t> {
             Role::Human if parts.first().is_some_and(is_summary) => Role::Summary,
             role => role,
         };
-        Ok(Message {
+        Ok(ReadMessage {
             json,
             content: self.content,
             parts: start as u32..self.parts.len() as u32,
@@ -155,7 +168,7 @@ impl<'t> Reader<'t> {
     }
 }
 
-fn is_summary(part: &Part) -> bool {
+fn is_summary(part: &ReadPart) -> bool {
     // Decoding is left to the few texts that could start with the heading.
     let could = |body: Json| matches!(body.first_byte(), Some(b'S' | b'\\'));
     part.kind == Kind::Text
@@ -167,7 +180,7 @@ fn is_summary(part: &Part) -> bool {
 pub(crate) struct NewPart<'r, 't>(&'r mut Reader<'t>);
 
 impl<'t> NewPart<'_, 't> {
-    fn set(self, change: impl FnOnce(&mut Part<'t>)) -> Self {
+    fn set(self, change: impl FnOnce(&mut ReadPart<'t>)) -> Self {
         self.0.parts.last_mut().map(change);
         self
     }
@@ -212,32 +225,29 @@ pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
         .ok_or_else(|| format!("has the unknown role {}", excerpt(role.raw())))
 }
 
-impl<'t> History<'t> {
-    pub(crate) fn read(
-        request: Request<'t>,
-        list: impl Iterator<Item = Json<'t>>,
-    ) -> Result<Self, BadMessage> {
-        let mut reader = Reader {
-            parts: Vec::new(),
-            ids: Vec::new(),
-            nested: false,
-            content: NONE,
-            pinned: false,
-        };
-        let read = |(index, json)| {
-            reader
-                .message(&request, json)
-                .map_err(|cause| BadMessage { index, cause })
-        };
-        let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
-        let link = request.format.dialect().link;
-        let mut history = Self {
-            request,
-            messages,
-            parts: reader.parts,
-            ids: reader.ids,
-        };
-        link(&mut history);
-        Ok(history)
-    }
+/// The messages of `list`, each read by itself.
+pub(crate) fn messages<'t>(
+    request: Request<'t>,
+    list: impl Iterator<Item = Json<'t>>,
+    read: ReadFn,
+    foreign: Foreign,
+) -> Result<History<'t>, BadMessage> {
+    let mut reader = Reader {
+        parts: Vec::new(),
+        ids: Vec::new(),
+        nested: false,
+        content: NONE,
+        pinned: false,
+    };
+    let read = |(index, json)| {
+        let message = reader.message(&request, json, read, foreign);
+        message.map_err(|cause| BadMessage { index, cause })
+    };
+    let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
+    Ok(History {
+        request,
+        messages,
+        parts: reader.parts,
+        ids: reader.ids,
+    })
 }

@@ -1,91 +1,84 @@
-//! One history with every feature, composed in each format. `tests/judges` hands these files to the
+//! One history with every feature, composed in each format. `tests/sdks` hands these files to the
 //! providers' SDKs. `INSTA_UPDATE=always` writes them again.
 
+use trimcheck_cases::Feature;
 use trimcheck_formats::oracle::{Role, notation};
-use trimcheck_formats::{Document, Draft, DraftCall, DraftResult, Format};
+use trimcheck_formats::{Document, Draft, DraftCall, Format, Part};
 
 fn compose(format: Format) -> Vec<String> {
     let layout = format.layout();
-    let call = |id| DraftCall {
-        id,
-        name: "look",
-        arguments: r#"{"q":"say \"é\""}"#,
+    let call = |id: &str| {
+        Part::Call(DraftCall {
+            id: id.into(),
+            name: "look".into(),
+            arguments: r#"{"q":"say \"é\""}"#.into(),
+            is_invalid: false,
+        })
     };
-    let rows = "row ".repeat(150);
-    let (calls, results) = (
-        [call("c1"), call("c2")],
-        [("c2", rows.as_str()), ("c1", "")].map(|(id, text)| DraftResult {
-            id,
-            name: "look",
-            text,
-        }),
-    );
-    let text = |role, text| Draft::new(role, 0, text);
-    let thinking = layout.thinking.then_some("Hm.");
+    let result = |id: &str, text: String| Part::Result {
+        id: id.into(),
+        name: "look".into(),
+        text,
+    };
+    let text = |text: &str| Part::Text(text.into());
+    let given = |feature, part| layout.holds.has(feature).then_some(part);
 
-    let mut drafts = Vec::new();
-    drafts.extend(
+    let mut messages = Vec::new();
+    messages.extend(
         layout
             .inline_system
-            .then(|| text(Role::System, "Be brief.")),
+            .then(|| (Role::System, vec![text("Be brief.")])),
     );
-    drafts.extend([
-        text(Role::Summary, "They met."),
-        text(Role::Human, "Look\tit \"up\" 😀"),
-    ]);
-    if layout.reasoning_items {
-        drafts.push(Draft {
-            thinking,
-            ..text(Role::Ai, "")
-        });
-        drafts.push(Draft {
-            after_reasoning: true,
-            ..text(Role::Ai, "Looking.")
-        });
-        drafts.extend(calls.chunks(1).map(|calls| Draft {
-            calls,
-            after_reasoning: true,
-            ..text(Role::Ai, "")
-        }));
-    } else {
-        drafts.push(Draft {
-            calls: &calls,
-            thinking,
-            server_tool: layout.server_tools,
-            ..text(Role::Ai, "Looking.")
-        });
+    messages.push((Role::Summary, vec![text("They met.")]));
+    messages.push((Role::Human, vec![text("Look\tit \"up\" 😀")]));
+    let looking = [
+        given(Feature::Thinking, Part::Thinking("Hm.".into())),
+        given(Feature::ServerTools, Part::ServerTool),
+    ];
+    let looking: Vec<_> = looking
+        .into_iter()
+        .flatten()
+        .chain([text("Looking."), call("c1"), call("c2")])
+        .collect();
+    let results = [
+        result("c2", "row ".repeat(150)),
+        result("c1", String::new()),
+    ];
+    let results: Vec<_> = results
+        .into_iter()
+        .chain(given(Feature::Mixed, text("And hurry.")))
+        .collect();
+    let reasoned = messages.len()..messages.len() + looking.len();
+    for (role, parts, is_split) in [
+        (Role::Ai, looking, layout.split_calls),
+        (Role::Tool, results, !layout.merged_results),
+    ] {
+        let pieces = parts.chunks(if is_split { 1 } else { usize::MAX });
+        messages.extend(pieces.map(|parts| (role, parts.to_vec())));
     }
-    let beside = if layout.mixed_user_content {
-        "And hurry."
-    } else {
-        ""
-    };
-    drafts.extend(
-        results
-            .chunks(if layout.merged_results { 2 } else { 1 })
-            .map(|results| Draft {
-                results,
-                ..text(Role::Tool, beside)
-            }),
-    );
     // The last call is left without a result, for `repair`.
-    let last_call = [call("c3")];
-    drafts.extend([
-        text(Role::Ai, "Found."),
-        text(Role::Human, "Again."),
-        Draft {
-            calls: &last_call,
-            ..text(Role::Ai, "")
-        },
-        text(Role::Human, "Stop."),
+    messages.extend([
+        (Role::Ai, vec![text("Found.")]),
+        (Role::Human, vec![text("Again.")]),
+        (Role::Ai, vec![call("c3")]),
+        (Role::Human, vec![text("Stop.")]),
     ]);
 
-    let write = |(serial, draft)| {
+    let write = |(at, (role, parts))| {
+        let after_reasoning = layout.reasoning_items && reasoned.contains(&at);
         let mut json = String::new();
-        format.compose(&Draft { serial, ..draft }, &mut json);
+        format.compose(
+            &Draft {
+                role,
+                serial: at as u32,
+                parts,
+                after_reasoning,
+            },
+            &mut json,
+        );
         json
     };
-    (0..).zip(drafts).map(write).collect()
+    messages.into_iter().enumerate().map(write).collect()
 }
 
 #[test]

@@ -257,14 +257,11 @@ fn limits_hold_at_their_edge() {
 #[test]
 fn every_rule_is_tested_and_documented() {
     let tests = include_str!("rules.rs");
-    let docs = std::fs::read_to_string(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../docs/provider-rules.md"
-    ))
-    .unwrap();
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md"))
+        .unwrap();
     let rows: Vec<&str> = docs
-        .split("\n## Rules\n")
-        .nth(1)
+        .split("\n## ")
+        .find(|section| section.starts_with("Providers' rules"))
         .unwrap()
         .lines()
         .filter(|line| line.starts_with("| `"))

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use trimcheck_cases::{Ask, Workload};
-use trimcheck_formats::terminal_safe;
+use trimcheck_judge::Op;
 use trimcheck_oracle::{CutoffTerms, Keep, Level, Terms, TrimTerms, Violation, rules};
 
 use crate::Error;
-use crate::judging::{Scale, Session};
+use crate::report::terminal_safe;
 use crate::report::text::grouped;
-use crate::targets::{Op, Target};
+use crate::session::{Session, Source};
+use crate::target::Target;
 
 /// Each is about 3.2 times the one before.
 const SIZES: [usize; 9] = [
@@ -24,7 +25,7 @@ const MOST_REPEATS: usize = 50;
 
 /// What to measure.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct Sizing {
     /// The shape of the histories.
     pub workload: Workload,
     /// The longest history.
@@ -46,7 +47,7 @@ pub struct Row {
     pub errors: Vec<Violation>,
 }
 
-/// How a target's time grows. Its `Display` is the table that the command line prints.
+/// How a target's time grows. Its `Display` is a table.
 #[derive(Clone, Debug)]
 pub struct Growth {
     /// What was timed.
@@ -66,37 +67,34 @@ pub struct Growth {
 /// If the target cannot be started again or its counter fails. Being stopped only ends the table.
 pub fn measure(
     target: &dyn Target,
-    settings: Settings,
+    sizing: Sizing,
     stop: &AtomicBool,
     mut on_size: impl FnMut(usize),
 ) -> Result<Growth, Error> {
     // The expectation can be out, and the JSON takes time that is not the function's.
     let session = Session::new(
         target,
-        settings
-            .limit
-            .saturating_mul(4)
-            .max(Duration::from_secs(10)),
+        sizing.limit.saturating_mul(4).max(Duration::from_secs(10)),
         stop,
     );
     let name = session.contract.name.clone();
     let mut growth = Growth {
         target: name,
-        workload: settings.workload,
+        workload: sizing.workload,
         rows: Vec::new(),
         too_slow: None,
     };
     let sizes = SIZES
         .into_iter()
-        .filter(|&size| size < settings.most_messages)
-        .chain([settings.most_messages]);
+        .filter(|&size| size < sizing.most_messages)
+        .chain([sizing.most_messages]);
     for size in sizes {
-        if growth.expected(size) > settings.limit.as_secs_f64() {
+        if growth.expected(size) > sizing.limit.as_secs_f64() {
             growth.too_slow = Some(size);
             break;
         }
         on_size(size);
-        match time(&session, settings.workload, size, stop) {
+        match time(&session, sizing.workload, size, stop) {
             Err(Error::Interrupted) => break,
             Ok(row) if row.errors.iter().any(|error| error.rule == rules::HANG) => {
                 growth.too_slow = Some(size);
@@ -114,10 +112,11 @@ fn time(
     size: usize,
     stop: &AtomicBool,
 ) -> Result<Row, Error> {
-    let history = workload.history(size);
-    let history = session.render(&history);
+    let given = session.write(&Source::Generated, &workload.history(size))?;
+    let history = given.entries();
     let half: Vec<usize> = (history.len() / 2..history.len()).collect();
-    let budget = u64::try_from(Scale::of(session, &history).weigh(&half)).unwrap_or(u64::MAX);
+    let cost = session.with_scale(&given, |scale| scale.weigh(&half));
+    let budget = u64::try_from(cost).unwrap_or(u64::MAX);
     let keep = Keep::Messages(half.len() as u64);
     let terms = match &session.contract.ask {
         Ask::Like(Terms::Trim(like)) => Terms::Trim(TrimTerms {
@@ -142,7 +141,7 @@ fn time(
         if stop.load(std::sync::atomic::Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        let run = session.run_rendered(&history, &terms, false)?;
+        let run = session.play(&given, &terms, false)?;
         row.time = row.time.min(run.elapsed);
         row.kept = run
             .last

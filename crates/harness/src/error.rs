@@ -1,6 +1,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use trimcheck_formats::ReadError;
+
 /// Why a run could not be made. A target that misbehaves on a case is a finding instead.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -26,13 +28,23 @@ pub enum Error {
         /// The place in it, and what is wrong there.
         cause: String,
     },
+    /// A file of requests cannot be read as such.
+    #[error("{}: {}", .0.display(), .1)]
+    Requests(PathBuf, ReadError),
+    /// A case cannot be written in the target's format.
+    #[error("a case is not in the target's format: {}", .0.cause)]
+    Unwritable(#[from] ReadError),
+    /// Every stored case is for another kind of target.
+    #[error("none of the cases suits this target")]
+    NoCaseSuits,
     /// The user stopped the run.
     #[error("interrupted")]
     Interrupted,
 }
 
 impl Error {
-    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    /// Names the file of an I/O error.
+    pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         |source| Self::Io {
             path: path.into(),
             source,

@@ -20,34 +20,35 @@
 //! # Ok::<(), trimcheck_harness::Error>(())
 //! ```
 //!
-//! This crate joins the others: it takes cases from `trimcheck-cases`, writes them in a format with
-//! `trimcheck-formats`, calls a [`Target`], and has `trimcheck-oracle` judge the answer. It must not
-//! know about command lines or terminals, and it decides no pairing rule itself.
+//! Anything else is tested by implementing [`Target`]. With one job, it is only ever called on the
+//! caller's thread.
+//!
+//! This crate takes cases from `trimcheck-cases`, puts them to a target, and has `trimcheck-judge`
+//! judge the answers. It must not know about child processes or command lines, and it decides no
+//! rule itself.
 
 pub mod bench;
+mod closure;
 mod error;
-pub mod fuzz;
-mod judging;
-pub mod model;
 mod report;
-pub mod rules;
 mod search;
+mod session;
 mod store;
-mod targets;
-pub mod zoo;
+mod target;
 
+pub use closure::{Closure, catch_panic};
 pub use error::Error;
-pub use judging::{Run, Session};
-pub use report::{Coverage, Ending, Finding, Minimality, Report, Standing};
-pub use search::{Limit, Settings, Shard, Transcripts, replay, verify};
-pub use store::{SavedCase, StoredCases};
-pub use targets::{
-    Answer, Closure, Contract, Core, External, Function, Language, Op, Overrides, Preset, Program,
-    Target, Unit,
+pub use report::{Coverage, Ending, Finding, Minimality, Note, Report, Standing, terminal_safe};
+pub use search::{Limit, Settings, Shard, Transcripts, examine, replay, verify};
+pub use session::{Run, Session};
+pub use store::{Expect, Expectation, RequestCase, SavedCase, StoredCases, TermsOptions};
+pub use target::{Connection, Pace, Patience, Question, Reply, Target};
+pub use trimcheck_cases::{Ask, Case, Entry, Feature, Features, Workload, total_cost};
+pub use trimcheck_judge::{
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, INDEX_FOR_TRIM, Op, rules,
 };
-pub use trimcheck_cases::{Case, Entry, Feature, Features, Workload, total_cost};
 pub use trimcheck_oracle::{Level, Levels, Message, Role, Rule, Terms};
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
-struct LibraryPage;
+#[doc = include_str!("../../../docs/libraries.md")]
+struct LibrariesPage;

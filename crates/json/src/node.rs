@@ -2,27 +2,25 @@
 //! document each look at the text is a cache miss.
 
 macro_rules! common_words {
-    ($($number:literal $word:literal $bytes:literal)*) => {
+    ($($word:literal)*) => {
         const WORDS: &[&str] = &["", $($word),*];
+        const _: () = assert!(WORDS.len() <= 32, "a word's number has five bits");
 
-        /// The place of a key or a role in `WORDS`, or 0.
+        /// The place of a text in `WORDS`, or 0. Unrolled, it compiles to a switch on the length.
         #[inline]
         pub(crate) fn word_number(text: &[u8]) -> u32 {
-            match text {
-                $($bytes => $number,)*
-                _ => 0,
-            }
+            let mut number = 0;
+            $(number += 1; if text == $word.as_bytes() { return number; })*
+            0
         }
     };
 }
 
+// The commonest keys and values of requests. Without them, `check` takes a seventh longer.
 common_words! {
-    1 "role" b"role"  2 "content" b"content"  3 "type" b"type"  4 "text" b"text"  5 "id" b"id"  6 "name" b"name"
-    7 "user" b"user"  8 "assistant" b"assistant"  9 "system" b"system"  10 "tool" b"tool"
-    11 "tool_calls" b"tool_calls"  12 "tool_call_id" b"tool_call_id"  13 "function" b"function"
-    14 "arguments" b"arguments"  15 "input" b"input"  16 "output" b"output"  17 "call_id" b"call_id"
-    18 "parts" b"parts"  19 "model" b"model"  20 "data" b"data"  21 "tool_use" b"tool_use"
-    22 "tool_result" b"tool_result"  23 "tool_use_id" b"tool_use_id"
+    "role" "content" "type" "text" "id" "name" "user" "assistant" "system" "tool" "tool_calls"
+    "tool_call_id" "function" "arguments" "input" "output" "call_id" "parts" "model" "data"
+    "tool_use" "tool_result" "tool_use_id"
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ mod units;
 
 pub use message::{Ids, Message, Role};
 pub use notation::{NotationError, notation, parse_notation};
-pub use rules::{Level, Levels, Rule, Violation};
+pub use rules::{Level, Levels, Quote, Rule, Violation};
 pub use structure::{Adjacency, check, is_sound};
 pub use trial::{CutoffTerms, Keep, Origin, Outcome, Output, Strategy, Terms, Trial, TrimTerms};
 pub use units::unit_starts;

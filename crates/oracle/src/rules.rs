@@ -23,7 +23,7 @@ impl fmt::Display for Level {
 /// One thing that can be wrong. Other crates add their own, such as a provider's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rule {
-    /// What `--allow` and `--deny` call it.
+    /// What users call it.
     pub name: &'static str,
     /// Its usual level.
     pub level: Level,
@@ -47,6 +47,8 @@ impl Rule {
             level: self.level,
             index: None,
             message: message.into(),
+            cure: None,
+            quote: None,
         }
     }
 }
@@ -62,6 +64,32 @@ pub struct Violation {
     pub index: Option<usize>,
     /// One plain sentence.
     pub message: String,
+    /// What ends it, in a few words.
+    pub cure: Option<&'static str>,
+    /// What the provider says to it.
+    pub quote: Option<Quote>,
+}
+
+/// A fragment of a provider's own error, so that a search for that error leads here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quote {
+    /// The fragment.
+    pub words: &'static str,
+    /// False where only some models or servers refuse.
+    pub is_certain: bool,
+}
+
+impl Violation {
+    /// Its sentence, with its cure and the provider's words.
+    pub fn explained(&self) -> String {
+        let mut text = self.message.clone();
+        text.extend(self.cure.into_iter().flat_map(|cure| ["; ", cure]));
+        if let Some(Quote { words, is_certain }) = self.quote {
+            let says = if is_certain { "says" } else { "may say" };
+            text.extend([" (the API ", says, " \"", words, "\")"]);
+        }
+        text
+    }
 }
 
 impl fmt::Display for Violation {
@@ -70,7 +98,7 @@ impl fmt::Display for Violation {
         if let Some(index) = self.index {
             write!(f, " at {index}")?;
         }
-        write!(f, ": {}", self.message)
+        write!(f, ": {}", self.explained())
     }
 }
 

@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use serde_json::json;
 use trimcheck_formats::oracle::Level;
-use trimcheck_formats::{
-    CheckOptions, Document, Format, History, ReadError, Record, Settings, check,
-};
+use trimcheck_formats::{CheckOptions, Document, Format, History, Record, Settings, check};
 
 use super::args::{CountingArgs, IoArgs, levels};
-use super::output::Output;
-use super::pipeline::{Run, records};
-use super::report::{Report, Status, counted, violations_json};
+use super::output::Destination;
+use super::pipeline::{Pipeline, records};
+use super::printout::{FileStatus, Printout, counted, violations_json};
 use crate::levels::LevelArgs;
 
 #[derive(clap::Args)]
@@ -34,7 +32,7 @@ pub struct Args {
     counting: CountingArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, String> {
+pub fn run(args: &Args) -> Result<FileStatus, String> {
     let options = CheckOptions {
         max_tokens: args.max_tokens,
         counting: args.counting.counting(),
@@ -42,7 +40,10 @@ pub fn run(args: &Args) -> Result<Status, String> {
     };
     let (settings, pointer) = (args.io.settings(), args.io.pointer.as_str());
     let inputs: Vec<PathBuf> = args.files.iter().chain(&args.before).cloned().collect();
-    let mut run = Run::new(Output::open_for_report(args.io.output.as_deref(), &inputs)?);
+    let mut pipeline = Pipeline::new(Destination::open_for_report(
+        args.io.output.as_deref(),
+        &inputs,
+    )?);
     for path in &args.files {
         let file = path.display().to_string();
         let judge = |document: &Document, history: &History, before: Option<&History>| {
@@ -52,45 +53,40 @@ pub fn run(args: &Args) -> Result<Status, String> {
                 .filter(|violation| violation.level == Level::Error)
                 .count();
             let status = if errors > 0 {
-                Status::Violations
+                FileStatus::Violations
             } else {
-                Status::Done
+                FileStatus::Done
             };
-            let mut report = Report {
+            let mut printout = Printout {
                 status,
                 errors,
                 warnings: violations.len() - errors,
-                ..Report::default()
+                ..Printout::default()
             };
             let line = document.line();
             if args.io.json {
-                report.say(json!({"file": file, "line": line, "format": history.format().name(), "violations": violations_json(&violations)}));
+                printout.say(json!({"file": file, "line": line, "format": history.format().name(), "violations": violations_json(&violations)}));
             } else {
                 violations
                     .iter()
-                    .for_each(|violation| report.say(format_args!("{file}:{line}: {violation}")));
+                    .for_each(|violation| printout.say(format_args!("{file}:{line}: {violation}")));
             }
-            report
+            printout
         };
         let Some(before_path) = &args.before else {
-            run.file(path, pointer, |document| {
+            pipeline.file(path, pointer, |document| {
                 Ok(judge(document, &document.history(&settings)?, None))
             })?;
             continue;
         };
-        run.paired_file(
+        pipeline.paired_file(
             path,
             pointer,
             earlier_records(before_path)?,
             |document, earlier, nth| {
                 let before_file = before_path.display();
-                let fail = |line: String| Ok(Report::failure(Status::Unreadable, line));
-                let unreadable = |error: ReadError| {
-                    fail(format!(
-                        "{before_file}:{}:{}: error: {}",
-                        error.line, error.column, error.cause
-                    ))
-                };
+                let fail = |line: String| Ok(Printout::failure(FileStatus::Unreadable, line));
+                let unreadable = |error| Ok(Printout::unreadable(&before_file, &error));
                 let earlier = match earlier
                     .as_ref()
                     .map(|record| record.documents(pointer).nth(nth))
@@ -122,21 +118,21 @@ pub fn run(args: &Args) -> Result<Status, String> {
             },
         )?;
     }
-    if !args.io.json && run.histories > 0 {
+    if !args.io.json && pipeline.histories > 0 {
         let (errors, warnings) = (
-            counted(run.errors, "error", "errors"),
-            counted(run.warnings, "warning", "warnings"),
+            counted(pipeline.errors, "error", "errors"),
+            counted(pipeline.warnings, "warning", "warnings"),
         );
-        let written = run.output.write(
+        let written = pipeline.output.write(
             format!(
                 "{} checked: {errors}, {warnings}\n",
-                counted(run.histories, "history", "histories")
+                counted(pipeline.histories, "history", "histories")
             )
             .as_bytes(),
         );
-        run.output.excuse(written)?;
+        pipeline.output.excuse(written)?;
     }
-    run.finish()
+    pipeline.finish()
 }
 
 const TOO_FEW: &str = "it has fewer histories than the file that is checked";

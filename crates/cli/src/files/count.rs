@@ -6,9 +6,9 @@ use serde_json::json;
 use trimcheck_formats::count;
 
 use super::args::{CountingArgs, IoArgs};
-use super::output::Output;
-use super::pipeline::Run;
-use super::report::{Report, Status, counted};
+use super::output::Destination;
+use super::pipeline::Pipeline;
+use super::printout::{FileStatus, Printout, counted};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,30 +21,30 @@ pub struct Args {
     counting: CountingArgs,
 }
 
-pub fn run(args: &Args) -> Result<Status, String> {
+pub fn run(args: &Args) -> Result<FileStatus, String> {
     let (settings, counting) = (args.io.settings(), args.counting.counting());
-    let mut run = Run::new(Output::open_for_report(
+    let mut pipeline = Pipeline::new(Destination::open_for_report(
         args.io.output.as_deref(),
         &args.files,
     )?);
     for path in &args.files {
         let file = path.display().to_string();
-        run.file(path, &args.io.pointer, |document| {
+        pipeline.file(path, &args.io.pointer, |document| {
             let history = document.history(&settings)?;
             let (count, line, format) = (count(&history, &counting), document.line(), history.format());
-            let mut report = Report::default();
+            let mut printout = Printout::default();
             if args.io.json {
-                report.say(json!({
+                printout.say(json!({
                     "file": file, "line": line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
                     "estimate": count.is_estimate, "tokenizer": count.tokenizer.name(), "format": format.name(),
                 }));
             } else {
                 let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
                 let how = if count.is_estimate { "an estimate from" } else { "counted with" };
-                report.say(format_args!("{file}:{line}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
+                printout.say(format_args!("{file}:{line}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
             }
-            Ok(report)
+            Ok(printout)
         })?;
     }
-    run.finish()
+    pipeline.finish()
 }

@@ -11,13 +11,13 @@ use trimcheck_formats::{
 };
 
 use super::args::{CountingArgs, IoArgs, levels};
-use super::output::Output;
-use super::pipeline::Run;
-use super::report::{Report, Status, violations_json};
+use super::output::Destination;
+use super::pipeline::Pipeline;
+use super::printout::{FileStatus, Printout, violations_json};
 use crate::levels::LevelArgs;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum End {
+enum KeptEnd {
     First,
     Last,
 }
@@ -35,7 +35,7 @@ pub struct TrimArgs {
     max_messages: Option<u64>,
     /// Which end of the history is kept
     #[arg(long, default_value = "last")]
-    strategy: End,
+    strategy: KeptEnd,
     /// Let the system messages at the start be dropped
     #[arg(long)]
     no_keep_system: bool,
@@ -65,11 +65,11 @@ pub struct TrimArgs {
     counting: CountingArgs,
 }
 
-pub fn trim(args: &TrimArgs) -> Result<Status, String> {
+pub fn trim(args: &TrimArgs) -> Result<FileStatus, String> {
     let cut = core::TrimOptions {
         strategy: match args.strategy {
-            End::First => Strategy::First,
-            End::Last => Strategy::Last,
+            KeptEnd::First => Strategy::First,
+            KeptEnd::Last => Strategy::Last,
         },
         keep_system: !args.no_keep_system,
         keep_task: !args.no_keep_task,
@@ -137,7 +137,7 @@ pub struct CutoffArgs {
     counting: CountingArgs,
 }
 
-pub fn cutoff(args: &CutoffArgs) -> Result<Status, String> {
+pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
     let cut = core::CutoffOptions {
         keep: args.keep_tokens.map_or(
             Keep::Messages(args.keep_messages.unwrap_or(0)),
@@ -163,21 +163,21 @@ pub fn cutoff(args: &CutoffArgs) -> Result<Status, String> {
         });
     }
     let settings = args.io.settings();
-    let mut run = Run::new(Output::open_for_report(
+    let mut pipeline = Pipeline::new(Destination::open_for_report(
         args.io.output.as_deref(),
         std::slice::from_ref(&args.file),
     )?);
-    run.file(&args.file, &args.io.pointer, |document| {
+    pipeline.file(&args.file, &args.io.pointer, |document| {
         let found = match formats::cutoff(&document.history(&settings)?, &options) {
             Ok(found) => found,
             Err(error) => return Ok(refusal(&args.file, document, error, hints)),
         };
         let debris: Vec<usize> = found.debris.iter().map(|&(index, _)| index).collect();
-        let mut report = Report::default();
-        report.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()}));
-        Ok(report)
+        let mut printout = Printout::default();
+        printout.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()}));
+        Ok(printout)
     })?;
-    run.finish()
+    pipeline.finish()
 }
 
 #[derive(clap::Args)]
@@ -193,7 +193,7 @@ pub struct RepairArgs {
     io: IoArgs,
 }
 
-pub fn repair(args: &RepairArgs) -> Result<Status, String> {
+pub fn repair(args: &RepairArgs) -> Result<FileStatus, String> {
     let options = RepairOptions {
         end_on: args.end_on.clone(),
         levels: levels(&args.levels)?,
@@ -214,13 +214,13 @@ struct Hints {
     no_edge: &'static str,
 }
 
-fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> Report {
+fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> Printout {
     let (status, hint) = match error {
-        EditError::Cut(core::Error::CannotFit { .. }) => (Status::CannotFit, hints.cannot_fit),
-        EditError::Cut(core::Error::NoSuchEdge) => (Status::CannotFit, hints.no_edge),
-        _ => (Status::Unreadable, ""),
+        EditError::Cut(core::Error::CannotFit { .. }) => (FileStatus::CannotFit, hints.cannot_fit),
+        EditError::Cut(core::Error::NoSuchEdge) => (FileStatus::CannotFit, hints.no_edge),
+        _ => (FileStatus::Unreadable, ""),
     };
-    Report::failure(
+    Printout::failure(
         status,
         format_args!(
             "{}:{}: error: {error}{hint}",
@@ -236,26 +236,26 @@ fn rewrite(
     io: &IoArgs,
     hints: Hints,
     edit: impl Fn(&History) -> Result<Edited, EditError> + Sync,
-) -> Result<Status, String> {
+) -> Result<FileStatus, String> {
     let (file, settings) = (path.display().to_string(), io.settings());
-    let mut run = Run::new(Output::open(io.output.as_deref(), &[path.into()])?);
-    run.file(path, &io.pointer, |document| {
+    let mut pipeline = Pipeline::new(Destination::open(io.output.as_deref(), &[path.into()])?);
+    pipeline.file(path, &io.pointer, |document| {
         let edited = match edit(&document.history(&settings)?) {
             Ok(edited) => edited,
             Err(error) => return Ok(refusal(path, document, error, hints)),
         };
-        let status = if edited.faults.is_empty() { Status::Done } else { Status::Violations };
-        let mut report = Report { status, patch: Some(document.patch(&edited)), ..Report::default() };
+        let status = if edited.faults.is_empty() { FileStatus::Done } else { FileStatus::Violations };
+        let mut printout = Printout { status, patch: Some(document.patch(&edited)), ..Printout::default() };
         let line = document.line();
         if io.json {
             let changes = edited.changes.iter().map(|it| json!({"action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason}));
             let changes: Vec<_> = changes.collect();
-            report.note(json!({"file": file, "line": line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)}));
+            printout.note(json!({"file": file, "line": line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)}));
         } else {
-            edited.changes.iter().for_each(|change| report.note(format_args!("{file}:{line}: {change}")));
-            edited.faults.iter().for_each(|fault| report.note(format_args!("{file}:{line}: the output still has {fault}")));
+            edited.changes.iter().for_each(|change| printout.note(format_args!("{file}:{line}: {change}")));
+            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{line}: the output still has {fault}")));
         }
-        Ok(report)
+        Ok(printout)
     })?;
-    run.finish()
+    pipeline.finish()
 }

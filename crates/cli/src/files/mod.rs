@@ -6,12 +6,12 @@ mod count;
 mod edit;
 mod output;
 mod pipeline;
-mod report;
+mod printout;
 
 use std::process::ExitCode;
 
 use self::output::warn;
-use self::report::Status;
+use self::printout::FileStatus;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -60,7 +60,7 @@ pub fn run(command: Command) -> ExitCode {
     };
     let status = status.unwrap_or_else(|error| {
         warn(&format!("error: {error}"));
-        Status::Unreadable
+        FileStatus::Unreadable
     });
     status.into()
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::{Handle, is_same_file};
 use tempfile::NamedTempFile;
-use trimcheck_formats::terminal_safe;
+use trimcheck_harness::terminal_safe;
 
 const BUFFER: usize = 1 << 16;
 
@@ -22,14 +22,14 @@ enum Sink {
     File(BufWriter<NamedTempFile>, PathBuf),
 }
 
-pub struct Output {
+pub struct Destination {
     sink: Sink,
     name: String,
     /// Replacing it could destroy the only copy of the input.
     pub may_be_input: bool,
 }
 
-impl Output {
+impl Destination {
     pub fn open(path: Option<&Path>, inputs: &[PathBuf]) -> Result<Self, String> {
         let stream = |stream| Sink::Stream(BufWriter::with_capacity(BUFFER, stream));
         let Some(path) = path.filter(|path| path.as_os_str() != "-") else {

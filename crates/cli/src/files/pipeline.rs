@@ -1,4 +1,4 @@
-//! Streams a file's documents through a command on all cores, and writes the reports in order.
+//! Streams a file's documents through a command on all cores, and writes the printouts in order.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -7,8 +7,8 @@ use std::path::Path;
 use rayon::prelude::*;
 use trimcheck_formats::{Document, ReadError, Record, Records};
 
-use super::output::{Output, warn};
-use super::report::{Report, Status};
+use super::output::{Destination, warn};
+use super::printout::{FileStatus, Printout};
 
 /// About this much input is in hand three times over: being read, worked on, and written.
 const BATCH_BYTES: usize = 1 << 20;
@@ -27,9 +27,9 @@ pub fn records(path: &Path) -> io::Result<Records<Box<dyn Read>>> {
 pub type Job<T> = (Record, T);
 
 /// One run of a command, over any number of files.
-pub struct Run {
-    pub output: Output,
-    pub status: Status,
+pub struct Pipeline {
+    pub output: Destination,
+    pub status: FileStatus,
     /// The documents that gave a result.
     pub histories: usize,
     pub errors: usize,
@@ -37,11 +37,11 @@ pub struct Run {
     closed: bool,
 }
 
-impl Run {
-    pub fn new(output: Output) -> Self {
+impl Pipeline {
+    pub fn new(output: Destination) -> Self {
         Self {
             output,
-            status: Status::Done,
+            status: FileStatus::Done,
             histories: 0,
             errors: 0,
             warnings: 0,
@@ -53,7 +53,7 @@ impl Run {
         &mut self,
         path: &Path,
         pointer: &str,
-        work: impl Fn(&Document) -> Result<Report, ReadError> + Sync,
+        work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
     ) -> Result<(), String> {
         self.paired_file(path, pointer, || (), |document, (), _| work(document))
     }
@@ -64,32 +64,24 @@ impl Run {
         path: &Path,
         pointer: &str,
         mut partner: impl FnMut() -> T,
-        work: impl Fn(&Document, &T, usize) -> Result<Report, ReadError> + Sync,
+        work: impl Fn(&Document, &T, usize) -> Result<Printout, ReadError> + Sync,
     ) -> Result<(), String> {
         let name = path.display().to_string();
-        let process = |(record, partner): &Job<T>| -> Vec<Report> {
+        let process = |(record, partner): &Job<T>| -> Vec<Printout> {
             let start = record.bytes().as_ptr().addr();
-            let report = |(nth, document): (usize, Result<Document, ReadError>)| {
+            let printout = |(nth, document): (usize, Result<Document, ReadError>)| {
                 let document = document?;
                 let offset = document.text().as_ptr().addr() - start;
-                Ok(Report {
+                Ok(Printout {
                     span: offset..offset + document.text().len(),
                     ..work(&document, partner, nth)?
                 })
             };
-            let unreadable = |error: ReadError| {
-                Report::failure(
-                    Status::Unreadable,
-                    format_args!(
-                        "{name}:{}:{}: error: {}",
-                        error.line, error.column, error.cause
-                    ),
-                )
-            };
+            let unreadable = |error| Printout::unreadable(&name, &error);
             record
                 .documents(pointer)
                 .enumerate()
-                .map(|document| report(document).unwrap_or_else(unreadable))
+                .map(|document| printout(document).unwrap_or_else(unreadable))
                 .collect()
         };
 
@@ -110,12 +102,12 @@ impl Run {
             done.0 = std::mem::take(&mut batch);
         }
         while !batch.is_empty() && !self.closed {
-            let mut reports = Vec::new();
+            let mut printouts = Vec::new();
             let next = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| reports = batch.par_iter().map(process).collect());
+                scope.spawn(|_| printouts = batch.par_iter().map(process).collect());
                 self.emit(&done.0, &done.1).map(|()| next_batch(&mut jobs))
             })?;
-            done = (std::mem::replace(&mut batch, next), reports);
+            done = (std::mem::replace(&mut batch, next), printouts);
         }
         self.emit(&done.0, &done.1)?;
 
@@ -125,31 +117,31 @@ impl Run {
             .or(is_empty.then(|| "the file is empty".into()))
         {
             warn(&format!("{name}: error: {cause}"));
-            self.status = Status::Unreadable;
+            self.status = FileStatus::Unreadable;
         }
         Ok(())
     }
 
-    fn emit<T>(&mut self, jobs: &[Job<T>], reports: &[Vec<Report>]) -> Result<(), String> {
+    fn emit<T>(&mut self, jobs: &[Job<T>], printouts: &[Vec<Printout>]) -> Result<(), String> {
         if self.closed {
             return Ok(());
         }
         let mut notes = String::new();
         let mut result = Ok(());
-        for ((record, _), reports) in jobs.iter().zip(reports) {
-            for report in reports {
-                self.status = self.status.max(report.status);
-                self.histories += usize::from(report.status <= Status::Violations);
-                self.errors += report.errors;
-                self.warnings += report.warnings;
-                notes.push_str(&report.noted);
-                let document = report
+        for ((record, _), printouts) in jobs.iter().zip(printouts) {
+            for printout in printouts {
+                self.status = self.status.max(printout.status);
+                self.histories += usize::from(printout.status <= FileStatus::Violations);
+                self.errors += printout.errors;
+                self.warnings += printout.warnings;
+                notes.push_str(&printout.noted);
+                let document = printout
                     .patch
                     .iter()
-                    .flat_map(|patch| patch.pieces(&record.bytes()[report.span.clone()]));
+                    .flat_map(|patch| patch.pieces(&record.bytes()[printout.span.clone()]));
                 result = result.and_then(|()| {
                     document
-                        .chain([report.said.as_bytes()])
+                        .chain([printout.said.as_bytes()])
                         .try_for_each(|piece| self.output.write(piece))
                 });
             }
@@ -161,8 +153,8 @@ impl Run {
     }
 
     /// Keeps the output, unless it is empty or would replace an input of which it lacks a part.
-    pub fn finish(self) -> Result<Status, String> {
-        let is_partial = self.status > Status::Violations;
+    pub fn finish(self) -> Result<FileStatus, String> {
+        let is_partial = self.status > FileStatus::Violations;
         if is_partial && self.output.may_be_input {
             warn(&format!(
                 "{} is unchanged, since part of it would be lost",

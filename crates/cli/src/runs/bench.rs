@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
-use trimcheck_harness::bench::{Settings, measure};
+use trimcheck_harness::bench::{Sizing, measure};
 use trimcheck_harness::{Error, Workload};
 
 use super::Status;
@@ -42,7 +42,7 @@ pub fn run(args: &Args, stop: &AtomicBool) -> Result<Status, Error> {
     let on_size = |size| spinner.set_message(format!("timing {size} messages"));
     let growth = measure(
         &*target,
-        Settings {
+        Sizing {
             workload: args.shape,
             most_messages,
             limit: args.limit,

@@ -1,6 +1,8 @@
 //! `trimcheck list`.
 
-use trimcheck_harness::{Error, Feature, Preset, rules, zoo};
+use trimcheck_harness::{Error, Feature, rules};
+use trimcheck_targets::Preset;
+use trimcheck_zoo as zoo;
 
 use super::Status;
 use super::output::print;

@@ -13,10 +13,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use trimcheck_formats::terminal_safe;
 use trimcheck_harness::Error;
+use trimcheck_harness::terminal_safe;
 
-/// The exit codes of `docs/command-line.md`.
+/// The exit codes of `docs/guide.md`.
 #[derive(Clone, Copy)]
 enum Status {
     Passed = 0,
@@ -82,7 +82,7 @@ pub fn run(command: Command) -> ExitCode {
             Command::List(args) => list::run(&args),
         });
     let status = status.unwrap_or_else(|error| {
-        for line in format!("error: {error}").lines() {
+        for line in format!("error: {error}{}", crate::advice::on_error(&error)).lines() {
             // There is nowhere left to report a failure to.
             let _ = writeln!(std::io::stderr(), "{}", terminal_safe(line));
         }

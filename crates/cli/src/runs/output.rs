@@ -72,7 +72,7 @@ impl ReportArgs {
                 ),
                 (
                     "--deny",
-                    (finding.violation.level < rule.level && !report.contract.is_core)
+                    (finding.violation.level < rule.level && !report.contract.strict)
                         .then(|| rule.name.into()),
                 ),
             ]));
@@ -95,10 +95,7 @@ impl ReportArgs {
         if let Some(path) = &self.junit {
             let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
             let written = folder.and_then(|()| std::fs::write(path, report.to_junit()));
-            written.map_err(|source| Error::Io {
-                path: path.clone(),
-                source,
-            })?;
+            written.map_err(Error::io(path))?;
         }
         Ok(status(report))
     }

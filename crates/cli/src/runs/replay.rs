@@ -31,11 +31,9 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         });
     }
     // Core takes every case as it is. Any other target has one operation and one format.
-    let is_core = !args.target.is_external() && args.target.zoo.is_none();
-    let implied = if is_core {
-        (None, None)
-    } else {
-        (cases.op(), cases.format())
+    let implied = match args.target.is_given() {
+        true => (cases.op(), cases.format()),
+        false => (None, None),
     };
     let target = args.target.start(implied, timeout, &stop)?;
     let mut report = replay(
@@ -49,6 +47,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
             ..Settings::cases(0)
         },
     )?;
+    crate::advice::add_to(&mut report, args.target.program().is_some());
     args.report.add_commands(&mut report, &args.target, &[]);
     args.report.finish(&report)
 }

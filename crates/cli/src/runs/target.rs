@@ -7,19 +7,19 @@ use std::time::Duration;
 use clap::ArgGroup;
 use clap::builder::TypedValueParser;
 use trimcheck_formats::{Format, Provider};
-use trimcheck_harness::zoo::{self, Specimen};
-use trimcheck_harness::{
-    Core, Error, External, Function, Language, Op, Overrides, Preset, Program, Target, Unit,
-};
+use trimcheck_harness::{BudgetUnit, Error, Op, Target};
+use trimcheck_targets::{External, Function, Language, Overrides, Preset, Program};
+use trimcheck_zoo::{self as zoo, Core, Specimen};
 
+use crate::advice;
 use crate::values::one_of;
 
-const UNITS: [Unit; 5] = [
-    Unit::Tokens,
-    Unit::Messages,
-    Unit::Turns,
-    Unit::Chars,
-    Unit::None,
+const UNITS: [BudgetUnit; 5] = [
+    BudgetUnit::Tokens,
+    BudgetUnit::Messages,
+    BudgetUnit::Turns,
+    BudgetUnit::Chars,
+    BudgetUnit::None,
 ];
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub struct TargetArgs {
     model: Option<String>,
     /// What the budget counts. Other than for tokens the call is f(messages, budget); for none, f(messages)
     #[arg(long, value_parser = one_of(UNITS, |unit| unit.name()), requires = "own")]
-    unit: Option<Unit>,
+    unit: Option<BudgetUnit>,
     /// The system prompt does not count toward the budget
     #[arg(long, requires = "own")]
     free_system: bool,
@@ -89,11 +89,12 @@ pub fn specimen_parser() -> impl TypedValueParser<Value = &'static Specimen> {
 }
 
 impl TargetArgs {
-    pub fn is_external(&self) -> bool {
-        self.program().is_some()
+    /// Whether a target is named. Otherwise it is the built-in core.
+    pub fn is_given(&self) -> bool {
+        self.zoo.is_some() || self.program().is_some()
     }
 
-    fn program(&self) -> Option<Program> {
+    pub fn program(&self) -> Option<Program> {
         let function = |language, path: &String| {
             let (path, counter, refusals) =
                 (path.clone(), self.counter.clone(), self.refusal.clone());
@@ -135,7 +136,11 @@ impl TargetArgs {
         let format = self.format.or(implied_format.filter(|_| !knows_itself));
         Ok(match (self.program(), self.zoo) {
             (Some(program), _) => {
-                let unit = self.counter.as_ref().map(|_| Unit::Counter).or(self.unit);
+                let unit = self
+                    .counter
+                    .as_ref()
+                    .map(|_| BudgetUnit::Counter)
+                    .or(self.unit);
                 let overrides = Overrides {
                     op,
                     format,
@@ -144,7 +149,13 @@ impl TargetArgs {
                     unit,
                     free_system: self.free_system,
                 };
-                Box::new(External::start(program, &overrides, timeout, stop)?)
+                let advice = self
+                    .node
+                    .as_ref()
+                    .map_or(advice::FOR_PYTHON, |_| advice::FOR_NODE);
+                Box::new(External::start(
+                    program, &overrides, &advice, timeout, stop,
+                )?)
             }
             (None, Some(specimen)) => {
                 Box::new(specimen.target(self.format.or(specimen.format).or(format)))

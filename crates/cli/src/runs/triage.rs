@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use trimcheck_harness::Error;
-use trimcheck_harness::fuzz::{Source, triage};
-use trimcheck_harness::zoo::Specimen;
+use trimcheck_zoo::Specimen;
+use trimcheck_zoo::fuzz::{FuzzBody, triage};
 
 use super::Status;
 use super::output::{print, status};
@@ -35,17 +35,15 @@ enum FuzzTarget {
 }
 
 pub fn run(args: &Args) -> Result<Status, Error> {
-    let bytes = std::fs::read(&args.file).map_err(|source| Error::Io {
-        path: args.file.clone(),
-        source,
-    })?;
+    let bytes = std::fs::read(&args.file).map_err(Error::io(&args.file))?;
     let source = match args.source {
-        FuzzTarget::Trim => Source::Trim,
-        FuzzTarget::Cutoff => Source::Cutoff,
-        FuzzTarget::Turns => Source::Turns,
-        FuzzTarget::Zoo => Source::Zoo(args.zoo),
+        FuzzTarget::Trim => FuzzBody::Trim,
+        FuzzTarget::Cutoff => FuzzBody::Cutoff,
+        FuzzTarget::Turns => FuzzBody::Turns,
+        FuzzTarget::Zoo => FuzzBody::Zoo(args.zoo),
     };
     let mut report = triage(source, &bytes)?;
+    crate::advice::add_to(&mut report, false);
     let saved = args
         .save
         .as_ref()

@@ -9,9 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trimcheck_harness::{
-    Contract, Error, Feature, Limit, Settings, Shard, StoredCases, Transcripts, verify,
-};
+use trimcheck_harness::{Error, Feature, Limit, Settings, Shard, StoredCases, Transcripts, verify};
 
 use super::Status;
 use super::output::ReportArgs;
@@ -87,10 +85,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
     let from = args.from.as_ref().map(read).transpose()?;
     // Before the run, so that a folder that cannot be made costs no findings.
     if let Some(path) = &args.save {
-        std::fs::create_dir_all(path).map_err(|source| Error::Io {
-            path: path.clone(),
-            source,
-        })?;
+        std::fs::create_dir_all(path).map_err(Error::io(path))?;
     }
     let baseline = args
         .baseline
@@ -114,7 +109,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
             .seed
             .or(args.shard.map(|_| 0))
             .unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000),
-        limit: args.limit(target.contract(), turns),
+        limit: args.limit(target.pace().limit, turns),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args
             .jobs
@@ -131,6 +126,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         ..usual
     };
     let mut report = with_progress(&settings, || verify(&*target, &settings))?;
+    crate::advice::add_to(&mut report, args.target.program().is_some());
     let saved = args
         .save
         .as_ref()
@@ -142,24 +138,14 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
 }
 
 impl Args {
-    /// In this process a number of cases, so that the seed alone decides the report.
-    fn limit(&self, contract: &Contract, turns: Option<usize>) -> Limit {
-        match (self.cases, self.time) {
-            (Some(cases), _) => Limit::Cases(cases.get()),
-            (None, Some(time)) => Limit::Time(time),
-            (None, None) if contract.is_external => Limit::Time(Duration::from_secs(8)),
-            (None, None) => {
-                let calls = if contract.is_core && contract.format.is_none() {
-                    300_000
-                } else {
-                    30_000
-                };
-                let effort = turns.unwrap_or(1)
-                    * self
-                        .messages
-                        .as_ref()
-                        .map_or(1, |range| range.end().div_ceil(30));
-                Limit::Cases((calls / effort as u64).max(100))
+    /// By default a number of cases is divided by how long each is.
+    fn limit(&self, usual: Limit, turns: Option<usize>) -> Limit {
+        match (self.cases, self.time, usual) {
+            (Some(cases), ..) => Limit::Cases(cases.get()),
+            (None, Some(time), _) | (None, None, Limit::Time(time)) => Limit::Time(time),
+            (None, None, Limit::Cases(cases)) => {
+                let length = self.messages.as_ref().map_or(1, |it| it.end().div_ceil(30));
+                Limit::Cases((cases / (turns.unwrap_or(1) * length) as u64).max(100))
             }
         }
     }

@@ -7,7 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use trimcheck_harness::{Feature, Preset, rules};
+use trimcheck_harness::{Feature, rules};
+use trimcheck_targets::Preset;
 
 use crate::ROOT;
 
@@ -110,11 +111,14 @@ fn the_examples_with_interpreters_print_what_the_docs_show() {
 fn the_docs_list_every_rule_feature_and_preset() {
     let (rules_page, cases_page, presets_page) = (
         page("docs/rules.md"),
-        page("docs/cases.md"),
-        page("docs/presets.md"),
+        page("docs/how-it-tests.md"),
+        page("docs/guide.md"),
     );
-    let rows = |page: &str| {
-        page.lines()
+    let rows = |page: &str, heading: &str| {
+        let section = page.split("\n## ").find(|it| it.starts_with(heading));
+        section
+            .unwrap()
+            .lines()
             .filter(|line| line.starts_with("| `"))
             .map(String::from)
             .collect::<Vec<_>>()
@@ -125,12 +129,9 @@ fn the_docs_list_every_rule_feature_and_preset() {
     let expected: Vec<_> = own_rules
         .map(|rule| format!("| `{}` | {} | {} |", rule.name, rule.level, rule.meaning))
         .collect();
+    assert_eq!(rows(&rules_page, "The rules"), expected);
     assert_eq!(
-        rows(rules_page.split("\n## The rules").nth(1).unwrap()),
-        expected
-    );
-    assert_eq!(
-        rows(&cases_page),
+        rows(&cases_page, "Features"),
         Feature::ALL
             .iter()
             .map(|it| format!("| `{it}` | {} |", it.meaning()))

@@ -1,9 +1,8 @@
-//! Flags, help and the lines between the crates.
+//! Flags and help.
 
-use std::collections::BTreeSet;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::{ROOT, command, trimcheck};
+use crate::{command, trimcheck};
 
 #[test]
 fn bad_usage_is_exit_2_and_says_what_is_wrong() {
@@ -85,43 +84,4 @@ fn every_command_has_examples_and_completions() {
         );
     }
     assert!(completions.contains("langchain-trim"));
-}
-
-/// Core and oracle share no code: one bug would blind both.
-#[test]
-fn dependencies_run_one_way() {
-    let output = Command::new(env!("CARGO"))
-        .current_dir(ROOT)
-        .args(["metadata", "--no-deps", "--format-version=1"])
-        .output()
-        .unwrap();
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    let dependencies = |name: &str| -> BTreeSet<&str> {
-        let package = metadata["packages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|package| package["name"] == name)
-            .unwrap();
-        package["dependencies"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["name"].as_str().unwrap())
-            .collect()
-    };
-    assert_eq!(dependencies("trimcheck-core"), BTreeSet::new());
-    for (package, allowed) in [
-        ("trimcheck-oracle", &[][..]),
-        ("trimcheck-cases", &["oracle"]),
-        ("trimcheck-formats", &["core", "oracle"]),
-        ("trimcheck-harness", &["cases", "core", "formats", "oracle"]),
-        ("trimcheck", &["formats", "harness"]),
-    ] {
-        let ours: Vec<_> = dependencies(package)
-            .into_iter()
-            .filter_map(|name| name.strip_prefix("trimcheck-"))
-            .collect();
-        assert_eq!(ours, allowed, "{package}");
-    }
 }

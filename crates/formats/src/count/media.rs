@@ -2,11 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-
-use super::tariff::Vision;
-use crate::history::Part;
-use crate::target::{Family, Target};
 use trimcheck_json::Json;
+
+use crate::history::ReadPart;
+use crate::recipient::{Family, Recipient};
+use crate::tariff::Vision;
 
 /// A document, sound or video, whose length cannot be told from the request. About one page.
 pub(super) const ATTACHMENT: u64 = 3000;
@@ -15,12 +15,12 @@ pub(super) const ATTACHMENT: u64 = 3000;
 const HEADER_BYTES: usize = 1 << 18;
 
 /// An image whose size is not in the request is priced as a large one.
-pub(super) fn image(part: &Part, vision: Vision, target: &Target) -> u64 {
+pub(super) fn image(part: &ReadPart, vision: Vision, recipient: &Recipient) -> u64 {
     let size = part.body().and_then(size);
     match vision {
-        Vision::OpenAi => openai(part, size, target),
+        Vision::OpenAi => openai(part, size, recipient),
         Vision::Claude => {
-            let cap = if target
+            let cap = if recipient
                 .version_of(Family::Claude)
                 .is_some_and(|version| version < (4, 7))
             {
@@ -34,7 +34,7 @@ pub(super) fn image(part: &Part, vision: Vision, target: &Target) -> u64 {
                     .min(cap)
             })
         }
-        Vision::Gemini => match (target.version_of(Family::Gemini), size) {
+        Vision::Gemini => match (recipient.version_of(Family::Gemini), size) {
             (Some(version), _) if version >= (3, 0) => 1120,
             (version, Some((width, height))) => {
                 let tile = (width.min(height) * 2 / 3).clamp(256, 768);
@@ -50,10 +50,11 @@ pub(super) fn image(part: &Part, vision: Vision, target: &Target) -> u64 {
     }
 }
 
-fn openai(part: &Part, size: Option<(u64, u64)>, target: &Target) -> u64 {
+fn openai(part: &ReadPart, size: Option<(u64, u64)>, recipient: &Recipient) -> u64 {
     let (width, height) = size.unwrap_or((2048, 768));
     // The small models count patches of 32 pixels, times a factor of at most 2.5.
-    if !target.model_has("4o") && (target.model_has("-mini") || target.model_has("-nano")) {
+    if !recipient.model_has("4o") && (recipient.model_has("-mini") || recipient.model_has("-nano"))
+    {
         return (width.div_ceil(32) * height.div_ceil(32)).min(1536) * 5 / 2;
     }
     let detail = part
@@ -68,7 +69,7 @@ fn openai(part: &Part, size: Option<(u64, u64)>, target: &Target) -> u64 {
     } else {
         tiles(long) * tiles(short)
     };
-    if target.model_has("4o-mini") {
+    if recipient.model_has("4o-mini") {
         2833 + 5667 * tiles
     } else {
         85 + 170 * tiles

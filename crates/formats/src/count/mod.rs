@@ -1,17 +1,16 @@
 //! Counts a request's tokens: exactly where that is possible offline, and on the high side elsewhere.
 
 mod media;
-mod tariff;
 mod tokenizer;
 
 pub use tokenizer::Tokenizer;
 
-use self::tariff::Tariff;
-use crate::dialects::langchain::fields_of;
-use crate::format::Format;
-use crate::history::{History, Kind, Part};
-use crate::target::Family;
 use trimcheck_json::{Json, push_quoted};
+
+use crate::dialects;
+use crate::history::{History, Kind, ReadPart};
+use crate::recipient::Family;
+use crate::tariff::{self, Tariff};
 
 /// How to count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -89,21 +88,18 @@ impl<'h, 't> Counter<'h, 't> {
         Self {
             history,
             tokenizer,
-            tariff: Tariff::of(history.target()),
+            tariff: history.recipient().tariff(),
             media_tokens,
         }
     }
 
     pub fn is_estimate(&self) -> bool {
-        let (request, dialect) = (&self.history.request, self.history.format().dialect());
-        let is_own = self.tariff.is_documented()
+        let request = &self.history.request;
+        let is_own = self.tariff == tariff::OPENAI
             && self.tokenizer != Tokenizer::Approx
             && self.tokenizer == own_tokenizer(self.history);
         !is_own
-            || request
-                .any_path(dialect.tools)
-                .or(request.any_path(dialect.schema))
-                .is_some()
+            || request.tools.or(request.schema).is_some()
             || self
                 .history
                 .parts
@@ -120,17 +116,13 @@ impl<'h, 't> Counter<'h, 't> {
     }
 
     /// The cost of a message with only those of its parts that `counts`.
-    pub fn tally(&self, index: usize, counts: impl Fn(&Part) -> bool) -> Tally {
+    pub fn tally(&self, index: usize, counts: impl Fn(&ReadPart) -> bool) -> Tally {
         let mut tally = Tally {
             text: 0,
             fixed: self.tariff.message,
         };
         let json = self.history.messages[index].json;
-        let name = match self.history.format() {
-            Format::OpenAiChat => json.get("name"),
-            Format::LangChain => fields_of(json).get("name"),
-            _ => None,
-        };
+        let name = (dialects::of(self.history.format()).author)(json);
         tally.text += name.map_or(0, |name| self.value(name) + 1);
         for part in self
             .history
@@ -143,7 +135,7 @@ impl<'h, 't> Counter<'h, 't> {
         tally
     }
 
-    fn add_part(&self, part: &Part, tally: &mut Tally) {
+    fn add_part(&self, part: &ReadPart, tally: &mut Tally) {
         let of = |value: Option<Json>| value.map_or(0, |value| self.value(value));
         match part.kind {
             Kind::Text | Kind::Data | Kind::Thinking | Kind::Compaction => {
@@ -151,7 +143,7 @@ impl<'h, 't> Counter<'h, 't> {
             }
             Kind::Image => {
                 tally.fixed += self.media_tokens.unwrap_or_else(|| {
-                    media::image(part, self.tariff.vision, self.history.target())
+                    media::image(part, self.tariff.vision, self.history.recipient())
                 })
             }
             Kind::Attachment => tally.fixed += self.media_tokens.unwrap_or(media::ATTACHMENT),
@@ -189,19 +181,12 @@ impl<'h, 't> Counter<'h, 't> {
 
     /// What the request costs with no messages.
     pub fn overhead(&self) -> u64 {
-        let (request, dialect, tariff) = (
-            &self.history.request,
-            self.history.format().dialect(),
-            &self.tariff,
-        );
+        let (request, tariff) = (&self.history.request, &self.tariff);
         let mut tally = Tally {
             text: 0,
             fixed: tariff.request,
         };
-        if let Some(system) = request
-            .any_path(dialect.system)
-            .filter(|system| !system.is_empty())
-        {
+        if let Some(system) = request.system.filter(|system| !system.is_empty()) {
             let blocks = system.get("parts").unwrap_or(system);
             tally.fixed += tariff.message;
             tally.text += blocks
@@ -210,10 +195,7 @@ impl<'h, 't> Counter<'h, 't> {
                 .map(|block| self.value(block.get("text").unwrap_or(block)))
                 .sum::<u64>();
         }
-        if let Some(tools) = request
-            .any_path(dialect.tools)
-            .filter(|tools| !tools.is_empty())
-        {
+        if let Some(tools) = request.tools.filter(|tools| !tools.is_empty()) {
             let declared = |tool: Json| {
                 tool.any(&["functionDeclarations", "function_declarations"])
                     .map_or(1, |list| list.items().count() as u64)
@@ -221,7 +203,7 @@ impl<'h, 't> Counter<'h, 't> {
             tally.text += self.value(tools);
             tally.fixed += tariff.tools + tariff.tool * tools.values().map(declared).sum::<u64>();
         }
-        if let Some(schema) = request.any_path(dialect.schema) {
+        if let Some(schema) = request.schema {
             tally.text += self.value(schema);
             tally.fixed += tariff.schema;
         }
@@ -237,12 +219,12 @@ impl<'h, 't> Counter<'h, 't> {
 }
 
 fn own_tokenizer(history: &History) -> Tokenizer {
-    let target = history.target();
+    let recipient = history.recipient();
     let is_old = matches!(
-        target.version_of(Family::Gpt),
+        recipient.version_of(Family::Gpt),
         Some((3, 5) | (35, 0) | (4, 0))
-    ) && !target.model_has("4o")
-        && !target.model_has("oss");
+    ) && !recipient.model_has("4o")
+        && !recipient.model_has("oss");
     is_old
         .then(|| "cl100k_base".parse().ok())
         .flatten()

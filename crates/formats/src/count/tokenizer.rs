@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::UnknownName;
 use trimcheck_json::Json;
+
+use crate::error::UnknownName;
 
 /// A way to count tokens. The tables of a real one load when it first counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Tokenizer {
         Self::Approx,
     ];
 
-    /// What `--tokenizer` calls it.
+    /// What users call it.
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(feature = "bpe")]

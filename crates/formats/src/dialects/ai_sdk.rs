@@ -1,37 +1,40 @@
 //! The Vercel AI SDK's model messages. An approval request and its response pair as a call does.
 
 use foldhash::{HashMap, HashSet};
-use trimcheck_oracle::Role;
-
-use super::{Dialect, Signal, has_block};
-use crate::draft::{Draft, Layout};
-use crate::history::{History, Kind, Scope};
-use crate::reader::{Read, Reader, role_of};
-use crate::rules::{self, Cure, Findings};
+use trimcheck_cases::Feature::{Approvals, ManySystem, MidSystem, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
+use trimcheck_oracle::Role;
+use trimcheck_oracle::rules::{RESULT_NOT_ADJACENT, UNANSWERED_CALL};
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "ai-sdk",
+use super::{Dialect, Signal, UNKNOWN_API, has_block, links};
+use crate::history::{History, Kind, Scope};
+use crate::reader::{Read, Reader, role_of};
+use crate::recipient::{Api, Stance, Words};
+use crate::rules::calls::{CallRules, name_rule};
+use crate::rules::{self, Cure, Review, comparison};
+
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: true,
-        mid_history_system: true,
         merged_results: true,
-        mixed_user_content: false,
         split_calls: false,
         reasoning_items: false,
-        thinking: true,
-        server_tools: true,
         empty_text: true,
-        approvals: true,
-        invalid_calls: false,
+        holds: Features::from_slice(&[Approvals, ManySystem, MidSystem, ServerTools, Thinking]),
     },
     is_framework: true,
+    api: Api {
+        words: |_| WORDS,
+        ..UNKNOWN_API
+    },
     list_keys: &["messages", "prompt"],
     system: &[&["system"]],
     tools: &[&["tools"]],
     schema: &[&["responseFormat", "schema"]],
     id_keys: ["toolCallId", "toolCallId"],
+    reads_tool_calls: false,
     signal,
     body_signal: |body| {
         Signal::of(
@@ -43,7 +46,16 @@ pub(crate) const DIALECT: Dialect = Dialect {
     read,
     link,
     rules,
+    author: |_| None,
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: true,
+        each: |review, index, call| name_rule(review, index, call, ""),
+    },
+    on_empty: |_| (Stance::Rejected, "messages must not be empty"),
+    since: comparison::thinking,
     compose,
+    user_like: None,
     failure: |call, _, text| {
         let template = r#"{"type":"tool-result","toolCallId":$,"toolName":$,"output":{"type":"error-text","value":$}}"#;
         Some(filled(
@@ -53,6 +65,11 @@ pub(crate) const DIALECT: Dialect = Dialect {
     },
     results_message: [r#"{"role":"tool","content":["#, "]}"],
 };
+
+const WORDS: Words = &[
+    (UNANSWERED_CALL, "Tool result is missing for tool call"),
+    (RESULT_NOT_ADJACENT, "Tool result is missing for tool call"),
+];
 
 const ROLES: &[(&str, Role)] = &[
     ("user", Role::Human),
@@ -179,9 +196,9 @@ fn link(history: &mut History) {
     // And the denial of a call that the provider would have run comes as an ordinary result.
     if history.parts.iter().any(|part| part.optional) {
         let decided: HashSet<usize> = history
-            .answers()
+            .matches()
             .iter()
-            .filter_map(|answer| Some(answer.call?.at))
+            .filter_map(|matched| Some(matched.call?.at))
             .collect();
         let (mut calls, mut spans, mut optional) = (HashMap::default(), Vec::new(), Vec::new());
         for (index, at, part) in history.all_parts() {
@@ -204,13 +221,13 @@ fn link(history: &mut History) {
             .into_iter()
             .for_each(|at| history.parts[at].optional = true);
         history.tie(spans);
-        super::hide_unpaired_optionals(history);
+        links::hide_unpaired_optionals(history);
     }
-    super::tie_server_results(history, |_| None);
+    links::tie_server_results(history, |_| None);
 }
 
-fn rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     if !history.parts.iter().any(|part| part.optional) {
         return;
     }
@@ -220,12 +237,12 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
             calls
                 .extend(matches!(part.kind, Kind::Call | Kind::ServerCall).then(|| part.id_text()));
         } else if !calls.contains(&part.block.word("toolCallId")) {
-            let finding = findings.add(
+            let breach = review.add(
                 rules::ORPHAN_APPROVAL,
                 index,
                 "an approval request has no call before it",
             );
-            finding
+            breach
                 .quote("not found for approval request")
                 .cure(Cure::Remove(part.block));
         }
@@ -233,54 +250,35 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    let role = if draft.role == Role::Tool {
-        "tool"
-    } else {
-        super::role_name(draft.role, "assistant")
-    };
-    if draft.is_only_text() && !matches!(draft.role, Role::Ai | Role::Tool) {
-        return fill(out, r#"{"role":"%","content":$}"#, &[role, &draft.words()]);
-    }
+    const SERVER_CALL: &str = r#"{"type":"tool-call","toolCallId":$,"toolName":"web_search","input":{"query":"news"},"providerExecuted":true}"#;
     const RESULT: &str =
         r#"{"type":"tool-result","toolCallId":$,"toolName":$,"output":{"type":"text","value":$}}"#;
+    const CALL: &str = r#"{"type":"tool-call","toolCallId":$,"toolName":$,"input":%}"#;
+    const REQUEST: &str = r#"{"type":"tool-approval-request","approvalId":$,"toolCallId":$}"#;
+    const GRANT: &str = r#"{"type":"tool-approval-response","approvalId":$,"approved":true}"#;
+    let role = match draft.role {
+        Role::Tool => "tool",
+        role => super::role_name(role, "assistant"),
+    };
+    if let ([Part::Text(text)], "system" | "user") = (&draft.parts[..], role) {
+        return fill(out, r#"{"role":"%","content":$}"#, &[role, text]);
+    }
     fill(out, r#"{"role":"%","content":["#, &[role]);
-    if let Some(thinking) = draft.thinking {
-        item(out, r#"{"type":"reasoning","text":$}"#, &[thinking]);
-    }
-    if draft.server_tool {
-        let id = format!("srv_{}", draft.serial);
-        item(
-            out,
-            r#"{"type":"tool-call","toolCallId":$,"toolName":"web_search","input":{"query":"news"},"providerExecuted":true}"#,
-            &[&id],
-        );
-        item(out, RESULT, &[&id, "web_search", "no news"]);
-    }
-    for result in draft.results {
-        item(out, RESULT, &[result.id, result.name, result.text]);
-    }
-    if draft.has_text() && draft.role != Role::Tool {
-        item(out, r#"{"type":"text","text":$}"#, &[draft.text]);
-    }
-    for call in draft.calls {
-        item(
-            out,
-            r#"{"type":"tool-call","toolCallId":$,"toolName":$,"input":%}"#,
-            &[call.id, call.name, call.arguments],
-        );
-    }
-    match (draft.approval, draft.calls.first()) {
-        (Some(id), Some(call)) => item(
-            out,
-            r#"{"type":"tool-approval-request","approvalId":$,"toolCallId":$}"#,
-            &[id, call.id],
-        ),
-        (Some(id), None) => item(
-            out,
-            r#"{"type":"tool-approval-response","approvalId":$,"approved":true}"#,
-            &[id],
-        ),
-        (None, _) => {}
+    for part in &draft.parts {
+        match part {
+            Part::Thinking(text) => item(out, r#"{"type":"reasoning","text":$}"#, &[text]),
+            Part::ServerTool => {
+                let id = format!("srv_{}", draft.serial);
+                item(out, SERVER_CALL, &[&id]);
+                item(out, RESULT, &[&id, "web_search", "no news"]);
+            }
+            Part::Result { id, name, text } => item(out, RESULT, &[id, name, text]),
+            Part::Text(_) if draft.role == Role::Tool => {}
+            Part::Text(text) => item(out, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Call(call) => item(out, CALL, &call.fields()),
+            Part::ApprovalRequest { id, call } => item(out, REQUEST, &[id, call]),
+            Part::ApprovalGrant { id } => item(out, GRANT, &[id]),
+        }
     }
     out.push_str("]}");
 }

@@ -1,38 +1,38 @@
 //! Anthropic Messages. The API merges consecutive messages of one role before it checks them.
 
 use foldhash::HashMap;
-use trimcheck_oracle::Role;
-
-use super::{Dialect, Signal, has_block};
-use crate::draft::{Draft, Layout};
-use crate::history::{History, Kind, NONE};
-use crate::reader::{Read, Reader, role_of};
-use crate::rules::{self, Cure, Findings, claude};
-use crate::target::Verdict;
+use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{Adjacency, Role};
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "anthropic",
+use super::{Dialect, Signal, claude, has_block, links};
+use crate::history::{History, Kind, NONE, ReadPart};
+use crate::reader::{Read, Reader, role_of};
+use crate::recipient::{Api, Claude, Family, Stance, Words};
+use crate::rules::calls::{CallRules, is_json_object, is_made_of, name_rule};
+use crate::rules::{self, Cure, Review, comparison};
+use crate::tariff;
+
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: false,
-        mid_history_system: false,
         merged_results: true,
-        mixed_user_content: true,
         split_calls: false,
         reasoning_items: false,
-        thinking: true,
-        server_tools: true,
         empty_text: false,
-        approvals: false,
-        invalid_calls: false,
+        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
     },
     is_framework: false,
+    api: API,
     list_keys: &["messages"],
     system: &[&["system"]],
     tools: &[&["tools"]],
     schema: &[&["output_config", "format"], &["output_format"]],
     id_keys: ["id", "tool_use_id"],
+    reads_tool_calls: false,
     signal,
     body_signal: |body| {
         let proof = body.has("anthropic_version")
@@ -45,7 +45,16 @@ pub(crate) const DIALECT: Dialect = Dialect {
     read,
     link,
     rules,
+    author: |_| None,
+    calls: CallRules {
+        misplaced: Stance::Rejected,
+        needs_ids: true,
+        each: each_call,
+    },
+    on_empty: |_| (Stance::Rejected, "at least one message is required"),
+    since: comparison::thinking,
     compose,
+    user_like: None,
     failure: |call, _, text| {
         Some(filled(
             r#"{"type":"tool_result","tool_use_id":$,"is_error":true,"content":$}"#,
@@ -54,6 +63,45 @@ pub(crate) const DIALECT: Dialect = Dialect {
     },
     results_message: [r#"{"role":"user","content":["#, "]}"],
 };
+
+const API: Api = Api {
+    has_providers: false,
+    claude: Claude::ByDefault,
+    refuses_leading_call: false,
+    on_leading_assistant: |_| Stance::Unsure,
+    on_trailing_assistant: |_| Stance::Accepted,
+    adjacency: |_| Adjacency::Required,
+    id_fault: |recipient, id| {
+        let stance = Stance::rejected_if(!recipient.is_framework);
+        let fault = "has characters outside `a-zA-Z0-9_-`";
+        (!is_made_of(id, b"_-")).then_some((stance, fault, "String should match pattern"))
+    },
+    words: |_| WORDS,
+    tariff: |recipient| (recipient.family == Family::Unknown).then_some(tariff::LATER_CLAUDE),
+};
+
+const NO_RESULT: &str = "without `tool_result` blocks immediately after";
+const WORDS: Words = &[
+    (ORPHAN_RESULT, "unexpected `tool_use_id` found"),
+    (UNANSWERED_CALL, NO_RESULT),
+    (DUPLICATE_RESULT, "must have a single result"),
+    (DUPLICATE_CALL_ID, "ids must be unique"),
+    (RESULT_NOT_ADJACENT, NO_RESULT),
+    (rules::ENDS_ON_ASSISTANT, claude::PREFILL),
+];
+
+fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
+    name_rule(review, index, call, "");
+    if !call.body().is_some_and(Json::is_object) {
+        let cure = match call.body().filter(|input| !input.is_empty()) {
+            Some(text) => is_json_object(&text.text()).then_some(Cure::Parse(text)),
+            None => Some(Cure::Set(call.block, "input", "{}")),
+        };
+        let sentence = "a call's `input` is not an object";
+        let breach = review.add(rules::INVALID_ARGUMENTS, index, sentence);
+        breach.quote("Input should be an object").cure(cure);
+    }
+}
 
 pub(super) const ROLES: &[(&str, Role)] = &[
     ("user", Role::Human),
@@ -153,11 +201,11 @@ fn link(history: &mut History) {
         .path(&["thread", "type"])
         .is_some_and(|kind| kind.is("continue"))
     {
-        super::pin_results_of_stored_calls(history);
+        links::pin_results_of_stored_calls(history);
     }
     tie_running_calls(history);
-    super::tie_server_results(history, |call| call.path(&["caller", "tool_id"]));
-    super::join_after_calls(history, |_, _| true);
+    links::tie_server_results(history, |call| call.path(&["caller", "tool_id"]));
+    links::join_after_calls(history, |_, _| true);
     claude::join_neighbours(history);
 }
 
@@ -173,8 +221,8 @@ fn tie_running_calls(history: &mut History) {
     }
     let mut running = HashMap::default();
     let mut spans = Vec::new();
-    for answer in history.answers() {
-        let (result, Some(call)) = (answer.result, answer.call) else {
+    for matched in history.matches() {
+        let (result, Some(call)) = (matched.result, matched.call) else {
             continue;
         };
         if let Some(previous) = running.remove(&call.at) {
@@ -188,10 +236,10 @@ fn tie_running_calls(history: &mut History) {
     history.tie(spans);
 }
 
-fn rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     if history.len() > 100_000 {
-        findings.add(
+        review.add(
             rules::TOO_MANY_MESSAGES,
             100_000,
             "the request has more than 100,000 messages",
@@ -202,7 +250,7 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
             .content()
             .filter(|content| !content.is_string() && !content.is_array())
         {
-            findings
+            review
                 .add(
                     rules::INVALID_CONTENT,
                     index,
@@ -211,14 +259,14 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
                 .quote("Input should be a valid list");
         }
     }
-    claude::rules(findings);
-    server_tool_rules(findings);
-    cache_marker_rule(findings);
+    claude::rules(review);
+    server_tool_rules(review);
+    cache_marker_rule(review);
     let on_demand = history
         .all_parts()
         .filter(|(.., part)| part.kind == Kind::Compaction && part.id().is_some());
     for (index, ..) in on_demand.filter(|&(index, at, _)| index > 0 || at > 0) {
-        findings
+        review
             .add(
                 rules::MISPLACED_COMPACTION,
                 index,
@@ -228,8 +276,8 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
     }
 }
 
-fn server_tool_rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn server_tool_rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     // A server call stays open for as long as only its client tools answer.
     let last_human = history
         .messages
@@ -241,14 +289,14 @@ fn server_tool_rules<'t>(findings: &mut Findings<'_, 't>) {
         if part.kind == Kind::ServerCall {
             unanswered.extend(open.insert(part.id_text(), (index, at)));
         } else if part.kind == Kind::ServerResult && open.remove(&part.id_text()).is_none() {
-            let verdict = Verdict::rejected_if(history.request.path(&["thread"]).is_none());
-            let finding = findings.add_if(
-                verdict,
+            let stance = Stance::rejected_if(history.request.path(&["thread"]).is_none());
+            let breach = review.add_if(
+                stance,
                 rules::UNPAIRED_SERVER_TOOL,
                 index,
                 "a server tool's result has no call before it",
             );
-            finding
+            breach
                 .quote("must have a corresponding `server_tool_use` block")
                 .cure(Cure::Remove(part.block));
         }
@@ -259,19 +307,19 @@ fn server_tool_rules<'t>(findings: &mut Findings<'_, 't>) {
         .into_iter()
         .filter(|&(index, _)| Some(index) < last_human)
     {
-        let finding = findings.add(
+        let breach = review.add(
             rules::UNPAIRED_SERVER_TOOL,
             index,
             "a server tool's call has no result block",
         );
-        finding
+        breach
             .quote("was found without a corresponding")
             .cure(Cure::Remove(history.parts[at].block));
     }
 }
 
-fn cache_marker_rule<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn cache_marker_rule<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     let in_preamble = ["system", "tools"]
         .into_iter()
         .filter_map(|key| history.request.path(&[key]))
@@ -287,60 +335,37 @@ fn cache_marker_rule<'t>(findings: &mut Findings<'_, 't>) {
     let total = fixed + markers.len();
     let sentence = format!("the request has {total} `cache_control` markers");
     for &(index, marker) in markers.iter().take(total.saturating_sub(4)) {
-        findings
+        review
             .add(rules::TOO_MANY_CACHE_MARKERS, index, sentence.clone())
             .quote("A maximum of 4 blocks")
             .cure(Cure::Remove(marker));
     }
     if fixed > 4 {
-        findings
+        review
             .add(rules::TOO_MANY_CACHE_MARKERS, None, sentence)
             .quote("A maximum of 4 blocks");
     }
 }
 
 fn compose(draft: &Draft, out: &mut String) {
+    const THINKING: &str = r#"{"type":"thinking","thinking":$,"signature":$}"#;
+    const SERVER_TOOL: &str = r#"{"type":"server_tool_use","id":"srvtoolu_%","name":"web_search","input":{"query":"news"}},{"type":"web_search_tool_result","tool_use_id":"srvtoolu_%","content":[]}"#;
+    const RESULT: &str = r#"{"type":"tool_result","tool_use_id":$,"content":$}"#;
+    const CALL: &str = r#"{"type":"tool_use","id":$,"name":$,"input":%}"#;
     let role = super::role_name(draft.role, "assistant");
-    if draft.is_only_text() && draft.role != Role::Ai {
-        return fill(out, r#"{"role":"%","content":$}"#, &[role, &draft.words()]);
+    if let ([Part::Text(text)], false) = (&draft.parts[..], draft.role == Role::Ai) {
+        return fill(out, r#"{"role":"%","content":$}"#, &[role, text]);
     }
     fill(out, r#"{"role":"%","content":["#, &[role]);
-    if let Some(thinking) = draft.thinking {
-        item(
-            out,
-            r#"{"type":"thinking","thinking":$,"signature":$}"#,
-            &[thinking, &draft.signature()],
-        );
-    }
-    if draft.server_tool {
-        let id = format!("srvtoolu_{}", draft.serial);
-        item(
-            out,
-            r#"{"type":"server_tool_use","id":$,"name":"web_search","input":{"query":"news"}}"#,
-            &[&id],
-        );
-        item(
-            out,
-            r#"{"type":"web_search_tool_result","tool_use_id":$,"content":[]}"#,
-            &[&id],
-        );
-    }
-    for result in draft.results {
-        item(
-            out,
-            r#"{"type":"tool_result","tool_use_id":$,"content":$}"#,
-            &[result.id, result.text],
-        );
-    }
-    if draft.has_text() {
-        item(out, r#"{"type":"text","text":$}"#, &[draft.text]);
-    }
-    for call in draft.calls {
-        item(
-            out,
-            r#"{"type":"tool_use","id":$,"name":$,"input":%}"#,
-            &[call.id, call.name, call.arguments],
-        );
+    for part in &draft.parts {
+        match part {
+            Part::Thinking(text) => item(out, THINKING, &[text, &draft.signature()]),
+            Part::ServerTool => item(out, SERVER_TOOL, &[&*draft.serial.to_string(); 2]),
+            Part::Result { id, text, .. } => item(out, RESULT, &[id, text]),
+            Part::Text(text) => item(out, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Call(call) => item(out, CALL, &call.fields()),
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+        }
     }
     out.push_str("]}");
 }

@@ -1,37 +1,38 @@
 //! Amazon Bedrock Converse. A block is an object with one key, and the model's own rules hold too.
 
-use trimcheck_oracle::Role;
-
-use super::{Dialect, Signal};
-use crate::draft::{Draft, Layout};
-use crate::history::{History, Kind};
-use crate::reader::{Read, Reader, role_of};
-use crate::rules::{self, Cure, Findings, claude};
-use crate::target::{Family, Verdict};
+use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{Adjacency, Role};
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "bedrock",
+use super::{Dialect, Signal, claude, links};
+use crate::error::excerpt;
+use crate::history::{History, Kind, ReadPart};
+use crate::reader::{Read, Reader, role_of};
+use crate::recipient::{Api, Claude, Family, Stance, Words};
+use crate::rules::calls::{CallRules, is_made_of, name_rule};
+use crate::rules::{self, Cure, Review, comparison};
+use crate::tariff;
+
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: false,
-        mid_history_system: false,
         merged_results: true,
-        mixed_user_content: true,
         split_calls: false,
         reasoning_items: false,
-        thinking: true,
-        server_tools: true,
         empty_text: false,
-        approvals: false,
-        invalid_calls: false,
+        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
     },
     is_framework: false,
+    api: API,
     list_keys: &["messages"],
     system: &[&["system"]],
     tools: &[&["toolConfig", "tools"]],
     schema: &[&["outputConfig", "textFormat"]],
     id_keys: ["toolUseId", "toolUseId"],
+    reads_tool_calls: false,
     signal,
     body_signal: |body| {
         Signal::of(
@@ -45,15 +46,73 @@ pub(crate) const DIALECT: Dialect = Dialect {
     read,
     link,
     rules,
-    compose,
-    failure: |call, _, text| {
-        Some(filled(
-            r#"{"toolResult":{"toolUseId":$,"content":[{"text":$}]}}"#,
-            &[&call.id_text(), text],
-        ))
+    author: |_| None,
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: true,
+        each: each_call,
     },
+    on_empty: |_| (Stance::Unsure, ""),
+    since: comparison::thinking,
+    compose,
+    user_like: None,
+    failure: |call, _, text| Some(filled(RESULT, &[&call.id_text(), text])),
     results_message: [r#"{"role":"user","content":["#, "]}"],
 };
+
+const API: Api = Api {
+    has_providers: false,
+    claude: Claude::WhenNamed,
+    refuses_leading_call: false,
+    on_leading_assistant: |recipient| {
+        use Family::{Ai21, Cohere, Llama, Mistral, Nova, Qwen, Writer};
+        match recipient.family {
+            Family::Claude | Qwen => Stance::Accepted,
+            Nova | Llama | Mistral | Cohere | Ai21 | Writer => Stance::Rejected,
+            _ => Stance::Unsure,
+        }
+    },
+    on_trailing_assistant: |recipient| match recipient.family {
+        Family::Nova => Stance::Accepted,
+        _ => Stance::Unsure,
+    },
+    adjacency: |_| Adjacency::Required,
+    id_fault: |_, id| {
+        let fault = "does not match `[a-zA-Z0-9_.:-]{1,64}`";
+        (id.len() > 64 || !is_made_of(id, b"_.:-")).then_some((Stance::Rejected, fault, ""))
+    },
+    words: |_| WORDS,
+    tariff: |recipient| match recipient.family {
+        Family::Unknown => Some(tariff::UNKNOWN_ON_BEDROCK),
+        _ => Some(tariff::OTHER_ON_BEDROCK),
+    },
+};
+
+const NO_CALL: &str = "exceeds the number of toolUse blocks of previous turn";
+const WORDS: Words = &[
+    (ORPHAN_RESULT, NO_CALL),
+    (UNANSWERED_CALL, "Expected toolResult blocks at"),
+    (DUPLICATE_RESULT, "contain duplicate Ids"),
+    (DUPLICATE_CALL_ID, "contain duplicate Ids"),
+    (RESULT_NOT_ADJACENT, "Expected toolResult blocks at"),
+    (rules::STARTS_ON_ASSISTANT, NO_USER),
+    (rules::ENDS_ON_ASSISTANT, claude::PREFILL),
+];
+const NO_USER: &str = "must start with a user message";
+
+fn each_call(review: &mut Review, index: usize, call: &ReadPart) {
+    name_rule(review, index, call, "");
+    let name = call.name_text();
+    if call.name().is_some_and(|it| !it.is_empty())
+        && (name.len() > 64 || !is_made_of(&name, b"_-"))
+    {
+        let name = excerpt(&name);
+        let sentence = format!("the name {name} does not match `[a-zA-Z0-9_-]{{1,64}}`");
+        review.add(rules::INVALID_TOOL_NAME, index, sentence);
+    }
+}
+
+const RESULT: &str = r#"{"toolResult":{"toolUseId":$,"content":[{"text":$}]}}"#;
 
 fn signal(message: Json) -> Signal {
     let has = |keys| {
@@ -155,41 +214,41 @@ fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>, role: Role) -> Read<()> {
 }
 
 fn link(history: &mut History) {
-    super::tie_server_results(history, |_| None);
+    links::tie_server_results(history, |_| None);
     claude::join_neighbours(history);
 }
 
-fn rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
-    let family = history.target().family;
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
+    let family = history.recipient().family;
     let beside_results = match family {
-        Family::Llama | Family::Mistral | Family::Writer => Verdict::Rejected,
-        Family::Unknown => Verdict::Unsure,
-        _ => Verdict::Accepted,
+        Family::Llama | Family::Mistral | Family::Writer => Stance::Rejected,
+        Family::Unknown => Stance::Unsure,
+        _ => Stance::Accepted,
     };
     let may_need_alternation = !matches!(family, Family::Unknown | Family::Claude | Family::Nova);
     for (index, message) in history.messages.iter().enumerate() {
         if let Some(content) = message.content().filter(|content| !content.is_array()) {
-            findings.add(
+            review.add(
                 rules::INVALID_CONTENT,
                 index,
                 format!("the content is {}, not a list of blocks", content.kind()),
             );
         }
         if message.user_content {
-            let finding = findings.add_if(
+            let breach = review.add_if(
                 beside_results,
                 rules::CONTENT_BESIDE_RESULTS,
                 index,
                 "a message holds both results and other content",
             );
-            finding.quote("cannot be provided in the same turn");
+            breach.quote("cannot be provided in the same turn");
         }
         if may_need_alternation
             && index > 0
             && (message.role == Role::Ai) == (history.role(index - 1) == Some(Role::Ai))
         {
-            findings
+            review
                 .add(
                     rules::ROLES_NOT_ALTERNATING,
                     index,
@@ -206,12 +265,12 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
                 .list("content")
                 .all(|block| block.get("text").is_some_and(Json::is_empty))
             {
-                let finding = findings.add(
+                let breach = review.add(
                     rules::EMPTY_ERROR_RESULT,
                     index,
                     "a result with the status `error` has no content",
                 );
-                finding
+                breach
                     .quote("cannot be empty when status value is error")
                     .cure(Cure::Set(result, "content", r#"[{"text":"(empty)"}]"#));
             }
@@ -223,7 +282,7 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
             .all_parts()
             .find(|(.., part)| matches!(part.kind, Kind::Call | Kind::Result))
     {
-        findings
+        review
             .add(
                 rules::MISSING_TOOL_CONFIG,
                 index,
@@ -231,56 +290,25 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
             )
             .quote("toolConfig field must be defined");
     }
-    rules::split_results(
-        findings,
-        &history.answers(),
-        "Expected toolResult blocks at",
-    );
-    claude::rules(findings);
+    rules::split_results(review, &history.matches(), "Expected toolResult blocks at");
+    claude::rules(review);
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    fill(
-        out,
-        r#"{"role":"%","content":["#,
-        &[super::role_name(draft.role, "assistant")],
-    );
-    if let Some(thinking) = draft.thinking {
-        item(
-            out,
-            r#"{"reasoningContent":{"reasoningText":{"text":$,"signature":$}}}"#,
-            &[thinking, &draft.signature()],
-        );
-    }
-    if draft.server_tool {
-        let id = format!("srvtooluse_{}", draft.serial);
-        item(
-            out,
-            r#"{"toolUse":{"toolUseId":$,"name":"nova_code_interpreter","input":{"snippet":"1"},"type":"server_tool_use"}}"#,
-            &[&id],
-        );
-        item(
-            out,
-            r#"{"toolResult":{"toolUseId":$,"content":[{"text":"1"}]}}"#,
-            &[&id],
-        );
-    }
-    for result in draft.results {
-        item(
-            out,
-            r#"{"toolResult":{"toolUseId":$,"content":[{"text":$}]}}"#,
-            &[result.id, result.text],
-        );
-    }
-    if draft.has_text() {
-        item(out, r#"{"text":$}"#, &[&draft.words()]);
-    }
-    for call in draft.calls {
-        item(
-            out,
-            r#"{"toolUse":{"toolUseId":$,"name":$,"input":%}}"#,
-            &[call.id, call.name, call.arguments],
-        );
+    const THINKING: &str = r#"{"reasoningContent":{"reasoningText":{"text":$,"signature":$}}}"#;
+    const SERVER_TOOL: &str = r#"{"toolUse":{"toolUseId":"srvtooluse_%","name":"nova_code_interpreter","input":{"snippet":"1"},"type":"server_tool_use"}},{"toolResult":{"toolUseId":"srvtooluse_%","content":[{"text":"1"}]}}"#;
+    const CALL: &str = r#"{"toolUse":{"toolUseId":$,"name":$,"input":%}}"#;
+    let role = super::role_name(draft.role, "assistant");
+    fill(out, r#"{"role":"%","content":["#, &[role]);
+    for part in &draft.parts {
+        match part {
+            Part::Thinking(text) => item(out, THINKING, &[text, &draft.signature()]),
+            Part::ServerTool => item(out, SERVER_TOOL, &[&*draft.serial.to_string(); 2]),
+            Part::Result { id, text, .. } => item(out, RESULT, &[id, text]),
+            Part::Text(text) => item(out, r#"{"text":$}"#, &[text]),
+            Part::Call(call) => item(out, CALL, &call.fields()),
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+        }
     }
     out.push_str("]}");
 }

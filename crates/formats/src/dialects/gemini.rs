@@ -2,34 +2,35 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::mem::take;
 
-use foldhash::HashMap;
-use trimcheck_oracle::Role;
-
-use super::{Dialect, Signal};
-use crate::draft::{Draft, Layout};
-use crate::history::{History, Id, Kind, Part, Scope};
-use crate::reader::{Read, Reader, role_of};
-use crate::rules::{self, Cure, Findings};
+use foldhash::{HashMap, HashSet};
+use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{Adjacency, Role};
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "gemini",
+use super::{Dialect, Signal, links};
+use crate::history::{History, Id, Kind, ReadPart, Scope};
+use crate::reader::{Read, Reader, role_of};
+use crate::recipient::{Api, Claude, Family, Recipient, Stance, Words};
+use crate::rules::calls::{CallRules, name_rule};
+use crate::rules::{self, Cure, Review};
+use crate::tariff;
+
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: false,
-        mid_history_system: false,
         merged_results: true,
-        mixed_user_content: true,
         split_calls: false,
         reasoning_items: false,
-        thinking: true,
-        server_tools: true,
         empty_text: true,
-        approvals: false,
-        invalid_calls: false,
+        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
     },
     is_framework: false,
+    api: API,
     list_keys: &["contents"],
     system: &[
         &["systemInstruction"],
@@ -45,6 +46,7 @@ pub(crate) const DIALECT: Dialect = Dialect {
         &["generation_config", "response_schema"],
     ],
     id_keys: ["id", "id"],
+    reads_tool_calls: false,
     signal: |message| {
         Signal::of(
             message.has("parts") && !message.list("parts").any(|part| part.has("type")),
@@ -55,10 +57,57 @@ pub(crate) const DIALECT: Dialect = Dialect {
     read,
     link,
     rules,
+    author: |_| None,
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: false,
+        each: |review, index, call| name_rule(review, index, call, ""),
+    },
+    on_empty: |_| (Stance::Unsure, ""),
+    since: altered_signatures,
     compose,
+    user_like: None,
     failure,
     results_message: [r#"{"role":"user","parts":["#, "]}"],
 };
+
+const API: Api = Api {
+    has_providers: false,
+    claude: Claude::Never,
+    refuses_leading_call: true,
+    on_leading_assistant: |_| Stance::Unsure,
+    on_trailing_assistant: |recipient| match recipient.version_of(Family::Gemini) {
+        Some((3, 5)) if recipient.model_has("flash-lite") => Stance::Rejected,
+        Some(version) if version < (3, 6) => Stance::Accepted,
+        known => Stance::rejected_if(known.is_some() && recipient.model_has("flash")),
+    },
+    adjacency: |_| Adjacency::Required,
+    id_fault: |_, _| None,
+    words: |_| WORDS,
+    tariff: |_| Some(tariff::GEMINI),
+};
+
+const OUT_OF_ORDER: &str = "function response turn comes immediately after a function call turn";
+const MISCOUNTED: &str = "number of function response parts is equal";
+const NO_USER: &str = "function call turn comes immediately after a user turn";
+const ENDS_ON_MODEL: &str = "ending with a model turn are not supported";
+const WORDS: Words = &[
+    (ORPHAN_RESULT, OUT_OF_ORDER),
+    (UNANSWERED_CALL, MISCOUNTED),
+    (DUPLICATE_RESULT, MISCOUNTED),
+    (DUPLICATE_CALL_ID, "Request contains an invalid argument"),
+    (RESULT_NOT_ADJACENT, OUT_OF_ORDER),
+    (rules::STARTS_ON_CALL, NO_USER),
+    (rules::ENDS_ON_ASSISTANT, ENDS_ON_MODEL),
+];
+
+/// A call of the current turn without its thought signature.
+fn on_unsigned_call(recipient: &Recipient) -> Stance {
+    match recipient.version_of(Family::Gemini) {
+        Some(version) if version < (3, 0) => Stance::Accepted,
+        known => Stance::rejected_if(known.is_some()),
+    }
+}
 
 /// `function` and `tool` are what older clients send results under.
 const ROLES: &[(&str, Role)] = &[
@@ -71,7 +120,7 @@ const ROLES: &[(&str, Role)] = &[
 ];
 const CALL: &[&str] = &["functionCall", "function_call"];
 const RESPONSE: &[&str] = &["functionResponse", "function_response"];
-pub(crate) const SIGNATURE: &[&str] = &["thoughtSignature", "thought_signature"];
+const SIGNATURE: &[&str] = &["thoughtSignature", "thought_signature"];
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = if message.has("role") {
@@ -137,11 +186,11 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>) -> Read<()> {
 }
 
 fn link(history: &mut History) {
-    super::join_after_calls(history, |history, index| history.makes_calls(index));
+    links::join_after_calls(history, |history, index| history.makes_calls(index));
     let mut step = Step::default();
     for index in 0..history.len() {
         if history.makes_calls(index) && !history.messages[index].joins {
-            std::mem::take(&mut step).pair(history);
+            take(&mut step).pair(history);
         }
         step.moved_on |= !step.calls.is_empty()
             && !history.makes_calls(index)
@@ -243,26 +292,26 @@ impl Step {
     }
 }
 
-fn rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     let turn_start = history
         .messages
         .iter()
         .rposition(|message| message.is_human() || message.role == Role::Summary);
     for (index, message) in history.messages.iter().enumerate() {
         if message.parts.is_empty() {
-            findings
+            review
                 .add(rules::EMPTY_MESSAGE, index, "a content has no parts")
                 .quote("contents.parts must not be empty")
                 .cure(Cure::Drop);
         }
         if message.role == Role::System {
-            let finding = findings.add(
+            let breach = review.add(
                 rules::UNSUPPORTED_SYSTEM_ROLE,
                 index,
                 "a content has the role `system`",
             );
-            finding
+            breach
                 .quote("Content with system role is not supported")
                 .cure(Cure::Set(message.json, "role", "\"user\""));
         }
@@ -274,57 +323,92 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
             continue;
         };
         if index > 0 && history.role(index - 1) == Some(Role::Ai) {
-            let finding = findings.add(
+            let breach = review.add(
                 rules::CALL_AFTER_MODEL_TEXT,
                 index,
                 "a content with calls follows another model content",
             );
-            finding
-                .quote("function call turn comes immediately after a user turn")
-                .cure(Cure::UserBefore);
+            breach.quote(NO_USER).cure(Cure::UserBefore);
         }
         if Some(index) > turn_start && call.block.any(SIGNATURE).is_none_or(Json::is_empty) {
             let key = SIGNATURE
                 .iter()
                 .find(|key| call.block.member(key).is_some())
                 .unwrap_or(&SIGNATURE[0]);
-            let finding = findings.add_if(
-                history.target().on_unsigned_call(),
+            let breach = review.add_if(
+                on_unsigned_call(history.recipient()),
                 rules::MISSING_SIGNATURE,
                 index,
                 "the first call of a step in the current turn has no thought signature",
             );
-            finding.quote("missing a thought_signature").cure(Cure::Set(
+            breach.quote("missing a thought_signature").cure(Cure::Set(
                 call.block,
                 key,
                 "\"skip_thought_signature_validator\"",
             ));
         }
     }
-    let answers = history.answers();
-    rules::split_results(
-        findings,
-        &answers,
-        "number of function response parts is equal",
-    );
-    for answer in answers {
-        let Some(call) = answer.call.map(|call| &history.parts[call.at]) else {
+    let matches = history.matches();
+    rules::split_results(review, &matches, MISCOUNTED);
+    for matched in matches {
+        let Some(call) = matched.call.map(|call| &history.parts[call.at]) else {
             continue;
         };
-        let response = &history.parts[answer.result.at];
+        let response = &history.parts[matched.result.at];
         let ids_differ =
             call.id().is_some() && response.id().is_some() && call.id_text() != response.id_text();
         if ids_differ || call.name_text() != response.name_text() {
-            findings.add(
+            review.add(
                 rules::RESULT_MISMATCH,
-                answer.result.index,
+                matched.result.index,
                 "a response has another name or id than the call in its position",
             );
         }
     }
 }
 
-fn failure(call: &Part, _: Json, text: &str) -> Option<String> {
+fn altered_signatures(review: &mut Review, before: &History, origins: &[Option<usize>]) {
+    let after = review.history;
+    let signatures = |history: &History, index| -> HashSet<String> {
+        // SDKs rewrite base64 in its URL-safe alphabet.
+        let normal = |signature: Json| {
+            signature
+                .text()
+                .trim_end_matches('=')
+                .replace('-', "+")
+                .replace('_', "/")
+        };
+        let is_real = |signature: &Json| {
+            !signature.is("skip_thought_signature_validator")
+                && !signature.is("context_engineering_is_the_way_to_go")
+        };
+        history
+            .blocks(index)
+            .filter_map(|part| part.block.any(SIGNATURE))
+            .filter(is_real)
+            .map(normal)
+            .collect()
+    };
+    for (index, origin) in origins.iter().enumerate().take(after.len()) {
+        let Some(old) = origin
+            .filter(|&origin| origin < before.len())
+            .map(|origin| signatures(before, origin))
+        else {
+            continue;
+        };
+        if !old.is_empty() && !signatures(after, index).is_subset(&old) {
+            review
+                .add(
+                    rules::THINKING_ALTERED,
+                    index,
+                    "a thought signature was edited",
+                )
+                .quote("Corrupted thought signature");
+        }
+    }
+}
+
+fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
     let id = call
         .id()
         .map_or(String::new(), |id| format!("\"id\":{},", id.raw()));
@@ -335,41 +419,25 @@ fn failure(call: &Part, _: Json, text: &str) -> Option<String> {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    fill(
-        out,
-        r#"{"role":"%","parts":["#,
-        &[super::role_name(draft.role, "model")],
-    );
-    if let Some(thinking) = draft.thinking {
-        item(out, r#"{"text":$,"thought":true}"#, &[thinking]);
-    }
-    if draft.server_tool {
-        item(
-            out,
-            r#"{"executableCode":{"language":"PYTHON","code":"print(1)"}},{"codeExecutionResult":{"outcome":"OUTCOME_OK","output":"1"}}"#,
-            &[],
-        );
-    }
-    for result in draft.results {
-        item(
-            out,
-            r#"{"functionResponse":{"id":$,"name":$,"response":{"output":$}}}"#,
-            &[result.id, result.name, result.text],
-        );
-    }
-    if draft.has_text() {
-        item(out, r#"{"text":$}"#, &[&draft.words()]);
-    }
-    for (nth, call) in draft.calls.iter().enumerate() {
-        item(
-            out,
-            r#"{"functionCall":{"id":$,"name":$,"args":%}"#,
-            &[call.id, call.name, call.arguments],
-        );
-        if nth == 0 {
-            fill(out, r#","thoughtSignature":$"#, &[&draft.signature()]);
+    const SERVER_TOOL: &str = r#"{"executableCode":{"language":"PYTHON","code":"print(1)"}},{"codeExecutionResult":{"outcome":"OUTCOME_OK","output":"1"}}"#;
+    const RESULT: &str = r#"{"functionResponse":{"id":$,"name":$,"response":{"output":$}}}"#;
+    const CALL: &str = r#"{"functionCall":{"id":$,"name":$,"args":%}"#;
+    // Only the first call is signed.
+    let mut signature = filled(r#","thoughtSignature":$"#, &[&draft.signature()]);
+    let role = super::role_name(draft.role, "model");
+    fill(out, r#"{"role":"%","parts":["#, &[role]);
+    for part in &draft.parts {
+        match part {
+            Part::Thinking(text) => item(out, r#"{"text":$,"thought":true}"#, &[text]),
+            Part::ServerTool => item(out, SERVER_TOOL, &[]),
+            Part::Result { id, name, text } => item(out, RESULT, &[id, name, text]),
+            Part::Text(text) => item(out, r#"{"text":$}"#, &[text]),
+            Part::Call(call) => {
+                item(out, CALL, &call.fields());
+                out.extend([&*take(&mut signature), "}"]);
+            }
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
-        out.push('}');
     }
     out.push_str("]}");
 }

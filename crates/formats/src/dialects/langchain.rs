@@ -1,43 +1,55 @@
 //! LangChain's serialized messages: `messages_to_dict`, `dumpd`, `model_dump`, and their JS twins.
 
 use foldhash::HashSet;
-use trimcheck_oracle::Role;
-
-use super::{Dialect, Signal, anthropic, openai_chat};
-use crate::draft::{Draft, Layout};
-use crate::history::{Kind, Part};
-use crate::reader::{Read, Reader, role_of};
-use crate::terminal::excerpt;
+use trimcheck_cases::Feature::{InvalidCalls, ManySystem, MidSystem, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
+use trimcheck_oracle::Role;
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "langchain",
+use super::{Dialect, Signal, UNKNOWN_API, anthropic, openai_chat};
+use crate::error::excerpt;
+use crate::history::{Kind, ReadPart};
+use crate::reader::{Read, Reader, role_of};
+use crate::recipient::{Api, Stance};
+use crate::rules::calls::{CallRules, name_rule};
+use crate::rules::comparison;
+
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: true,
-        mid_history_system: true,
         merged_results: false,
-        mixed_user_content: false,
         split_calls: false,
         reasoning_items: false,
-        thinking: true,
-        server_tools: false,
         empty_text: true,
-        approvals: false,
-        invalid_calls: true,
+        holds: Features::from_slice(&[InvalidCalls, ManySystem, MidSystem, Thinking]),
     },
     is_framework: true,
+    api: Api {
+        words: |_| openai_chat::WORDS,
+        ..UNKNOWN_API
+    },
     list_keys: &["messages"],
     system: &[&["system"]],
     tools: &[&["tools"]],
     schema: &[],
     id_keys: ["id", "tool_call_id"],
+    reads_tool_calls: true,
     signal: |message| Signal::of(class_of(message).is_some(), false),
     body_signal: |_| Signal::None,
     read,
     link: openai_chat::link,
     rules: |_| {},
+    author: |message| fields_of(message).get("name"),
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: true,
+        each: |review, index, call| name_rule(review, index, call, ""),
+    },
+    on_empty: |_| (Stance::Unsure, ""),
+    since: comparison::thinking,
     compose,
+    user_like: Some(human_like),
     failure,
     results_message: ["", ""],
 };
@@ -74,7 +86,7 @@ fn class_of(message: Json) -> Option<Class> {
 }
 
 /// The object that holds a message's fields.
-pub(crate) fn fields_of(message: Json) -> Json {
+fn fields_of(message: Json) -> Json {
     message
         .any(&["data", "kwargs"])
         .filter(|fields| fields.is_object())
@@ -210,7 +222,7 @@ fn in_form_of(model: Json, [kind, class]: [&str; 2], fields: &str) -> String {
 }
 
 /// A user message in the form of the others, since each loader takes only its own.
-pub(crate) fn human_like(model: Json, text: &str) -> String {
+fn human_like(model: Json, text: &str) -> String {
     in_form_of(
         model,
         ["human", "HumanMessage"],
@@ -218,7 +230,7 @@ pub(crate) fn human_like(model: Json, text: &str) -> String {
     )
 }
 
-fn failure(call: &Part, message: Json, text: &str) -> Option<String> {
+fn failure(call: &ReadPart, message: Json, text: &str) -> Option<String> {
     let fields = filled(
         r#""content":$,"tool_call_id":$,"status":"error""#,
         &[text, &call.id_text()],
@@ -227,53 +239,44 @@ fn failure(call: &Part, message: Json, text: &str) -> Option<String> {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
+    const CALL: &str = r#"{"type":"tool_call","id":$,"name":$,"args":%}"#;
+    const INVALID: &str = r#","invalid_tool_calls":[{"type":"invalid_tool_call","id":$,"name":$,"args":$,"error":"not JSON"}]"#;
+    const RESULT: &str = r#"$,"name":$,"tool_call_id":$}}"#;
     let kind = match draft.role {
         Role::System => "system",
         Role::Human | Role::Summary => "human",
         Role::Ai => "ai",
         Role::Tool => "tool",
     };
-    fill(
-        out,
-        r#"{"type":"%","data":{"type":"%","id":"m%","content":"#,
-        &[kind, kind, &draft.serial.to_string()],
-    );
-    if let Some(result) = draft.results.first() {
-        fill(
-            out,
-            r#"$,"name":$,"tool_call_id":$"#,
-            &[result.text, result.name, result.id],
-        );
-    } else if let Some(thinking) = draft.thinking {
-        fill(out, r#"[{"type":"reasoning","reasoning":$}"#, &[thinking]);
-        if draft.has_text() {
-            item(out, r#"{"type":"text","text":$}"#, &[draft.text]);
+    let head = r#"{"type":"%","data":{"type":"%","id":"m%","content":"#;
+    fill(out, head, &[kind, kind, &draft.serial.to_string()]);
+    // Content is a string, unless a part before the text has made it a list of blocks.
+    let (mut words, mut blocks) = ("", "[".to_owned());
+    let (mut calls, mut invalid) = (r#","tool_calls":["#.to_owned(), String::new());
+    for part in &draft.parts {
+        match part {
+            Part::Result { id, name, text } => return fill(out, RESULT, &[text, name, id]),
+            Part::Thinking(text) => item(
+                &mut blocks,
+                r#"{"type":"reasoning","reasoning":$}"#,
+                &[text],
+            ),
+            Part::Text(text) if blocks == "[" => words = text,
+            Part::Text(text) => item(&mut blocks, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Call(call) if call.is_invalid => {
+                let [id, name, arguments] = call.fields();
+                invalid = filled(INVALID, &[id, name, arguments.trim_end_matches('}')]);
+            }
+            Part::Call(call) => item(&mut calls, CALL, &call.fields()),
+            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
-        out.push(']');
-    } else {
-        fill(out, "$", &[&draft.words()]);
+    }
+    match &*blocks {
+        "[" => fill(out, "$", &[words]),
+        blocks => fill(out, "%]", &[blocks]),
     }
     if draft.role == Role::Ai {
-        let (valid, invalid) = draft
-            .calls
-            .split_at(draft.calls.len().saturating_sub(draft.invalid_call.into()));
-        if let [call] = invalid {
-            let template = r#","invalid_tool_calls":[{"type":"invalid_tool_call","id":$,"name":$,"args":$,"error":"not JSON"}]"#;
-            fill(
-                out,
-                template,
-                &[call.id, call.name, call.arguments.trim_end_matches('}')],
-            );
-        }
-        out.push_str(r#","tool_calls":["#);
-        for call in valid {
-            item(
-                out,
-                r#"{"type":"tool_call","id":$,"name":$,"args":%}"#,
-                &[call.id, call.name, call.arguments],
-            );
-        }
-        out.push(']');
+        fill(out, "%%]", &[&invalid, &calls]);
     }
     out.push_str("}}");
 }

@@ -1,21 +1,97 @@
 //! One module for each format: how to recognize, read, judge and write it.
 
-pub(crate) mod ai_sdk;
-pub(crate) mod anthropic;
-pub(crate) mod bedrock;
-pub(crate) mod gemini;
-pub(crate) mod langchain;
-pub(crate) mod openai_chat;
-pub(crate) mod openai_responses;
+mod ai_sdk;
+mod anthropic;
+mod bedrock;
+mod claude;
+mod gemini;
+mod langchain;
+mod links;
+mod openai_chat;
+mod openai_responses;
 
-use foldhash::HashMap;
-use trimcheck_oracle::Role;
+use std::borrow::Cow;
 
-use crate::draft::{Draft, Layout};
-use crate::history::{Answer, History, Kind, NONE, Part};
-use crate::reader::{Read, Reader};
-use crate::rules::Findings;
+use trimcheck_cases::{Draft, Layout, Part};
 use trimcheck_json::Json;
+use trimcheck_oracle::{Adjacency, Role};
+
+use crate::format::Format;
+use crate::history::{History, ReadPart};
+use crate::reader::{ReadFn, SUMMARY_HEADING};
+use crate::recipient::{Api, Claude, Family, Provider, Recipient, Stance};
+use crate::rules::Review;
+use crate::rules::calls::CallRules;
+use crate::rules::comparison::Since;
+use crate::rules::order::OnEmpty;
+use crate::tariff;
+
+pub(crate) fn of(format: Format) -> &'static Dialect {
+    match format {
+        Format::OpenAiChat => &openai_chat::DIALECT,
+        Format::OpenAiResponses => &openai_responses::DIALECT,
+        Format::Anthropic => &anthropic::DIALECT,
+        Format::Gemini => &gemini::DIALECT,
+        Format::Bedrock => &bedrock::DIALECT,
+        Format::LangChain => &langchain::DIALECT,
+        Format::AiSdk => &ai_sdk::DIALECT,
+    }
+}
+
+/// Who gets a request in `format`. A framework converts it for the provider's own API.
+pub(crate) fn recipient(format: Format, provider: Option<Provider>, model: &str) -> Recipient {
+    use Provider::*;
+    let is_framework = of(format).is_framework;
+    Recipient::new(provider, model, is_framework, |provider, family| {
+        let sent_as = match provider.filter(|_| is_framework) {
+            None => format,
+            Some(OpenAi | Azure | Mistral | DeepSeek) => Format::OpenAiChat,
+            Some(Anthropic) => Format::Anthropic,
+            Some(Vertex) if family == Family::Claude => Format::Anthropic,
+            Some(Gemini | Vertex) => Format::Gemini,
+            Some(Bedrock) => Format::Bedrock,
+        };
+        &of(sent_as).api
+    })
+}
+
+/// The likeliest format of a request whose JSON would suit several.
+pub(crate) fn likeliest(provider: Option<Provider>, model: &str, has_system_role: bool) -> Format {
+    let is_claude = model.contains("claude") && !model.contains('/') && !has_system_role;
+    match provider {
+        Some(Provider::Anthropic) => Format::Anthropic,
+        None | Some(Provider::Bedrock | Provider::Vertex) if is_claude => Format::Anthropic,
+        _ => Format::OpenAiChat,
+    }
+}
+
+impl Format {
+    /// The key under which a request body holds the messages.
+    pub fn list_key(self) -> &'static str {
+        of(self).list_keys[0]
+    }
+
+    /// Which histories it can express, with its usual provider.
+    pub fn layout(self) -> Layout {
+        of(self).layout
+    }
+
+    /// Appends exactly one message, as compact JSON. A summary is a user message under
+    /// [`SUMMARY_HEADING`].
+    pub fn compose(self, draft: &Draft, out: &mut String) {
+        let mut draft = Cow::Borrowed(draft);
+        if draft.role == Role::Summary
+            && let Some(Part::Text(text)) = draft.to_mut().parts.first_mut()
+        {
+            *text = headed(text);
+        }
+        (of(self).compose)(&draft, out);
+    }
+}
+
+pub(crate) fn headed(summary: &str) -> String {
+    format!("{SUMMARY_HEADING}\n\n{summary}")
+}
 
 /// How strongly some JSON points to a format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,32 +115,54 @@ impl Signal {
 /// Paths into a request body. The first that exists counts.
 type Paths = &'static [&'static [&'static str]];
 
-/// All that the rest of the crate knows about a format.
+/// All that differs by format. No field has a default, so a new format must decide on each.
 pub(crate) struct Dialect {
-    pub name: &'static str,
     pub layout: Layout,
     /// It has no server of its own, and is converted for a provider.
     pub is_framework: bool,
+    /// For a framework, what is known when the provider is not.
+    pub api: Api,
     pub list_keys: &'static [&'static str],
     pub system: Paths,
     pub tools: Paths,
-    /// The schema of a structured answer.
     pub schema: Paths,
     /// Where a call keeps its id, and where a result does, in the block or in its one member.
     pub id_keys: [&'static str; 2],
+    /// It reads the calls under a message's `tool_calls`.
+    pub reads_tool_calls: bool,
     pub signal: fn(Json) -> Signal,
     pub body_signal: fn(Json) -> Signal,
-    pub read: for<'t> fn(&mut Reader<'t>, Json<'t>) -> Read,
+    pub read: ReadFn,
     /// Joins, pins and hides what takes more than one message to see.
     pub link: fn(&mut History),
-    pub rules: for<'t> fn(&mut Findings<'_, 't>),
+    /// The name of a message's author, where the model is shown one.
+    pub author: fn(Json) -> Option<Json>,
+    pub rules: for<'t> fn(&mut Review<'_, 't>),
+    pub calls: CallRules,
+    pub on_empty: OnEmpty,
+    pub since: Since,
     pub compose: fn(&Draft, &mut String),
+    /// Writes a user message with this text in the form of another, where there are several forms.
+    pub user_like: Option<fn(Json, &str) -> String>,
     /// Writes a failed result with this text, for a call in this message: a block if the layout
     /// merges results, else a message. Nothing if the call takes no text for an answer.
-    pub failure: fn(&Part, Json, &str) -> Option<String>,
+    pub failure: fn(&ReadPart, Json, &str) -> Option<String>,
     /// What goes before and after the blocks of a message of results, if the layout merges them.
     pub results_message: [&'static str; 2],
 }
+
+/// What holds for a framework's messages whatever the provider.
+const UNKNOWN_API: Api = Api {
+    has_providers: false,
+    claude: Claude::Maybe,
+    refuses_leading_call: false,
+    on_leading_assistant: |_| Stance::Accepted,
+    on_trailing_assistant: |_| Stance::Accepted,
+    adjacency: |_| Adjacency::Required,
+    id_fault: |_, _| None,
+    words: |_| &[],
+    tariff: |recipient| (!recipient.model_is_named()).then_some(tariff::OPENAI),
+};
 
 /// Whether any block of a message's content has one of these types.
 fn has_block(message: Json, types: &[&str]) -> bool {
@@ -82,69 +180,53 @@ fn role_name(role: Role, model: &'static str) -> &'static str {
     }
 }
 
-/// The provider merges consecutive messages of the model, so its calls stay open across them.
-fn join_after_calls(history: &mut History, also_joins: impl Fn(&History, usize) -> bool) {
-    let mut calling = false;
-    for index in 0..history.len() {
-        if history.role(index) != Some(Role::Ai) {
-            calling = false;
-            continue;
-        }
-        history.messages[index].joins |= calling && also_joins(history, index);
-        calling = (calling && history.messages[index].joins) || history.makes_calls(index);
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::recipient::Stance::{Accepted, Rejected, Unsure};
 
-/// Hides the optional calls that have no result, and the optional results that have no call.
-fn hide_unpaired_optionals(history: &mut History) {
-    if !history.parts.iter().any(|part| part.optional) {
-        return;
-    }
-    let mut paired = vec![false; history.parts.len()];
-    for answer in history.answers() {
-        if let Some(call) = answer.call {
-            (paired[call.at], paired[answer.result.at]) = (true, true);
+    #[test]
+    fn claude_models_are_told_apart_by_name() {
+        for (model, trailing, system, stale) in [
+            ("claude-3-7-sonnet@20250219", Accepted, Rejected, Accepted),
+            ("claude-sonnet-4-20250514", Accepted, Rejected, Accepted),
+            (
+                "us.anthropic.claude-opus-4-6-v1",
+                Rejected,
+                Rejected,
+                Accepted,
+            ),
+            ("anthropic/claude-opus-4.8", Rejected, Accepted, Accepted),
+            ("claude-fable-5", Rejected, Accepted, Accepted),
+            ("claude-fable-5-1", Rejected, Accepted, Rejected),
+            ("claude-haiku-5-5", Unsure, Unsure, Rejected),
+            ("", Unsure, Unsure, Unsure),
+        ] {
+            let recipient = super::recipient(Format::Anthropic, None, model);
+            let stances = (
+                recipient.on_trailing_assistant(),
+                recipient.on_system_role(),
+                recipient.on_stale_thinking(),
+            );
+            assert_eq!(stances, (trailing, system, stale), "{model}");
         }
     }
-    for (part, paired) in history.parts.iter_mut().zip(paired) {
-        if part.optional && !paired {
-            part.link = NONE;
+
+    #[test]
+    fn only_a_makers_own_model_name_implies_the_provider() {
+        for (model, provider) in [
+            ("", Some(Provider::OpenAi)),
+            ("o4-mini", Some(Provider::OpenAi)),
+            ("ministral-3b-latest", Some(Provider::Mistral)),
+            ("deepseek-v4-flash", Some(Provider::DeepSeek)),
+            ("mistralai/Mistral-7B-Instruct-v0.3", None),
+            ("deepseek-r1:8b", None),
+        ] {
+            assert_eq!(
+                super::recipient(Format::OpenAiChat, None, model).provider,
+                provider,
+                "{model}"
+            );
         }
     }
-}
-
-/// Where the server holds earlier turns, a result may answer a call that is not in the request.
-/// That call still needs it, so it is pinned.
-fn pin_results_of_stored_calls(history: &mut History) {
-    for Answer { result, .. } in history
-        .answers()
-        .into_iter()
-        .filter(|answer| answer.call.is_none())
-    {
-        history.parts[result.at].link = NONE;
-        history.messages[result.index].pinned = true;
-    }
-}
-
-/// Ties each server-side result to its call, which can be in an earlier message.
-fn tie_server_results(history: &mut History, caller: fn(Json) -> Option<Json>) {
-    let mut calls = HashMap::default();
-    let mut spans = Vec::new();
-    for (index, _, part) in history.all_parts() {
-        let needs = match part.kind {
-            Kind::ServerCall => {
-                calls.insert(part.id_text(), index);
-                continue;
-            }
-            Kind::ServerResult => part.id(),
-            Kind::Call if !calls.is_empty() => caller(part.block),
-            _ => None,
-        };
-        spans.extend(
-            needs
-                .and_then(|id| calls.get(&id.text()))
-                .map(|&call| (call, index)),
-        );
-    }
-    history.tie(spans);
 }

@@ -1,37 +1,36 @@
 //! OpenAI Chat Completions, with the rules of Mistral and DeepSeek.
 
-use trimcheck_oracle::Role;
+use trimcheck_cases::Feature::{ManySystem, MidSystem};
+use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_json::template::{fill, filled, item};
+use trimcheck_json::{Json, quoted};
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{Adjacency, Role};
 
 use super::{Dialect, Signal, has_block};
-use crate::draft::{Draft, Layout};
-use crate::history::{History, Kind};
+use crate::history::{History, Kind, ReadPart};
 use crate::reader::{Read, Reader, role_of};
-use crate::rules::{self, Cure, Findings};
-use crate::target::{Family, Verdict};
-use trimcheck_json::Json;
-use trimcheck_json::template::{fill, filled, item};
+use crate::recipient::{Api, Claude, Family, IdFault, Provider, Recipient, Stance, Words};
+use crate::rules::calls::{CallRules, is_json_object, is_longer, is_made_of, name_rule};
+use crate::rules::{self, Cure, Review, comparison};
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "openai-chat",
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: true,
-        mid_history_system: true,
         merged_results: false,
-        mixed_user_content: false,
         split_calls: false,
         reasoning_items: false,
-        thinking: false,
-        server_tools: false,
         empty_text: true,
-        approvals: false,
-        invalid_calls: false,
+        holds: Features::from_slice(&[ManySystem, MidSystem]),
     },
     is_framework: false,
+    api: API,
     list_keys: &["messages"],
     system: &[&["system"]],
     tools: &[&["tools"], &["functions"]],
     schema: &[&["response_format", "json_schema"]],
     id_keys: ["id", "tool_call_id"],
+    reads_tool_calls: true,
     signal,
     body_signal: |body| {
         Signal::of(
@@ -42,10 +41,95 @@ pub(crate) const DIALECT: Dialect = Dialect {
     read,
     link,
     rules,
+    author: |message| message.get("name"),
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: true,
+        each: each_call,
+    },
+    on_empty: |_| (Stance::Unsure, ""),
+    since: comparison::thinking,
     compose,
+    user_like: None,
     failure: |call, _, text| Some(filled(RESULT, &[&call.id_text(), text])),
     results_message: ["", ""],
 };
+
+const API: Api = Api {
+    has_providers: true,
+    claude: Claude::Never,
+    refuses_leading_call: false,
+    on_leading_assistant: |_| Stance::Accepted,
+    on_trailing_assistant: |_| Stance::Accepted,
+    adjacency: |_| Adjacency::Required,
+    id_fault,
+    words: |recipient| match recipient.provider {
+        Some(Provider::Mistral) => MISTRAL_WORDS,
+        Some(Provider::DeepSeek) => DEEPSEEK_WORDS,
+        _ => WORDS,
+    },
+    tariff: |_| None,
+};
+
+const NO_CALL: &str = "must be a response to a preceeding message";
+const MISCOUNTED: &str = "Not the same number of function calls and responses";
+pub(super) const WORDS: Words = &[
+    (ORPHAN_RESULT, NO_CALL),
+    (UNANSWERED_CALL, "did not have response messages"),
+    (DUPLICATE_RESULT, "Duplicate value for 'tool_call_id'"),
+    (DUPLICATE_CALL_ID, NO_CALL),
+    (RESULT_NOT_ADJACENT, "did not have response messages"),
+];
+const MISTRAL_WORDS: Words = &[
+    (ORPHAN_RESULT, "Unexpected role"),
+    (UNANSWERED_CALL, MISCOUNTED),
+    (DUPLICATE_RESULT, MISCOUNTED),
+    (DUPLICATE_CALL_ID, "Duplicate tool call id"),
+    (RESULT_NOT_ADJACENT, "Unexpected role"),
+    (rules::ENDS_ON_ASSISTANT, "Expected last role User or Tool"),
+];
+const DEEPSEEK_WORDS: Words = &[
+    (ORPHAN_RESULT, "must be a response to a preceding message"),
+    (UNANSWERED_CALL, "insufficient tool messages following"),
+    (RESULT_NOT_ADJACENT, "insufficient tool messages following"),
+];
+
+fn id_fault(recipient: &Recipient, id: &str) -> Option<IdFault> {
+    if recipient.is_openai() && is_longer(id, 40) {
+        return Some((Stance::Unsure, "is over 40 characters", "string too long"));
+    }
+    let fault = "is not 9 letters and digits, as older Mistral models demand";
+    let is_refused = recipient.is_mistral() && (id.len() != 9 || !is_made_of(id, b""));
+    is_refused.then_some((Stance::Unsure, fault, "with a length of 9"))
+}
+
+fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
+    name_rule(review, index, call, "function.name': empty string");
+    if !call.block.has("custom") {
+        arguments_rule(review, index, call);
+    }
+}
+
+/// Both of OpenAI's formats take arguments as a string of JSON.
+pub(super) fn arguments_rule<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
+    let (recipient, rule) = (review.history.recipient(), rules::INVALID_ARGUMENTS);
+    let Some(arguments) = call.body() else { return };
+    if !arguments.is_string() && !recipient.is_mistral() {
+        let stance = Stance::rejected_if(recipient.is_openai());
+        let kind = arguments.kind();
+        let sentence = format!("the arguments are {kind}, not a string of JSON");
+        review
+            .add_if(stance, rule, index, sentence)
+            .cure(Cure::Stringify(arguments));
+    } else if review.level(Stance::Unsure, rule).is_some()
+        && arguments.is_string()
+        && !arguments.is_empty()
+        && !is_json_object(&arguments.text())
+    {
+        let sentence = "the arguments do not parse as a JSON object, which some servers refuse";
+        review.add_if(Stance::Unsure, rule, index, sentence);
+    }
+}
 
 const RESULT: &str = r#"{"role":"tool","tool_call_id":$,"content":$}"#;
 
@@ -159,7 +243,7 @@ pub(super) fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
 }
 
 pub(super) fn link(history: &mut History) {
-    let mistral = history.target().is_mistral();
+    let mistral = history.recipient().is_mistral();
     for index in 1..history.len() {
         history.messages[index].joins = match history.messages[index].role {
             Role::Tool => {
@@ -177,12 +261,12 @@ pub(super) fn link(history: &mut History) {
     }
 }
 
-fn rules<'t>(findings: &mut Findings<'_, 't>) {
-    let history = findings.history;
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
     for index in 0..history.len() {
-        content_rules(findings, index);
+        content_rules(review, index);
         if history.role(index) == Some(Role::Ai) {
-            call_rules(findings, index);
+            call_rules(review, index);
         }
         let unanswered = history.holds(index, Kind::LegacyCall)
             && index + 1 < history.len()
@@ -190,21 +274,21 @@ fn rules<'t>(findings: &mut Findings<'_, 't>) {
         if unanswered
             || (history.holds(index, Kind::LegacyResult) && !history.messages[index].joins)
         {
-            findings.add(
+            review.add(
                 rules::UNPAIRED_FUNCTION,
                 index,
                 "a `function_call` and its `function` message are not side by side",
             );
         }
     }
-    if history.target().is_mistral() || history.target().family == Family::Qwen {
-        role_order_rules(findings);
+    if history.recipient().is_mistral() || history.recipient().family == Family::Qwen {
+        role_order_rules(review);
     }
 }
 
-fn content_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
-    let history = findings.history;
-    let (message, target) = (&history.messages[index], history.target());
+fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let (message, recipient) = (&history.messages[index], history.recipient());
     let content = message.content().or_else(|| message.json.get("content"));
     if content
         .is_some_and(|content| !content.is_empty() && (content.is_string() || content.is_array()))
@@ -212,24 +296,24 @@ fn content_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
         return;
     }
     let has_calls = history.holds(index, Kind::Call) || history.holds(index, Kind::LegacyCall);
-    let verdict = Verdict::rejected_if(target.is_openai());
+    let stance = Stance::rejected_if(recipient.is_openai());
     match content {
         Some(content) if !content.is_string() && !content.is_array() => {
-            let finding = findings.add_if(
-                verdict,
+            let breach = review.add_if(
+                stance,
                 rules::INVALID_CONTENT,
                 index,
                 format!("the content is {}", content.kind()),
             );
-            finding
+            breach
                 .quote("expected one of a string or array of objects")
                 .cure(Cure::Stringify(content));
         }
         _ if has_calls => {}
-        _ if message.role == Role::Ai && target.is_mistral() => {
-            findings
+        _ if message.role == Role::Ai && recipient.is_mistral() => {
+            review
                 .add_if(
-                    Verdict::Rejected,
+                    Stance::Rejected,
                     rules::EMPTY_MESSAGE,
                     index,
                     "an assistant message has neither content nor calls",
@@ -239,13 +323,13 @@ fn content_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
         None if !history.holds(index, Kind::LegacyResult)
             && message.json.any(&["audio", "refusal"]).is_none() =>
         {
-            let finding = findings.add_if(
-                verdict,
+            let breach = review.add_if(
+                stance,
                 rules::INVALID_CONTENT,
                 index,
                 "the content is null or missing",
             );
-            finding.quote("expected a string, got null").cure(Cure::Set(
+            breach.quote("expected a string, got null").cure(Cure::Set(
                 message.json,
                 "content",
                 "\"\"",
@@ -255,16 +339,16 @@ fn content_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
     }
 }
 
-fn call_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
-    let history = findings.history;
-    let (message, target) = (history.messages[index].json, history.target());
+fn call_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let (message, recipient) = (history.messages[index].json, history.recipient());
     let Some(list) = message.get("tool_calls") else {
         return;
     };
-    let by_openai = Verdict::rejected_if(target.is_openai());
+    let by_openai = Stance::rejected_if(recipient.is_openai());
     if list.is_empty() {
-        if !target.is_mistral() {
-            findings
+        if !recipient.is_mistral() {
+            review
                 .add_if(
                     by_openai,
                     rules::EMPTY_TOOL_CALLS,
@@ -276,8 +360,8 @@ fn call_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
         }
         return;
     }
-    if list.items().nth(128).is_some() && target.is_openai() {
-        findings
+    if list.items().nth(128).is_some() && recipient.is_openai() {
+        review
             .add(
                 rules::TOO_MANY_CALLS,
                 index,
@@ -286,52 +370,52 @@ fn call_rules<'t>(findings: &mut Findings<'_, 't>, index: usize) {
             .quote("array too long");
     }
     if history.holds(index, Kind::LegacyCall) {
-        findings.add_if(
+        review.add_if(
             by_openai,
             rules::MIXED_CALL_STYLES,
             index,
             "the message has both `function_call` and `tool_calls`",
         );
     }
-    if target.is_deepseek() && !message.has("reasoning_content") {
+    if recipient.is_deepseek() && !message.has("reasoning_content") {
         let thinking = history.request.path(&["thinking", "type"]);
-        if !thinking.map_or(target.model_has("deepseek-chat"), |mode| {
+        if !thinking.map_or(recipient.model_has("deepseek-chat"), |mode| {
             mode.is("disabled")
         }) {
-            let verdict = Verdict::rejected_if(thinking.is_some() || target.model_is_named());
-            let finding = findings.add_if(
-                verdict,
+            let stance = Stance::rejected_if(thinking.is_some() || recipient.model_is_named());
+            let breach = review.add_if(
+                stance,
                 rules::MISSING_REASONING_CONTENT,
                 index,
                 "a message with calls has no `reasoning_content`",
             );
-            finding
+            breach
                 .quote("must be passed back to the API")
                 .cure(Cure::Set(message, "reasoning_content", "\"\""));
         }
     }
 }
 
-fn role_order_rules(findings: &mut Findings) {
-    let history = findings.history;
-    let mistral = history.target().is_mistral();
+fn role_order_rules(review: &mut Review) {
+    let history = review.history;
+    let mistral = history.recipient().is_mistral();
     for index in (1..history.len()).filter(|&index| history.role(index) == Some(Role::System)) {
         let as_user = Cure::Set(history.messages[index].json, "role", "\"user\"");
         if !mistral {
-            let finding = findings.add_if(
-                Verdict::Unsure,
+            let breach = review.add_if(
+                Stance::Unsure,
                 rules::MISPLACED_SYSTEM,
                 index,
                 "a system message is not the first message",
             );
-            finding.quote("must be at the beginning").cure(as_user);
+            breach.quote("must be at the beginning").cure(as_user);
         } else if matches!(history.role(index - 1), Some(Role::Ai | Role::Tool)) {
-            let finding = findings.add(
+            let breach = review.add(
                 rules::MISPLACED_SYSTEM,
                 index,
                 "a system message follows an assistant or tool message",
             );
-            finding.quote("Unexpected role").cure(as_user);
+            breach.quote("Unexpected role").cure(as_user);
         }
     }
     if !mistral
@@ -341,7 +425,7 @@ fn role_order_rules(findings: &mut Findings) {
             .iter()
             .any(|message| matches!(message.role, Role::Human | Role::Summary))
     {
-        findings
+        review
             .add(
                 rules::NO_USER_MESSAGE,
                 None,
@@ -352,28 +436,25 @@ fn role_order_rules(findings: &mut Findings) {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    if let Some(result) = draft.results.first() {
-        return fill(out, RESULT, &[result.id, result.text]);
+    const CALL: &str = r#"{"id":$,"type":"function","function":{"name":$,"arguments":$}}"#;
+    let (mut content, mut reasoning, mut calls) = ("null".into(), String::new(), "[".to_owned());
+    for part in &draft.parts {
+        match part {
+            Part::Result { id, text, .. } => return fill(out, RESULT, &[id, text]),
+            Part::Text(text) => content = quoted(text),
+            Part::Thinking(text) => fill(&mut reasoning, r#","reasoning_content":$"#, &[text]),
+            Part::Call(call) => item(&mut calls, CALL, &call.fields()),
+            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+        }
     }
     let role = super::role_name(draft.role, "assistant");
-    if draft.has_text() {
-        fill(out, r#"{"role":"%","content":$"#, &[role, &draft.words()]);
-    } else {
-        out.push_str(r#"{"role":"assistant","content":null"#);
-    }
-    if let Some(thinking) = draft.thinking {
-        fill(out, r#","reasoning_content":$"#, &[thinking]);
-    }
-    if !draft.calls.is_empty() {
-        out.push_str(r#","tool_calls":["#);
-        for call in draft.calls {
-            item(
-                out,
-                r#"{"id":$,"type":"function","function":{"name":$,"arguments":$}}"#,
-                &[call.id, call.name, call.arguments],
-            );
-        }
-        out.push(']');
+    fill(
+        out,
+        r#"{"role":"%","content":%%"#,
+        &[role, &content, &reasoning],
+    );
+    if calls != "[" {
+        fill(out, r#","tool_calls":%]"#, &[&calls]);
     }
     out.push('}');
 }

@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 
 use trimcheck_core::{self as core, Cutoff, Error, Keep};
+use trimcheck_json::Tape;
 use trimcheck_oracle::{Levels, Role};
 
 use super::editor::user_message;
 use super::revision::Revision;
 use super::select::{NOT_THE_MODEL, View, newly_ends_on_assistant, views};
-use super::trim::with_overhead;
+use super::trim::{with_overhead, with_true_need};
 use super::{Action, EditError, Edited};
 use crate::count::{Counter, Counting};
 use crate::history::{History, Kind};
-use trimcheck_json::Tape;
+use crate::{detect, dialects};
 
 /// How [`cutoff`] and [`summarize`] split.
 #[derive(Clone, Debug)]
@@ -89,7 +90,22 @@ pub fn summarize(
     if summary.trim().is_empty() {
         return Err(EditError::EmptySummary);
     }
-    let message = user_message(history, Role::Summary, summary);
+    let Some(budget) = options.cut.budget else {
+        return with_summary(history, summary, options);
+    };
+    with_true_need(budget, |budget| {
+        let mut options = options.clone();
+        options.cut.budget = Some(budget);
+        with_summary(history, summary, &options)
+    })
+}
+
+fn with_summary(
+    history: &History,
+    summary: &str,
+    options: &CutoffOptions,
+) -> Result<Edited, EditError> {
+    let message = user_message(history, &dialects::headed(summary));
     let cost = if options.cut.budget.is_some() {
         cost_of(history, &message, &options.counting).unwrap_or(u64::MAX)
     } else {
@@ -147,7 +163,7 @@ pub fn summarize(
 
 fn cost_of(history: &History, message: &str, counting: &Counting) -> Option<u64> {
     let tape = Tape::parse(message).ok()?;
-    let alone = History::read(history.request.clone(), std::iter::once(tape.root())).ok()?;
+    let alone = detect::read(history.request.clone(), std::iter::once(tape.root())).ok()?;
     Some(Counter::new(&alone, counting).message(0))
 }
 

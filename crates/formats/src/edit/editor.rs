@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use trimcheck_cases::Draft;
+use trimcheck_json::{Json, Rewrite, quoted};
 use trimcheck_oracle::Role;
 
 use super::Action;
 use crate::count::compact;
-use crate::dialects::langchain;
-use crate::draft::Draft;
-use crate::format::Format;
+use crate::dialects;
 use crate::history::{History, Kind};
-use crate::rules::{Cure, Finding};
-use trimcheck_json::{Json, Rewrite, quoted};
+use crate::rules::{Breach, Cure};
 
 /// A message that appears beside another.
 pub(super) enum Insert {
@@ -32,7 +31,7 @@ pub(super) struct Slot {
 
 /// Edits by index. It borrows nothing, so it can be applied to what the history was read from.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Edits {
     pub slots: BTreeMap<usize, Slot>,
     pub notes: Vec<(Action, usize, Cow<'static, str>)>,
 }
@@ -40,7 +39,7 @@ pub(super) struct Plan {
 pub(super) struct Editor<'h, 't> {
     pub history: &'h History<'t>,
     rewrites: BTreeMap<usize, Rewrite>,
-    plan: Plan,
+    edits: Edits,
 }
 
 impl<'h, 't> Editor<'h, 't> {
@@ -48,16 +47,16 @@ impl<'h, 't> Editor<'h, 't> {
         Self {
             history,
             rewrites: BTreeMap::new(),
-            plan: Plan::default(),
+            edits: Edits::default(),
         }
     }
 
     pub fn note(&mut self, action: Action, index: usize, reason: impl Into<Cow<'static, str>>) {
-        self.plan.notes.push((action, index, reason.into()));
+        self.edits.notes.push((action, index, reason.into()));
     }
 
     pub fn slot(&mut self, index: usize) -> &mut Slot {
-        self.plan.slots.entry(index).or_default()
+        self.edits.slots.entry(index).or_default()
     }
 
     pub fn rewrite(&mut self, index: usize) -> &mut Rewrite {
@@ -79,12 +78,12 @@ impl<'h, 't> Editor<'h, 't> {
         }
     }
 
-    /// Applies a finding's cure, if it has one that touches only its own message.
-    pub fn cure(&mut self, finding: &Finding) {
-        let (Some(index), Some(cure)) = (finding.index, finding.cure) else {
+    /// Applies a breach's cure, if it has one that touches only its own message.
+    pub fn cure(&mut self, breach: &Breach) {
+        let (Some(index), Some(cure)) = (breach.index, breach.cure) else {
             return;
         };
-        let reason = format!("{} [{}]", finding.sentence, finding.rule.name);
+        let reason = format!("{} [{}]", breach.sentence, breach.rule.name);
         let done = match cure {
             Cure::Rename(_) => return,
             Cure::Drop => return self.remove(index, self.history.messages[index].json, reason),
@@ -96,7 +95,7 @@ impl<'h, 't> Editor<'h, 't> {
                 } else {
                     "Continue."
                 };
-                let message = Insert::New(user_message(self.history, Role::Human, text));
+                let message = Insert::New(user_message(self.history, text));
                 let slot = self.slot(index);
                 if is_before {
                     slot.before.push(message)
@@ -129,7 +128,7 @@ impl<'h, 't> Editor<'h, 't> {
     }
 
     /// Nothing if no edit was made. A message that has lost all its blocks is dropped.
-    pub fn finish(mut self) -> Option<Plan> {
+    pub fn finish(mut self) -> Option<Edits> {
         for (index, rewrite) in std::mem::take(&mut self.rewrites) {
             let message = &self.history.messages[index];
             let mut blocks = self
@@ -148,19 +147,17 @@ impl<'h, 't> Editor<'h, 't> {
                 self.slot(index).replacement = Some(rewrite.apply(message.json));
             }
         }
-        (!self.plan.slots.is_empty()).then_some(self.plan)
+        (!self.edits.slots.is_empty()).then_some(self.edits)
     }
 }
 
-/// A human message or a summary, written as the history's other messages are.
-pub(super) fn user_message(history: &History, role: Role, text: &str) -> String {
-    let draft = Draft::new(role, 0, text);
-    let mut message = String::new();
-    match history.messages.first() {
-        Some(model) if history.format() == Format::LangChain => {
-            message = langchain::human_like(model.json, &draft.words())
-        }
-        _ => history.format().compose(&draft, &mut message),
+/// A user message, written as the history's other messages are.
+pub(super) fn user_message(history: &History, text: &str) -> String {
+    let format = history.format();
+    if let Some((write, model)) = dialects::of(format).user_like.zip(history.messages.first()) {
+        return write(model.json, text);
     }
+    let mut message = String::new();
+    format.compose(&Draft::new(Role::Human, 0, text), &mut message);
     message
 }

@@ -9,10 +9,11 @@ use trimcheck_oracle::rules::{
 
 use super::editor::{Editor, Insert};
 use super::{Action, NEVER_RAN};
+use crate::dialects;
 use crate::history::{History, Kind, Place};
-use crate::rules::{Findings, SPLIT_RESULTS, TEXT_BEFORE_RESULT};
+use crate::rules::{Review, SPLIT_RESULTS, TEXT_BEFORE_RESULT};
 
-pub(super) fn drop_strays(editor: &mut Editor, errors: &Findings) {
+pub(super) fn drop_strays(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let (orphans, duplicates) = (
         errors.indices(&[ORPHAN_RESULT]),
@@ -22,9 +23,9 @@ pub(super) fn drop_strays(editor: &mut Editor, errors: &Findings) {
         return;
     }
     let mut answered = HashSet::default();
-    for answer in history.answers() {
-        let Place { index, at } = answer.result;
-        let fault = match answer.call {
+    for matched in history.matches() {
+        let Place { index, at } = matched.result;
+        let fault = match matched.call {
             None if orphans.contains(&index) => "has no call",
             Some(call) if !answered.insert(call.at) && duplicates.contains(&index) => {
                 "is the second for its call"
@@ -55,7 +56,7 @@ struct Exchange {
     scattered: bool,
 }
 
-pub(super) fn gather(editor: &mut Editor, errors: &Findings) {
+pub(super) fn gather(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let open = errors.indices(&[UNANSWERED_CALL, PENDING_CALL]);
     let misplaced = errors.indices(&[RESULT_NOT_ADJACENT, SPLIT_RESULTS, TEXT_BEFORE_RESULT]);
@@ -65,12 +66,12 @@ pub(super) fn gather(editor: &mut Editor, errors: &Findings) {
     let turns = history.turn_starts();
     let mut exchanges: BTreeMap<usize, Exchange> = BTreeMap::new();
     let mut answered = HashSet::default();
-    for answer in history.answers() {
-        let Some(call) = answer.call else { continue };
+    for matched in history.matches() {
+        let Some(call) = matched.call else { continue };
         answered.insert(call.at);
         let exchange = exchanges.entry(turns[call.index]).or_default();
-        exchange.results.push(answer.result);
-        exchange.scattered |= misplaced.contains(&answer.result.index);
+        exchange.results.push(matched.result);
+        exchange.scattered |= misplaced.contains(&matched.result.index);
     }
     for (index, at, part) in history.all_parts() {
         if part.is_linked(Kind::Call) && !answered.contains(&at) && open.contains(&index) {
@@ -108,7 +109,7 @@ fn failure(editor: &mut Editor, Place { index, at }: Place) -> Option<String> {
     let history = editor.history;
     let (call, id) = (&history.parts[at], id_at(history, at));
     let failure =
-        (history.format().dialect().failure)(call, history.messages[index].json, NEVER_RAN);
+        (dialects::of(history.format()).failure)(call, history.messages[index].json, NEVER_RAN);
     match failure {
         Some(_) => editor.note(
             Action::Added,
@@ -186,7 +187,7 @@ fn gather_blocks(editor: &mut Editor, last: usize, exchange: &Exchange, failures
     match reply {
         Some(content) => editor.rewrite(last + 1).prepend(content, blocks),
         None => {
-            let [open, close] = history.format().dialect().results_message;
+            let [open, close] = dialects::of(history.format()).results_message;
             editor
                 .slot(last)
                 .after

@@ -4,16 +4,16 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
+use trimcheck_json::{Json, quoted};
 use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{DUPLICATE_CALL_ID, ORPHAN_RESULT};
 
 use super::Action;
 use super::editor::Editor;
-use crate::format::Format;
-use crate::history::{Kind, Part};
-use crate::rules::{Cure, Findings};
-use crate::terminal::excerpt;
-use trimcheck_json::{Json, quoted};
+use crate::dialects;
+use crate::error::excerpt;
+use crate::history::{Kind, ReadPart};
+use crate::rules::{Cure, Review};
 
 /// The calls of one turn that share an id, each with its new id if it gets one.
 struct Sharing {
@@ -24,14 +24,14 @@ struct Sharing {
     mirrored: usize,
 }
 
-pub(super) fn rename(editor: &mut Editor, errors: &Findings) {
+pub(super) fn rename(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let clashing = errors.indices(&[DUPLICATE_CALL_ID]);
     let refused: HashSet<usize> = errors
         .list
         .iter()
-        .filter_map(|finding| {
-            if let Some(Cure::Rename(at)) = finding.cure {
+        .filter_map(|breach| {
+            if let Some(Cure::Rename(at)) = breach.cure {
                 Some(at)
             } else {
                 None
@@ -41,11 +41,12 @@ pub(super) fn rename(editor: &mut Editor, errors: &Findings) {
     if clashing.is_empty() && refused.is_empty() {
         return;
     }
-    let taken: HashSet<_> = history.parts.iter().map(Part::id_text).collect();
+    let taken: HashSet<_> = history.parts.iter().map(ReadPart::id_text).collect();
     // Nine letters and digits suit every provider.
     let mut fresh = (1..)
         .map(|serial| format!("fix{serial:06}"))
         .filter(|id| !taken.contains(id.as_str()));
+    let needs_ids = dialects::of(history.format()).calls.needs_ids;
     let mut calls: HashMap<Cow<str>, Sharing> = HashMap::default();
 
     for (index, turn) in history.turn_starts().into_iter().enumerate() {
@@ -54,7 +55,7 @@ pub(super) fn rename(editor: &mut Editor, errors: &Findings) {
                 .part_range()
                 .map(|at| (at, &history.parts[at]))
         };
-        let has_id = |part: &Part| part.id().is_some() || history.format() != Format::Gemini;
+        let has_id = |part: &ReadPart| part.id().is_some() || needs_ids;
         for (at, part) in parts().filter(|(_, part)| {
             part.kind == Kind::Call && has_id(part) && !part.block.has("approvalId")
         }) {
@@ -124,16 +125,16 @@ fn next(counter: &mut usize) -> usize {
 }
 
 /// A result without an id, straight after calls that lack results, answers the first of them.
-pub(super) fn adopt(editor: &mut Editor, errors: &Findings) {
+pub(super) fn adopt(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let orphans = errors.indices(&[ORPHAN_RESULT]);
-    if orphans.is_empty() || history.format() == Format::Gemini {
+    if orphans.is_empty() || !dialects::of(history.format()).calls.needs_ids {
         return;
     }
     let answered: HashSet<usize> = history
-        .answers()
+        .matches()
         .iter()
-        .filter_map(|answer| Some(answer.call?.at))
+        .filter_map(|matched| Some(matched.call?.at))
         .collect();
     let mut waiting = VecDeque::new();
     for index in 0..history.len() {
@@ -165,8 +166,8 @@ pub(super) fn adopt(editor: &mut Editor, errors: &Findings) {
     }
 }
 
-fn set_id(editor: &mut Editor, index: usize, part: &Part, id: &str, reason: &str) {
-    let [call_key, result_key] = editor.history.format().dialect().id_keys;
+fn set_id(editor: &mut Editor, index: usize, part: &ReadPart, id: &str, reason: &str) {
+    let [call_key, result_key] = dialects::of(editor.history.format()).id_keys;
     let rewrite = editor.rewrite(index);
     match part.id() {
         Some(old) => rewrite.replace(old, quoted(id)),

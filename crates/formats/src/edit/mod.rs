@@ -4,6 +4,7 @@ mod cutoff;
 mod editor;
 mod gather;
 mod ids;
+mod patch;
 mod repair;
 mod revision;
 mod select;
@@ -16,6 +17,8 @@ use std::fmt;
 use std::ops::Range;
 
 pub use cutoff::{CutoffOptions, cutoff, summarize};
+pub use patch::Patch;
+use patch::Splice;
 pub use repair::{NEVER_RAN, RepairOptions, repair};
 pub use trim::{Budget, TrimOptions, trim};
 use trimcheck_oracle::Violation;
@@ -29,6 +32,12 @@ pub enum EditError {
     /// The summary has no text, so the messages that it replaces would simply be lost.
     #[error("the summary is empty")]
     EmptySummary,
+    /// Each cure calls for another, as in a long run of misplaced system messages.
+    #[error("curing message {index} uncovers one fault after another")]
+    Unsettled {
+        /// The index in the input of the message that was to be cured next.
+        index: usize,
+    },
     /// The edit that a message needs would leave something that is no message of its format.
     #[error("message {index} is too malformed to be edited")]
     Uneditable {
@@ -89,13 +98,6 @@ impl fmt::Display for Change {
     }
 }
 
-/// Bytes of a text to replace.
-#[derive(Clone, Debug)]
-pub(crate) struct Splice {
-    pub range: Range<usize>,
-    pub text: String,
-}
-
 /// What a command made of a history. [`Document::render`](crate::Document::render) writes it.
 #[derive(Clone, Debug)]
 pub struct Edited {
@@ -106,24 +108,4 @@ pub struct Edited {
     pub origins: Vec<Option<usize>>,
     /// The errors that the output still has, pending calls aside, by its own indices.
     pub faults: Vec<Violation>,
-}
-
-/// Edits to a document's text, which can be written without the parsed document.
-#[derive(Clone, Debug, Default)]
-pub struct Patch {
-    pub(crate) splices: Vec<Splice>,
-}
-
-impl Patch {
-    /// The edited document in pieces, most of them slices of its original `text`.
-    pub fn pieces<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let rest = self.splices.last().map_or(0, |splice| splice.range.end);
-        let mut copied = 0;
-        let up_to_rest = self.splices.iter().flat_map(move |splice| {
-            let untouched = &text[copied..splice.range.start];
-            copied = splice.range.end;
-            [untouched, splice.text.as_bytes()]
-        });
-        up_to_rest.chain([&text[rest..]])
-    }
 }

@@ -3,21 +3,20 @@
 use trimcheck_core::{self as core, Error, Reason, Role};
 use trimcheck_oracle::Levels;
 
-use super::editor::{Editor, Plan};
-use super::revision::Revision;
+use super::editor::{Editor, Edits};
+use super::revision::{MOST_ROUNDS, Revision};
 use super::select::views;
 use super::{EditError, Edited, gather, ids};
+use crate::check;
 use crate::history::History;
-use crate::rules::{Cure, Findings, ends_on_assistant};
+use crate::rules::order::ends_on_assistant;
+use crate::rules::{Cure, Review};
 
 /// The text of the result that [`repair`] gives to a call that has none.
 pub const NEVER_RAN: &str = "This tool call never ran: no result was recorded.";
 
-/// One cure can uncover the need for another, but only a few deep.
-const MAX_ROUNDS: usize = 24;
-
 /// One kind of cure, given the errors that are left.
-type Pass<'p> = &'p dyn Fn(&mut Editor, &Findings);
+type Pass<'p> = &'p dyn Fn(&mut Editor, &Review);
 
 /// What [`repair`] cures.
 #[derive(Clone, Debug, Default)]
@@ -40,24 +39,24 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
         .len()
         .checked_sub(1)
         .is_some_and(|last| ends_on_assistant(input, last));
-    for _ in 0..MAX_ROUNDS {
+    for _ in 0..MOST_ROUNDS {
         let history = revision.history()?;
-        let errors = Findings::errors(&history, &options.levels);
-        let cure_each = |editor: &mut Editor, errors: &Findings| {
+        let errors = check::errors(&history, &options.levels);
+        let cure_each = |editor: &mut Editor, errors: &Review| {
             let needs_turn = |cure| matches!(cure, Some(Cure::UserBefore | Cure::UserAfter));
             errors
                 .list
                 .iter()
-                .filter(|finding| !needs_turn(finding.cure))
-                .for_each(|finding| editor.cure(finding));
+                .filter(|breach| !needs_turn(breach.cure))
+                .for_each(|breach| editor.cure(breach));
         };
-        let add_turns = |editor: &mut Editor, errors: &Findings| {
+        let add_turns = |editor: &mut Editor, errors: &Review| {
             let applies = |cure| !matches!(cure, Some(Cure::UserAfter)) || !meant_prefill;
             errors
                 .list
                 .iter()
-                .filter(|finding| applies(finding.cure))
-                .for_each(|finding| editor.cure(finding));
+                .filter(|breach| applies(breach.cure))
+                .for_each(|breach| editor.cure(breach));
         };
         let try_pass = |pass: Pass| {
             let mut editor = Editor::new(&history);
@@ -72,22 +71,22 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
             &cure_each,
             &gather::gather,
         ];
-        let plan = match passes.into_iter().find_map(try_pass) {
+        let edits = match passes.into_iter().find_map(try_pass) {
             None => peel(&history, &options.end_on)?,
-            plan => plan,
+            edits => edits,
         };
-        match plan
+        match edits
             .or_else(|| revision.aftermath(&history, &errors, &options.levels))
             .or_else(|| try_pass(&add_turns))
         {
-            Some(plan) => revision.apply(plan)?,
+            Some(edits) => revision.apply(edits)?,
             None => break,
         }
     }
     revision.finish(&options.levels)
 }
 
-fn peel(history: &History, end_on: &[Role]) -> Result<Option<Plan>, Error> {
+fn peel(history: &History, end_on: &[Role]) -> Result<Option<Edits>, Error> {
     if end_on.is_empty() {
         return Ok(None);
     }

@@ -3,14 +3,18 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 
+use trimcheck_json::{Json, Tape};
 use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::PENDING_CALL;
 
-use super::editor::{Editor, Insert, Plan};
+use super::editor::{Editor, Edits, Insert};
 use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
-use crate::rules::{self, Findings, comparison};
-use trimcheck_json::{Json, Tape};
+use crate::rules::{self, Review};
+use crate::{check, detect};
+
+/// One cure can uncover the need for another, but in a real request only a few deep.
+pub(super) const MOST_ROUNDS: usize = 24;
 
 struct Item {
     /// Its index in the input, or for a new message, that of its neighbour.
@@ -78,7 +82,7 @@ impl<'h, 't> Revision<'h, 't> {
     }
 
     pub fn history(&self) -> Result<History<'_>, EditError> {
-        History::read(
+        detect::read(
             self.input.request.clone(),
             self.items.iter().map(|item| self.json(item)),
         )
@@ -112,21 +116,21 @@ impl<'h, 't> Revision<'h, 't> {
         Ok(())
     }
 
-    pub fn apply(&mut self, mut plan: Plan) -> Result<(), EditError> {
-        for (action, position, reason) in plan.notes {
+    pub fn apply(&mut self, mut edits: Edits) -> Result<(), EditError> {
+        for (action, position, reason) in edits.notes {
             self.note(action, self.items[position].index, reason);
         }
         let indices: Vec<usize> = self.items.iter().map(|item| item.index).collect();
         let mut old: Vec<Option<Item>> = self.items.drain(..).map(Some).collect();
         let mut moving = foldhash::HashMap::default();
-        for (&position, slot) in &mut plan.slots {
+        for (&position, slot) in &mut edits.slots {
             if slot.dropped {
                 old[position] = None;
             } else if let (Some(item), Some(text)) = (&mut old[position], slot.replacement.take()) {
                 item.written = parsed(text, item.index)?;
             }
         }
-        for insert in plan
+        for insert in edits
             .slots
             .values()
             .flat_map(|slot| slot.before.iter().chain(&slot.after))
@@ -144,7 +148,7 @@ impl<'h, 't> Revision<'h, 't> {
             }
         }
         for (position, item) in old.into_iter().enumerate() {
-            let slot = plan.slots.remove(&position).unwrap_or_default();
+            let slot = edits.slots.remove(&position).unwrap_or_default();
             let index = indices[position];
             let mut place = |insert| match insert {
                 Insert::New(message) => parsed(message, index).map(|written| {
@@ -171,21 +175,21 @@ impl<'h, 't> Revision<'h, 't> {
     /// Cures what the changes so far have done to the messages that stay: thinking blocks bound to
     /// what is gone, Gemini calls that are now in the current turn, and a system message or server
     /// result whose partner went with some debris.
-    pub fn aftermath(&self, history: &History, errors: &Findings, levels: &Levels) -> Option<Plan> {
+    pub fn aftermath(&self, history: &History, errors: &Review, levels: &Levels) -> Option<Edits> {
         if self.changes.is_empty() {
             return None;
         }
         let mut editor = Editor::new(history);
-        let mut since = Findings::new(history);
-        comparison::rules(&mut since, self.input, &self.origins());
+        let mut since = Review::new(history, None);
+        check::add_since(&mut since, self.input, &self.origins());
         // Even what is only a warning is cured: the model is not known, and may well refuse it.
         let is_allowed = |name: &str| levels.allow.iter().any(|allowed| allowed == name);
         since
             .list
             .iter()
-            .filter(|finding| !is_allowed(finding.rule.name))
-            .for_each(|finding| editor.cure(finding));
-        let errors_of_input = LazyCell::new(|| Findings::errors(self.input, levels));
+            .filter(|breach| !is_allowed(breach.rule.name))
+            .for_each(|breach| editor.cure(breach));
+        let errors_of_input = LazyCell::new(|| check::errors(self.input, levels));
         for rule in [
             rules::MISSING_SIGNATURE,
             rules::MISPLACED_SYSTEM,
@@ -193,23 +197,33 @@ impl<'h, 't> Revision<'h, 't> {
         ] {
             let already = LazyCell::new(|| errors_of_input.indices(&[rule]));
             let is_new = |position: usize| !already.contains(&self.items[position].index);
-            let caused = errors.list.iter().filter(|finding| {
-                finding.rule.name == rule.name && finding.index.is_some_and(is_new)
-            });
-            caused.for_each(|finding| editor.cure(finding));
+            let caused = errors
+                .list
+                .iter()
+                .filter(|breach| breach.rule.name == rule.name && breach.index.is_some_and(is_new));
+            caused.for_each(|breach| editor.cure(breach));
         }
         editor.finish()
     }
 
     /// Cures the aftermath, and judges what is left.
     pub fn finish(mut self, levels: &Levels) -> Result<Edited, EditError> {
+        let mut rounds = 0..MOST_ROUNDS;
         let faults = loop {
             let history = self.history()?;
-            let mut errors = Findings::errors(&history, levels);
+            let mut errors = check::errors(&history, levels);
             match self.aftermath(&history, &errors, levels) {
-                Some(plan) => self.apply(plan)?,
+                Some(edits) if rounds.next().is_some() => self.apply(edits)?,
+                Some(edits) => {
+                    let index = edits
+                        .slots
+                        .keys()
+                        .next()
+                        .map_or(0, |&at| self.items[at].index);
+                    return Err(EditError::Unsettled { index });
+                }
                 None => {
-                    errors.list.retain(|finding| finding.rule != PENDING_CALL);
+                    errors.list.retain(|breach| breach.rule != PENDING_CALL);
                     break errors.violations();
                 }
             }

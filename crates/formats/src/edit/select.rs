@@ -3,10 +3,9 @@
 use trimcheck_core::{self as core, Error, Reason, Strategy, TrimOptions, Trimmed};
 use trimcheck_oracle::Role;
 
-use crate::format::Format;
 use crate::history::{History, Id, Kind};
-use crate::rules::{ends_on_assistant, first_turn};
-use crate::target::Verdict;
+use crate::recipient::Stance;
+use crate::rules::order::{ends_on_assistant, first_turn};
 
 /// A message as core sees it.
 pub(super) struct View<'h, 't> {
@@ -65,7 +64,7 @@ pub(super) const NOT_THE_MODEL: [core::Role; 4] = [
 
 /// Whether stopping at `last` leaves a trailing assistant that the model refuses and the input lacked.
 pub(super) fn newly_ends_on_assistant(history: &History, last: usize) -> bool {
-    history.target().on_trailing_assistant() == Verdict::Rejected
+    history.recipient().on_trailing_assistant() == Stance::Rejected
         && ends_on_assistant(history, last)
         && !ends_on_assistant(history, history.len() - 1)
 }
@@ -120,13 +119,13 @@ impl<'h, 't> Selector<'h, 't> {
 
     /// Whether the model speaks first, where the provider may mind.
     fn starts_badly(&self, trimmed: &Trimmed) -> bool {
-        let (history, target) = (self.history, self.history.target());
-        let avoids = target.on_leading_assistant() != Verdict::Accepted || target.is_claude();
+        let (history, recipient) = (self.history, self.history.recipient());
+        let avoids = recipient.on_leading_assistant() != Stance::Accepted || recipient.is_claude();
         let Some(first) = first_turn(history, trimmed.kept()).filter(|_| avoids) else {
             return false;
         };
-        let is_refused = target.on_leading_assistant() == Verdict::Rejected
-            || (target.is_sent_as(Format::Gemini) && history.makes_calls(first));
+        let is_refused = recipient.on_leading_assistant() == Stance::Rejected
+            || (recipient.api.refuses_leading_call && history.makes_calls(first));
         let is_new = Some(first) != first_turn(history, 0..history.len());
         history.role(first) == Some(Role::Ai)
             && !history.holds(first, Kind::Compaction)
@@ -165,7 +164,7 @@ impl<'h, 't> Selector<'h, 't> {
         } else if !matches!(run(&forward(options)), Err(Error::NoSuchEdge)) {
             // The input itself starts on the model's turn, and what precedes its first user message goes.
             *options = forward(options);
-        } else if history.target().is_sent_as(Format::Gemini) {
+        } else if history.recipient().api.refuses_leading_call {
             // With no user message to start on, the input's own text is a better start than a call.
             options.pins.extend(
                 first_turn(history, 0..history.len()).filter(|&start| !history.makes_calls(start)),

@@ -1,15 +1,15 @@
-//! Decides how much text each message may keep under `--shorten`.
+//! Decides how much text each message may keep when a trim shortens.
 
 use foldhash::HashMap;
 use trimcheck_core::{Error, Strategy, Trimmed};
 use trimcheck_oracle::Role;
 
 use super::Action;
-use super::editor::{Editor, Plan};
+use super::editor::{Editor, Edits};
 use super::select::Selector;
 use super::snip::{End, SMALLEST_CAP, Snip, largest};
 use crate::count::{Counter, Tally};
-use crate::history::{History, Kind, Part};
+use crate::history::{History, Kind, ReadPart};
 
 /// A result is oversized if it takes more than one part in this many of the budget.
 const RESULT_SHARE: u64 = 4;
@@ -135,7 +135,7 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
     }
 
     /// The edits to `output`, which holds the messages `kept`, unchanged so far.
-    pub fn plan(&self, output: &History, kept: impl Iterator<Item = usize>) -> Option<Plan> {
+    pub fn edits(&self, output: &History, kept: impl Iterator<Item = usize>) -> Option<Edits> {
         let mut editor = Editor::new(output);
         for (position, index) in kept.enumerate() {
             let at_boundary = self.inside.binary_search(&index).is_err();
@@ -184,7 +184,7 @@ fn pieces<'t>(history: &History<'t>, counter: &Counter, index: usize) -> Vec<Pie
     }
     // A call that is spelled twice would then disagree with itself.
     let is_mirrored = history.holds(index, Kind::Mirror);
-    let piece = |part: &Part<'t>| {
+    let piece = |part: &ReadPart<'t>| {
         let body = part.body()?;
         let snip = match part.kind {
             Kind::Text if body.is_string() && !part.block.has("citations") => Snip::Text(body),

@@ -1,7 +1,8 @@
 //! Cuts one piece of text down to a number of tokens, and says so in the text.
 
-use crate::count::{Counter, compact};
 use trimcheck_json::{Json, Rewrite, Tape, quoted};
+
+use crate::count::{Counter, compact};
 
 /// Room for the marker and a few words, under every tokenizer.
 pub(super) const SMALLEST_CAP: u64 = 24;

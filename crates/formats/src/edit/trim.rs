@@ -5,14 +5,14 @@ use std::borrow::Cow;
 use trimcheck_core::{self as core, Error, Reason, Trimmed};
 use trimcheck_oracle::Levels;
 
-use super::revision::Revision;
+use super::revision::{MOST_ROUNDS, Revision};
 use super::select::{Selector, dropped_for_budget, first_dropped};
 use super::shorten::Shortener;
 use super::{Action, EditError, Edited};
 use crate::count::{Counter, Counting};
-use crate::history::{History, Part};
+use crate::history::{History, ReadPart};
+use crate::recipient::Stance;
 use crate::rules::{STALE_THINKING, comparison};
-use crate::target::Verdict;
 
 /// How much may be kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,17 +42,37 @@ pub struct TrimOptions {
 ///
 /// Those of [`trimcheck_core::trim`].
 pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<Edited, EditError> {
-    let limit = match budget {
-        Budget::Tokens(limit) => limit,
-        Budget::Messages(limit) => {
+    match budget {
+        Budget::Tokens(limit) => with_true_need(limit, |limit| to_tokens(history, limit, options)),
+        Budget::Messages(limit) => with_true_need(limit, |limit| {
             let trimmed = Selector::new(history, limit, &options.cut).select(|_| 1)?;
-            return revise(history, &trimmed).finish(&options.levels);
+            revise(history, &trimmed).finish(&options.levels)
+        }),
+    }
+}
+
+/// What a provider demands beyond core's least shows only once that fits. So a refusal is tried
+/// with the room that it asks for, until that is enough.
+pub(super) fn with_true_need(
+    budget: u64,
+    attempt: impl Fn(u64) -> Result<Edited, EditError>,
+) -> Result<Edited, EditError> {
+    let mut needed = budget;
+    for _ in 0..MOST_ROUNDS {
+        match attempt(needed) {
+            Err(EditError::Cut(Error::CannotFit { needed: more, .. })) => needed = more,
+            Ok(_) if needed > budget => break,
+            result => return result,
         }
-    };
+    }
+    Err(Error::CannotFit { needed, budget }.into())
+}
+
+fn to_tokens(history: &History, limit: u64, options: &TrimOptions) -> Result<Edited, EditError> {
     let counter = Counter::new(history, &options.counting);
     let overhead = counter.overhead();
     let selector = Selector::new(history, limit.saturating_sub(overhead), &options.cut);
-    let strips = comparison::on_stale_thinking(history) != Verdict::Accepted
+    let strips = comparison::on_stale_thinking(history) != Stance::Accepted
         && !options
             .levels
             .allow
@@ -75,10 +95,10 @@ pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<
         match shortener.select(&selector) {
             Ok(trimmed) => {
                 let mut revision = revise(history, &trimmed);
-                let plan = shortener.plan(&revision.history()?, trimmed.kept());
+                let edits = shortener.edits(&revision.history()?, trimmed.kept());
                 // With nothing to shorten, the first answer is as good, and may have kept more.
-                if plan.is_some() || whole.is_err() {
-                    revision.apply(plan.unwrap_or_default())?;
+                if edits.is_some() || whole.is_err() {
+                    revision.apply(edits.unwrap_or_default())?;
                     return revision.finish(&options.levels);
                 }
             }
@@ -104,7 +124,12 @@ fn select_whole(
         costs[index]
     };
     let first = selector.select(&mut full_cost);
-    let thinks = |&index: &usize| history.parts_of(index).iter().any(Part::is_signed_thinking);
+    let thinks = |&index: &usize| {
+        history
+            .parts_of(index)
+            .iter()
+            .any(ReadPart::is_signed_thinking)
+    };
     let bare_from = match &first {
         _ if !strips => None,
         Ok(trimmed) => first_dropped(trimmed),

@@ -1,15 +1,13 @@
-//! What the provider says about a fault, and how to fix it.
+//! What ends each violation, in words.
 
 use trimcheck_oracle::{Rule, rules as pairing};
 
 use super::registry as provider;
-use crate::format::Format;
-use crate::history::Request;
 
 const KEEP_TOGETHER: &str = "keep or drop a call and its results together";
 const USER_FIRST: &str = "keep the user message that opened the turn";
 
-const FIXES: &[(Rule, &str)] = &[
+const CURES: &[(Rule, &str)] = &[
     (pairing::ORPHAN_RESULT, KEEP_TOGETHER),
     (
         pairing::UNANSWERED_CALL,
@@ -124,124 +122,19 @@ const FIXES: &[(Rule, &str)] = &[
     (provider::COMPACTION_LOST, "pin it"),
 ];
 
-pub(super) fn fix(rule: Rule) -> Option<&'static str> {
-    FIXES
+pub(super) fn cure(rule: Rule) -> Option<&'static str> {
+    CURES
         .iter()
         .find(|(known, _)| known.name == rule.name)
-        .map(|&(_, fix)| fix)
-}
-
-/// A fragment of the provider's error for a broken pairing rule.
-pub(super) fn pairing_quote(request: &Request, rule: Rule) -> Option<&'static str> {
-    let target = &request.target;
-    // For an orphan, a missing result, a second result, a repeated id and a distant result.
-    let quotes = match target.wire.unwrap_or(request.format) {
-        Format::AiSdk => [
-            "",
-            "Tool result is missing for tool call",
-            "",
-            "",
-            "Tool result is missing for tool call",
-        ],
-        Format::OpenAiChat if target.is_mistral() => {
-            let count = "Not the same number of function calls and responses";
-            [
-                "Unexpected role",
-                count,
-                count,
-                "Duplicate tool call id",
-                "Unexpected role",
-            ]
-        }
-        Format::OpenAiChat if target.is_deepseek() => {
-            let missing = "insufficient tool messages following";
-            [
-                "must be a response to a preceding message",
-                missing,
-                "",
-                "",
-                missing,
-            ]
-        }
-        Format::OpenAiChat | Format::LangChain => {
-            let (orphan, missing) = (
-                "must be a response to a preceeding message",
-                "did not have response messages",
-            );
-            [
-                orphan,
-                missing,
-                "Duplicate value for 'tool_call_id'",
-                orphan,
-                missing,
-            ]
-        }
-        Format::OpenAiResponses => [
-            "No tool call found for function call output",
-            "No tool output found for function call",
-            "Duplicate function_call_output for call_id",
-            "",
-            "No tool output found for tool call",
-        ],
-        Format::Anthropic => {
-            let missing = "without `tool_result` blocks immediately after";
-            [
-                "unexpected `tool_use_id` found",
-                missing,
-                "must have a single result",
-                "ids must be unique",
-                missing,
-            ]
-        }
-        Format::Gemini => {
-            let (order, count) = (
-                "function response turn comes immediately after a function call turn",
-                "number of function response parts is equal",
-            );
-            [
-                order,
-                count,
-                count,
-                "Request contains an invalid argument",
-                order,
-            ]
-        }
-        Format::Bedrock => {
-            let (missing, repeated) = ("Expected toolResult blocks at", "contain duplicate Ids");
-            [
-                "exceeds the number of toolUse blocks of previous turn",
-                missing,
-                repeated,
-                repeated,
-                missing,
-            ]
-        }
-    };
-    let rules = [
-        pairing::ORPHAN_RESULT,
-        pairing::UNANSWERED_CALL,
-        pairing::DUPLICATE_RESULT,
-        pairing::DUPLICATE_CALL_ID,
-        pairing::RESULT_NOT_ADJACENT,
-    ];
-    let rule = if rule == pairing::PENDING_CALL {
-        pairing::UNANSWERED_CALL
-    } else {
-        rule
-    };
-    rules
-        .into_iter()
-        .zip(quotes)
-        .find(|&(known, quote)| known == rule && !quote.is_empty())
-        .map(|(_, quote)| quote)
+        .map(|&(_, cure)| cure)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn every_rule_has_a_fix() {
-        for rule in crate::rules::checked() {
-            assert!(super::fix(rule).is_some(), "{}", rule.name);
+    fn every_rule_of_the_providers_has_a_cure() {
+        for &rule in super::provider::ALL {
+            assert!(super::cure(rule).is_some(), "{}", rule.name);
         }
     }
 }

@@ -2,22 +2,19 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use super::{COMPACTION_LOST, Cure, Findings, REASONING_LOST, STALE_THINKING, THINKING_ALTERED};
-use crate::dialects::gemini::SIGNATURE;
-use crate::format::Format;
-use crate::history::{History, Kind, Part};
-use crate::target::Verdict;
-use trimcheck_json::Json;
+use super::{COMPACTION_LOST, Cure, Review, STALE_THINKING, THINKING_ALTERED};
+use crate::history::{History, Kind, ReadPart};
+use crate::recipient::Stance;
 
-pub(crate) fn rules<'t>(
-    findings: &mut Findings<'_, 't>,
-    before: &History,
-    origins: &[Option<usize>],
-) {
-    let after = findings.history;
+/// Judges a history by the one before, and by where there each of its messages was.
+pub(crate) type Since = for<'t> fn(&mut Review<'_, 't>, &History, &[Option<usize>]);
+
+pub(crate) fn compaction(review: &mut Review, before: &History) {
+    let after = review.history;
     let has_compaction = |history: &History| {
         history
             .parts
@@ -25,17 +22,11 @@ pub(crate) fn rules<'t>(
             .any(|part| part.kind == Kind::Compaction)
     };
     if has_compaction(before) && !has_compaction(after) {
-        findings.add(
+        review.add(
             COMPACTION_LOST,
             None,
             "the compaction item is gone, and with it all that came before",
         );
-    }
-    match after.format() {
-        Format::OpenAiResponses if after.target().is_deepseek() => {}
-        Format::OpenAiResponses => lost_reasoning(findings, before),
-        Format::Gemini => altered_signatures(findings, before, origins),
-        _ => thinking(findings, before, origins),
     }
 }
 
@@ -108,16 +99,16 @@ fn hash_value(value: Json, hasher: &mut DefaultHasher) {
 
 fn preamble_differs(before: &History, after: &History) -> bool {
     let print = |history: &History| {
-        let (request, dialect) = (&history.request, history.format().dialect());
+        let request = &history.request;
         let mut hasher = DefaultHasher::new();
-        if let Some(system) = request.any_path(dialect.system) {
+        if let Some(system) = request.system {
             let texts = system.items().filter_map(|block| block.get("text"));
             texts
                 .chain(system.is_string().then_some(system))
                 .for_each(|text| text.text().hash(&mut hasher));
         }
         request
-            .any_path(dialect.tools)
+            .tools
             .into_iter()
             .flat_map(Json::values)
             .filter(|tool| !tool.has("cachePoint"))
@@ -128,7 +119,7 @@ fn preamble_differs(before: &History, after: &History) -> bool {
 }
 
 /// Whether this request's thinking blocks are refused after a change to what precedes them.
-pub(crate) fn on_stale_thinking(history: &History) -> Verdict {
+pub(crate) fn on_stale_thinking(history: &History) -> Stance {
     const BEHAVIOUR: [&str; 4] = [
         "additionalModelRequestFields",
         "thinking",
@@ -139,16 +130,16 @@ pub(crate) fn on_stale_thinking(history: &History) -> Verdict {
         .request
         .any_path(&[&BEHAVIOUR, &BEHAVIOUR[1..]])
         .is_some_and(|it| it.is("drop_block"));
-    match history.target().on_stale_thinking() {
-        Verdict::Accepted => Verdict::Accepted,
-        _ if server_drops || !history.parts.iter().any(Part::is_signed_thinking) => {
-            Verdict::Accepted
+    match history.recipient().on_stale_thinking() {
+        Stance::Accepted => Stance::Accepted,
+        _ if server_drops || !history.parts.iter().any(ReadPart::is_signed_thinking) => {
+            Stance::Accepted
         }
-        verdict => verdict,
+        stance => stance,
     }
 }
 
-fn signed<'h, 't>(history: &'h History<'t>) -> impl Iterator<Item = (usize, &'h Part<'t>)> {
+fn signed<'h, 't>(history: &'h History<'t>) -> impl Iterator<Item = (usize, &'h ReadPart<'t>)> {
     history
         .all_parts()
         .filter(|(.., part)| part.is_signed_thinking())
@@ -156,11 +147,11 @@ fn signed<'h, 't>(history: &'h History<'t>) -> impl Iterator<Item = (usize, &'h 
 }
 
 pub(crate) fn thinking<'t>(
-    findings: &mut Findings<'_, 't>,
+    review: &mut Review<'_, 't>,
     before: &History,
     origins: &[Option<usize>],
 ) {
-    let after = findings.history;
+    let after = review.history;
     if signed(after).next().is_none() {
         return;
     }
@@ -173,8 +164,8 @@ pub(crate) fn thinking<'t>(
     };
     let compacted_by_server =
         compactions(after).is_some_and(|latest| Some(latest) != compactions(before));
-    let verdict = if compacted_by_server {
-        Verdict::Accepted
+    let stance = if compacted_by_server {
+        Stance::Accepted
     } else {
         on_stale_thinking(after)
     };
@@ -210,110 +201,27 @@ pub(crate) fn thinking<'t>(
             .is_some_and(|previous| nth != previous + 1);
         stale |= index > first_change || old[nth].0 != index || skips_one;
         if stale {
-            let finding = findings.add_if(
-                verdict,
+            let breach = review.add_if(
+                stance,
                 STALE_THINKING,
                 index,
                 "a thinking block follows a change to what it was bound to",
             );
-            finding
+            breach
                 .quote("The block is bound to a different conversation")
                 .cure(Cure::Remove(part.block));
         }
         if part.text() != old[nth].1.text() {
-            let verdict =
-                Verdict::rejected_if(Some(index) >= last_turn && after.target().is_claude());
-            findings
+            let stance =
+                Stance::rejected_if(Some(index) >= last_turn && after.recipient().is_claude());
+            review
                 .add_if(
-                    verdict,
+                    stance,
                     THINKING_ALTERED,
                     index,
                     "a thinking block's text was edited",
                 )
                 .quote("cannot be modified");
-        }
-    }
-}
-
-fn lost_reasoning(findings: &mut Findings, before: &History) {
-    let after = findings.history;
-    let ids = |history: &'_ History<'_>, index: usize| {
-        history.messages[index]
-            .json
-            .get("id")
-            .map(|id| id.text().into_owned())
-    };
-    let mut needs = HashMap::default();
-    let mut reasoning = None;
-    for index in 0..before.len() {
-        if before.role(index) != Some(Role::Ai) {
-            reasoning = None;
-        } else if before.holds(index, Kind::Thinking) {
-            reasoning = ids(before, index).map(std::rc::Rc::new);
-        } else if let (Some(id), Some(reasoning)) = (ids(before, index), &reasoning) {
-            needs.insert(id, reasoning.clone());
-        }
-    }
-    let present: HashSet<_> = (0..after.len())
-        .filter_map(|index| ids(after, index))
-        .collect();
-    for index in 0..after.len() {
-        if ids(after, index)
-            .and_then(|id| needs.get(&id))
-            .is_some_and(|reasoning| !present.contains(&**reasoning))
-        {
-            let verdict = Verdict::rejected_if(after.target().is_openai());
-            let finding = findings.add_if(
-                verdict,
-                REASONING_LOST,
-                index,
-                "the item keeps its id, and the reasoning item generated with it is gone",
-            );
-            // Only a call or a message means anything without its id.
-            let item = after.messages[index].json;
-            let id = item
-                .get("id")
-                .filter(|_| item.has("role") || item.has("call_id"));
-            finding
-                .quote("without its required 'reasoning' item")
-                .cure(id.map_or(Cure::Drop, Cure::Remove));
-        }
-    }
-}
-
-fn altered_signatures(findings: &mut Findings, before: &History, origins: &[Option<usize>]) {
-    let after = findings.history;
-    let signatures = |history: &History, index| -> HashSet<String> {
-        // SDKs rewrite base64 in its URL-safe alphabet.
-        let normal = |signature: Json| {
-            signature
-                .text()
-                .trim_end_matches('=')
-                .replace('-', "+")
-                .replace('_', "/")
-        };
-        let is_real = |signature: &Json| {
-            !signature.is("skip_thought_signature_validator")
-                && !signature.is("context_engineering_is_the_way_to_go")
-        };
-        history
-            .blocks(index)
-            .filter_map(|part| part.block.any(SIGNATURE))
-            .filter(is_real)
-            .map(normal)
-            .collect()
-    };
-    for (index, origin) in origins.iter().enumerate().take(after.len()) {
-        let Some(old) = origin
-            .filter(|&origin| origin < before.len())
-            .map(|origin| signatures(before, origin))
-        else {
-            continue;
-        };
-        if !old.is_empty() && !signatures(after, index).is_subset(&old) {
-            findings
-                .add(THINKING_ALTERED, index, "a thought signature was edited")
-                .quote("Corrupted thought signature");
         }
     }
 }

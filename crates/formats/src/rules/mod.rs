@@ -1,40 +1,20 @@
 //! The providers' rules, which come on top of the oracle's. [`ALL`] lists them.
 
 mod advice;
-mod calls;
-pub(crate) mod claude;
+pub(crate) mod calls;
 pub(crate) mod comparison;
-mod order;
+pub(crate) mod order;
 mod registry;
 
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
-pub(crate) use order::{ends_on_assistant, first_turn};
 pub use registry::*;
-use trimcheck_oracle::{self as oracle, Level, Levels, Rule, Violation, rules as pairing};
-
-use crate::history::{Answer, History};
-use crate::target::Verdict;
 use trimcheck_json::Json;
+use trimcheck_oracle::{self as oracle, Level, Levels, Quote, Rule, Violation};
 
-/// Every rule that a request can break: the oracle's for one history, and the providers'.
-pub fn checked() -> impl Iterator<Item = Rule> {
-    use pairing::{
-        DUPLICATE_CALL_ID, DUPLICATE_RESULT, ORPHAN_RESULT, OVER_BUDGET, PENDING_CALL,
-        RESULT_NOT_ADJACENT, UNANSWERED_CALL,
-    };
-    let of_oracle = [
-        ORPHAN_RESULT,
-        UNANSWERED_CALL,
-        PENDING_CALL,
-        DUPLICATE_RESULT,
-        DUPLICATE_CALL_ID,
-        RESULT_NOT_ADJACENT,
-        OVER_BUDGET,
-    ];
-    of_oracle.into_iter().chain(ALL.iter().copied())
-}
+use crate::history::{History, Match};
+use crate::recipient::Stance;
 
 /// The edit to the offending message that ends a violation.
 #[derive(Clone, Copy)]
@@ -53,8 +33,8 @@ pub(crate) enum Cure<'t> {
     UserAfter,
 }
 
-/// A violation as a rule finds it, before it is worded for the user.
-pub(crate) struct Finding<'t> {
+/// A violation as a rule finds it, with the edit that would end it.
+pub(crate) struct Breach<'t> {
     pub rule: Rule,
     pub level: Level,
     pub index: Option<usize>,
@@ -63,76 +43,40 @@ pub(crate) struct Finding<'t> {
     pub cure: Option<Cure<'t>>,
 }
 
-/// The finding just added, unless the provider accepts what was found.
-pub(crate) struct Added<'f, 't>(Option<&'f mut Finding<'t>>);
+/// The breach just added, unless the provider accepts what was found.
+pub(crate) struct Added<'f, 't>(Option<&'f mut Breach<'t>>);
 
 impl<'t> Added<'_, 't> {
     /// A fragment of the provider's own error, so that a search for that error leads here.
     pub fn quote(mut self, quote: &'static str) -> Self {
-        if let Some(finding) = &mut self.0 {
-            finding.quote = Some(quote).filter(|quote| !quote.is_empty());
+        if let Some(breach) = &mut self.0 {
+            breach.quote = Some(quote).filter(|quote| !quote.is_empty());
         }
         self
     }
 
     pub fn cure(self, cure: impl Into<Option<Cure<'t>>>) {
-        if let Some(finding) = self.0 {
-            finding.cure = cure.into();
+        if let Some(breach) = self.0 {
+            breach.cure = cure.into();
         }
     }
 }
 
-pub(crate) struct Findings<'h, 't> {
+/// The breaches of one history, as the rules add them.
+pub(crate) struct Review<'h, 't> {
     pub history: &'h History<'t>,
-    pub list: Vec<Finding<'t>>,
+    pub list: Vec<Breach<'t>>,
     /// Set if only errors are wanted, under these levels.
     only_errors: Option<&'h Levels>,
 }
 
-impl<'h, 't> Findings<'h, 't> {
-    pub fn new(history: &'h History<'t>) -> Self {
+impl<'h, 't> Review<'h, 't> {
+    pub fn new(history: &'h History<'t>, only_errors: Option<&'h Levels>) -> Self {
         Self {
             history,
             list: Vec::new(),
-            only_errors: None,
+            only_errors,
         }
-    }
-
-    /// All that one history shows by itself.
-    pub fn of(history: &'h History<'t>) -> Self {
-        Self::new(history).with_all_rules()
-    }
-
-    /// What is an error once the user's levels are applied.
-    pub fn errors(history: &'h History<'t>, levels: &'h Levels) -> Self {
-        Self {
-            only_errors: Some(levels),
-            ..Self::new(history)
-        }
-        .with_all_rules()
-    }
-
-    fn with_all_rules(self) -> Self {
-        let (history, mut findings) = (self.history, self);
-        for Violation {
-            rule,
-            index,
-            message,
-            ..
-        } in oracle::check(&history.oracle_messages(), history.adjacency())
-        {
-            findings
-                .add(rule, index, message)
-                .quote(advice::pairing_quote(&history.request, rule).unwrap_or_default());
-        }
-        findings.add_provider_rules();
-        findings
-    }
-
-    fn add_provider_rules(&mut self) {
-        (self.history.format().dialect().rules)(self);
-        calls::rules(self);
-        order::rules(self);
     }
 
     pub fn add(
@@ -141,20 +85,20 @@ impl<'h, 't> Findings<'h, 't> {
         index: impl Into<Option<usize>>,
         sentence: impl Into<Cow<'static, str>>,
     ) -> Added<'_, 't> {
-        self.add_if(Verdict::Rejected, rule, index, sentence)
+        self.add_if(Stance::Rejected, rule, index, sentence)
     }
 
     pub fn add_if(
         &mut self,
-        verdict: Verdict,
+        stance: Stance,
         rule: Rule,
         index: impl Into<Option<usize>>,
         sentence: impl Into<Cow<'static, str>>,
     ) -> Added<'_, 't> {
-        let Some(level) = self.level(verdict, rule) else {
+        let Some(level) = self.level(stance, rule) else {
             return Added(None);
         };
-        self.list.push(Finding {
+        self.list.push(Breach {
             rule,
             level,
             index: index.into(),
@@ -165,12 +109,12 @@ impl<'h, 't> Findings<'h, 't> {
         Added(self.list.last_mut())
     }
 
-    /// The level that a finding would get, if it is wanted at all. A costly rule asks first.
-    pub fn level(&self, verdict: Verdict, rule: Rule) -> Option<Level> {
-        let level = match verdict {
-            Verdict::Accepted => return None,
-            Verdict::Unsure => Level::Warning,
-            Verdict::Rejected => rule.level,
+    /// The level that a breach would get, if it is wanted at all. A costly rule asks first.
+    pub fn level(&self, stance: Stance, rule: Rule) -> Option<Level> {
+        let level = match stance {
+            Stance::Accepted => return None,
+            Stance::Unsure => Level::Warning,
+            Stance::Rejected => rule.level,
         };
         let Some(levels) = self.only_errors else {
             return Some(level);
@@ -182,64 +126,35 @@ impl<'h, 't> Findings<'h, 't> {
 
     /// The messages that break one of `rules`.
     pub fn indices(&self, rules: &[Rule]) -> HashSet<usize> {
-        let breaks = |finding: &&Finding| rules.iter().any(|rule| rule.name == finding.rule.name);
+        let breaks = |breach: &&Breach| rules.iter().any(|rule| rule.name == breach.rule.name);
         self.list
             .iter()
             .filter(breaks)
-            .filter_map(|finding| finding.index)
+            .filter_map(|breach| breach.index)
             .collect()
     }
 
-    /// In order of index, each with its fix and the provider's words.
+    /// In order of index.
     pub fn violations(mut self) -> Vec<Violation> {
-        self.list.sort_by_key(|finding| finding.index);
-        let word = |Finding {
-                        rule,
-                        level,
-                        index,
-                        sentence,
-                        quote,
-                        ..
-                    }| {
-            let mut message = sentence.into_owned();
-            message.extend(advice::fix(rule).into_iter().flat_map(|fix| ["; ", fix]));
-            let lead = if level == Level::Error {
-                " (the API says \""
-            } else {
-                " (the API may say \""
-            };
-            message.extend(quote.into_iter().flat_map(|quote| [lead, quote, "\")"]));
+        self.list.sort_by_key(|breach| breach.index);
+        let violation = |breach: Breach| {
+            let is_certain = breach.level == Level::Error;
             Violation {
-                rule,
-                level,
-                index,
-                message,
+                rule: breach.rule,
+                level: breach.level,
+                index: breach.index,
+                message: breach.sentence.into_owned(),
+                cure: advice::cure(breach.rule),
+                quote: breach.quote.map(|words| Quote { words, is_certain }),
             }
         };
-        self.list.into_iter().map(word).collect()
-    }
-}
-
-impl History<'_> {
-    /// What it breaks of its provider's rules, leaving the pairing rules to the oracle.
-    pub fn provider_violations(&self) -> Vec<Violation> {
-        let mut findings = Findings::new(self);
-        findings.add_provider_rules();
-        findings.violations()
-    }
-
-    /// What only a comparison with the history `before` shows. `origins` gives, for each message,
-    /// its index there, or `None` for a new one.
-    pub fn violations_since(&self, before: &History, origins: &[Option<usize>]) -> Vec<Violation> {
-        let mut findings = Findings::new(self);
-        comparison::rules(&mut findings, before, origins);
-        findings.violations()
+        self.list.into_iter().map(violation).collect()
     }
 }
 
 /// For the providers that want every result of a turn in the one message after it.
-pub(crate) fn split_results(findings: &mut Findings, answers: &[Answer], quote: &'static str) {
-    let history = findings.history;
+pub(crate) fn split_results(review: &mut Review, matches: &[Match], quote: &'static str) {
+    let history = review.history;
     let turns = history.turn_starts();
     // For each message, where the run of result messages that it ends began.
     let mut run_starts = vec![0; history.len()];
@@ -253,8 +168,8 @@ pub(crate) fn split_results(findings: &mut Findings, answers: &[Answer], quote: 
     }
     let mut latest_reply = HashMap::default();
     let mut answered = HashSet::default();
-    for answer in answers {
-        let (index, Some(call)) = (answer.result.index, answer.call) else {
+    for matched in matches {
+        let (index, Some(call)) = (matched.result.index, matched.call) else {
             continue;
         };
         if answered.insert(call.at)
@@ -262,7 +177,7 @@ pub(crate) fn split_results(findings: &mut Findings, answers: &[Answer], quote: 
                 .insert(turns[call.index], index)
                 .is_some_and(|earlier| (run_starts[index]..index).contains(&earlier))
         {
-            findings
+            review
                 .add(
                     SPLIT_RESULTS,
                     index,

@@ -2,69 +2,57 @@
 
 use trimcheck_oracle::Role;
 
-use super::{Cure, ENDS_ON_ASSISTANT, Findings, NO_MESSAGES, STARTS_ON_ASSISTANT, STARTS_ON_CALL};
-use crate::dialects::openai_responses::is_stateful;
-use crate::format::Format;
-use crate::history::{History, Kind};
-use crate::target::Verdict;
+use super::{Cure, ENDS_ON_ASSISTANT, NO_MESSAGES, Review, STARTS_ON_ASSISTANT, STARTS_ON_CALL};
+use crate::history::{History, Kind, Request};
+use crate::recipient::Stance;
 
-pub(super) fn rules(findings: &mut Findings) {
-    let history = findings.history;
-    let target = history.target();
+/// A format's stance on a request without messages, and its words.
+pub(crate) type OnEmpty = fn(&Request) -> (Stance, &'static str);
+
+pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
+    let history = review.history;
+    let recipient = history.recipient();
     let Some(last) = history.len().checked_sub(1) else {
-        let (verdict, quote) = match history.format() {
-            Format::Anthropic => (Verdict::Rejected, "at least one message is required"),
-            Format::AiSdk => (Verdict::Rejected, "messages must not be empty"),
-            _ if is_stateful(&history.request) => (Verdict::Accepted, ""),
-            _ => (Verdict::Unsure, ""),
-        };
-        findings
-            .add_if(verdict, NO_MESSAGES, None, "there are no messages")
-            .quote(quote);
+        let (stance, words) = on_empty(&history.request);
+        review
+            .add_if(stance, NO_MESSAGES, None, "there are no messages")
+            .quote(words);
         return;
     };
 
     if let Some(first) =
         first_turn(history, 0..history.len()).filter(|&first| history.role(first) == Some(Role::Ai))
     {
-        if target.is_sent_as(Format::Gemini) && history.makes_calls(first) {
-            let finding =
-                findings.add(STARTS_ON_CALL, first, "no user turn comes before this call");
-            finding
-                .quote("function call turn comes immediately after a user turn")
+        if recipient.api.refuses_leading_call && history.makes_calls(first) {
+            let breach = review.add(STARTS_ON_CALL, first, "no user turn comes before this call");
+            breach
+                .quote(recipient.words_for(STARTS_ON_CALL))
                 .cure(Cure::UserBefore);
         } else if !history.holds(first, Kind::Compaction)
             && history.request.path(&["thread"]).is_none()
         {
-            let finding = findings.add_if(
-                target.on_leading_assistant(),
+            let breach = review.add_if(
+                recipient.on_leading_assistant(),
                 STARTS_ON_ASSISTANT,
                 first,
                 "the first turn is the model's",
             );
-            finding
-                .quote(if target.is_sent_as(Format::Bedrock) {
-                    "must start with a user message"
-                } else {
-                    ""
-                })
+            breach
+                .quote(recipient.words_for(STARTS_ON_ASSISTANT))
                 .cure(Cure::UserBefore);
         }
     }
 
     if ends_on_assistant(history, last) {
-        let quote = match target.wire {
-            Some(Format::Gemini) => "ending with a model turn are not supported",
-            Some(Format::OpenAiChat) => "Expected last role User or Tool",
-            _ => "does not support assistant message prefill",
-        };
-        let finding = findings.add_if(
-            target.on_trailing_assistant(),
+        let breach = review.add_if(
+            recipient.on_trailing_assistant(),
             ENDS_ON_ASSISTANT,
             last,
             "the last message is the model's",
         );
-        finding.quote(quote).cure(Cure::UserAfter);
+        breach
+            .quote(recipient.words_for(ENDS_ON_ASSISTANT))
+            .cure(Cure::UserAfter);
     }
 }
 

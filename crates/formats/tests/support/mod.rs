@@ -5,8 +5,8 @@ pub mod vocabulary;
 
 use trimcheck_formats::oracle::{Role, notation, parse_notation};
 use trimcheck_formats::{
-    CheckOptions, Document, Draft, DraftCall, DraftResult, EditError, Edited, Format, History,
-    Settings, check,
+    CheckOptions, Document, Draft, DraftCall, EditError, Edited, Format, History, Part, Settings,
+    check,
 };
 
 /// A list of messages. A word is in the notation, with `~` before it for thinking, or is a name from
@@ -28,51 +28,41 @@ pub fn list(format: Format, history: &str) -> String {
             "Message {serial}. {}",
             "Lorem ipsum é. ".repeat(serial as usize % 3 * 6)
         );
-        let calls: Vec<_> = message
-            .calls
-            .iter()
-            .map(|&id| DraftCall {
-                id,
-                name: "f",
-                arguments: r#"{"q":"x"}"#,
+        let call = |&id: &&str| {
+            Part::Call(DraftCall {
+                id: id.into(),
+                name: "f".into(),
+                arguments: r#"{"q":"x"}"#.into(),
+                is_invalid: false,
             })
-            .collect();
-        let results: Vec<_> = message
-            .results
-            .iter()
-            .map(|&id| DraftResult {
-                id,
-                name: "f",
-                text: &words,
-            })
-            .collect();
-        let has_text = message.user_content || (calls.is_empty() && results.is_empty());
-        let draft = Draft {
-            thinking: word.starts_with('~').then_some("Let me think."),
-            ..Draft::new(message.role, serial, if has_text { &words } else { "" })
         };
+        let result = |&id: &&str| Part::Result {
+            id: id.into(),
+            name: "f".into(),
+            text: words.clone(),
+        };
+        let has_ids = !message.calls.is_empty() || !message.results.is_empty();
+        let text = (message.user_content || !has_ids).then(|| Part::Text(words.clone()));
         let layout = format.layout();
-        let mut drafts = Vec::new();
-        if message.role == Role::Tool {
-            drafts.extend(
-                results
-                    .chunks(if layout.merged_results { usize::MAX } else { 1 })
-                    .map(|results| Draft { results, ..draft }),
-            );
-        } else if layout.split_calls && !calls.is_empty() {
-            drafts.extend(calls.chunks(1).map(|calls| Draft {
-                calls,
-                thinking: None,
-                ..draft
-            }));
-        } else {
-            drafts.push(Draft {
-                calls: &calls,
-                ..draft
-            });
-        }
-        for draft in drafts {
+        let is_split = match message.role {
+            Role::Tool => !layout.merged_results,
+            _ => layout.split_calls && has_ids,
+        };
+        let thinks = word.starts_with('~') && !is_split;
+        let thinking = thinks.then(|| Part::Thinking("Let me think.".into()));
+        let parts = thinking
+            .into_iter()
+            .chain(message.results.iter().map(result));
+        let parts: Vec<_> = parts
+            .chain(text.filter(|_| !is_split))
+            .chain(message.calls.iter().map(call))
+            .collect();
+        for parts in parts.chunks(if is_split { 1 } else { usize::MAX }) {
             let mut json = String::new();
+            let draft = Draft {
+                parts: parts.to_vec(),
+                ..Draft::new(message.role, serial, "")
+            };
             format.compose(&draft, &mut json);
             messages.push(json);
         }

@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 use trimcheck_cases::Feature;
+use trimcheck_judge::{Op, rules};
 use trimcheck_oracle::notation;
 
 use super::{Ending, Finding, Minimality, Report, Standing};
-use crate::rules;
-use crate::store::Options;
-use crate::targets::Op;
+use crate::store::TermsOptions;
 
 impl Report {
     /// The report as one line of JSON.
@@ -40,7 +39,7 @@ impl Report {
             "fixed": fixed.collect::<Vec<_>>(),
             "notes": self.notes(),
         });
-        trimcheck_formats::terminal_safe(&report.to_string()).into_owned()
+        super::terminal_safe(&report.to_string()).into_owned()
     }
 }
 
@@ -52,9 +51,8 @@ fn finding(finding: &Finding) -> Value {
         given,
         ..
     } = finding;
-    let messages = given
-        .iter()
-        .map(|entry| serde_json::from_str::<Value>(entry.verbatim.as_deref()?).ok());
+    let messages =
+        (0..given.entries().len()).map(|at| serde_json::from_str::<Value>(given.json(at)?).ok());
     json!({
         "rule": violation.rule.name,
         "level": violation.level.to_string(),
@@ -64,7 +62,7 @@ fn finding(finding: &Finding) -> Value {
         "output": finding.output(),
         "features": finding.features.iter().map(Feature::name).collect::<Vec<_>>(),
         "saved": finding.saved.as_ref().map(|path| path.to_string_lossy()),
-        "message": violation.message,
+        "message": violation.explained(),
         "index": violation.index,
         "known": finding.standing == Standing::Known,
         "shrunk": match finding.minimality {
@@ -76,7 +74,7 @@ fn finding(finding: &Finding) -> Value {
         },
         "case": finding.case_index,
         "costs": witness.costs,
-        "options": Options::of(&case.terms),
+        "options": TermsOptions::of(&case.terms),
         "step": witness.step,
         "step_input": witness.step.map(|_| notation(&witness.input)),
         "detail": witness.detail,

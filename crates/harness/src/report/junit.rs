@@ -1,11 +1,10 @@
 //! The report for CI servers: a test case for each finding, and one for the run.
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use trimcheck_formats::terminal_safe;
+use trimcheck_judge::Op;
 
 use super::text::Shown;
-use super::{Ending, Report, Standing};
-use crate::targets::Op;
+use super::{Ending, Report, Standing, terminal_safe};
 
 impl Report {
     /// The report as JUnit XML. A new error is a failure, a known one is skipped, and a warning passes.
@@ -41,7 +40,7 @@ impl Report {
             let rule = finding.violation.rule.name;
             status
                 .set_type(rule)
-                .set_message(safe(&finding.violation.message))
+                .set_message(safe(&finding.violation.explained()))
                 .set_description(shown.clone());
             let place = match (&finding.saved, self.seed) {
                 (Some(path), None) => path.display().to_string(),

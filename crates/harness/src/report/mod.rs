@@ -2,19 +2,21 @@
 
 mod json;
 mod junit;
+mod terminal;
 pub(crate) mod text;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trimcheck_cases::{Case, Entry, Features};
+use trimcheck_cases::{Case, Feature, Features};
+use trimcheck_judge::{Contract, Conversation, Op, Witness};
 use trimcheck_oracle::{Level, Rule, Violation, notation};
 
+pub use self::terminal::terminal_safe;
 use crate::Error;
-use crate::judging::{Failure, Run, Session, Witness};
 use crate::search::Shard;
+use crate::session::{Failure, Run, Session, Source};
 use crate::store::SavedCase;
-use crate::targets::{Contract, Op};
 
 /// How far a finding's case was shrunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,21 +62,22 @@ pub struct Finding {
     /// The command that shows it again.
     pub replay: Option<String>,
     /// The history as the target was given it.
-    pub(crate) given: Vec<Entry>,
+    pub(crate) given: Arc<Conversation>,
     pub(crate) witness: Arc<Witness>,
 }
 
 impl Finding {
     pub(crate) fn new(
         session: &Session,
+        source: &Source,
         case: Case,
         failure: Failure,
         minimality: Minimality,
-    ) -> Self {
-        Self {
+    ) -> Result<Self, Error> {
+        Ok(Self {
             violation: failure.violation,
             features: Features::of(&case.history),
-            given: session.render(&case.history).into_owned(),
+            given: session.write(source, &case.history)?.into(),
             case,
             minimality,
             standing: Standing::New,
@@ -82,13 +85,13 @@ impl Finding {
             saved: None,
             replay: None,
             witness: failure.witness,
-        }
+        })
     }
 
     /// The input in the notation. Over many turns, all that the agent appended.
     pub fn input(&self) -> String {
         if self.case.turns {
-            trimcheck_cases::notation(&self.given)
+            trimcheck_cases::notation(self.given.entries())
         } else {
             notation(&self.witness.input)
         }
@@ -104,7 +107,7 @@ impl Finding {
 
     /// The number that the target was given: a trim's budget, or a cutoff's `keep`.
     pub fn number(&self) -> Option<u64> {
-        crate::targets::number(&self.case.terms)
+        trimcheck_cases::number(&self.case.terms)
     }
 
     /// Whether it fails the run.
@@ -121,7 +124,7 @@ impl Finding {
 }
 
 /// What a run tried.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     /// Cases run.
     pub cases: u64,
@@ -137,21 +140,6 @@ pub struct Coverage {
     pub shard: Shard,
     sent: u128,
     unchanged: u128,
-}
-
-impl Default for Coverage {
-    fn default() -> Self {
-        Self {
-            cases: 0,
-            cut: 0,
-            skipped: 0,
-            enumerated: 0,
-            transcripts: None,
-            shard: Shard::WHOLE,
-            sent: 0,
-            unchanged: 0,
-        }
-    }
 }
 
 impl Coverage {
@@ -191,7 +179,32 @@ pub enum Ending {
     Failed(String),
 }
 
-/// What a run found. Its `Display` is the report that the command line prints.
+/// Something that a report tells its reader, in words that depend on how they set up a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Note<'a> {
+    /// These stored cases, as in `3 cases`, do not suit the target or have a feature that is left out.
+    Skipped(&'a str),
+    /// An error needs a feature that many agents never produce.
+    Unusual(Feature),
+    /// An error is an exception, which may be how the target declines.
+    Raised,
+    /// There are warnings, which are shown in brief, and no errors.
+    OnlyWarnings,
+    /// No case made the target cut.
+    NeverCut,
+}
+
+impl Note<'_> {
+    fn in_plain_words(note: Note) -> Option<String> {
+        match note {
+            Note::Skipped(cases) => Some(format!("skipped {cases} that do not apply")),
+            Note::NeverCut => Some("lower the threshold at which the target starts to cut".into()),
+            Note::Unusual(_) | Note::Raised | Note::OnlyWarnings => None,
+        }
+    }
+}
+
+/// What a run found. Its `Display` is the report for people.
 #[derive(Clone, Debug)]
 pub struct Report {
     /// What was tested.
@@ -208,6 +221,8 @@ pub struct Report {
     pub fixed: Vec<(PathBuf, String)>,
     /// Why the run ended.
     pub ending: Ending,
+    /// Words each note, or leaves it out. A front end puts its own here.
+    pub wording: fn(Note) -> Option<String>,
 }
 
 impl Report {
@@ -220,6 +235,7 @@ impl Report {
             failed_requests: Vec::new(),
             fixed: Vec::new(),
             ending: Ending::Finished,
+            wording: Note::in_plain_words,
         }
     }
 

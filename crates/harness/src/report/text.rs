@@ -3,13 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use trimcheck_cases::{CallId, Feature, Features, step_ends};
-use trimcheck_formats::terminal_safe;
+use trimcheck_judge::{BudgetUnit, Contract, Op};
 use trimcheck_oracle::{Keep, Level, Message, Origin, Terms};
 
-use super::{Ending, Finding, Minimality, Report, Standing};
+use super::{Ending, Finding, Minimality, Note, Report, Standing, terminal_safe};
 use crate::search::Shard;
-use crate::store::Options;
-use crate::targets::{Contract, Op};
+use crate::store::TermsOptions;
 
 /// A longer history is shown by its ends and the messages around the marked one.
 const SHOWN_WHOLE: usize = 24;
@@ -32,7 +31,7 @@ impl Display for Report {
                     f,
                     "{}\n  {}",
                     shown.brief(),
-                    terminal_safe(&finding.violation.message)
+                    terminal_safe(&finding.violation.explained())
                 )?,
                 (false, _) => writeln!(f, "{}", shown.brief())?,
             }
@@ -113,42 +112,20 @@ impl Report {
     }
 
     /// What a user may have left unsaid about the target.
-    fn advice(&self) -> Vec<String> {
-        let errors = || {
-            self.findings
-                .iter()
-                .filter(|finding| finding.fails() && self.contract.is_external)
-        };
-        let needed: Features = errors()
-            .flat_map(|finding| finding.features.iter())
+    fn advice(&self) -> Vec<Note<'static>> {
+        use Feature::{Debris, Interleaved, MidSystem, Pending};
+        let errors = || self.findings.iter().filter(|finding| finding.fails());
+        let needed: Features = errors().flat_map(|it| it.features.iter()).collect();
+        let unusual = Features::from_slice(&[Interleaved, Pending, Debris, MidSystem]);
+        let mut advice: Vec<_> = needed
+            .shared_with(unusual)
+            .iter()
+            .map(Note::Unusual)
             .collect();
-        let unusual = needed.shared_with(Features::from_slice(&[
-            Feature::Interleaved,
-            Feature::Pending,
-            Feature::Debris,
-            Feature::MidSystem,
-        ]));
-        let mut advice: Vec<String> = (unusual.iter())
-            .map(|feature| {
-                format!(
-                    "{feature}: {} If your agent never allows that, pass --without {feature}",
-                    feature.meaning()
-                )
-            })
-            .collect();
-        if errors().any(|finding| finding.violation.message.starts_with("the target raised")) {
-            advice.push(
-                "if that exception is how the function declines, name it with --refusal".into(),
-            );
-        }
-        if self.errors() == 0
-            && self
-                .findings
-                .iter()
-                .any(|finding| finding.standing == Standing::New)
-        {
-            advice.push("--deny RULE makes a warning an error, and shows it in full".into());
-        }
+        let raised = errors().any(|it| it.violation.message.starts_with("the target raised"));
+        advice.extend(raised.then_some(Note::Raised));
+        let has_new = self.findings.iter().any(|it| it.standing == Standing::New);
+        advice.extend((has_new && self.errors() == 0).then_some(Note::OnlyWarnings));
         advice
     }
 
@@ -182,21 +159,17 @@ impl Report {
             ));
         }
         if coverage.skipped > 0 {
-            notes.push(format!(
-                "skipped {} for another operation, format or kind of target, or by --without",
-                counted(coverage.skipped, "case")
-            ));
+            let cases = counted(coverage.skipped, "case");
+            notes.extend((self.wording)(Note::Skipped(&cases)));
         }
         notes.extend(self.contract.about.clone());
-        notes.extend(self.advice());
+        notes.extend(self.advice().into_iter().filter_map(self.wording));
         if !self.contract.judges_budget() && self.contract.op() == Some(Op::Trim) {
             notes.push("the budget was not judged".into());
         }
         match &self.ending {
             Ending::Finished if self.is_inconclusive() => {
-                notes.push(
-                    "check --unit, or lower the threshold at which the target starts to cut".into(),
-                );
+                notes.extend((self.wording)(Note::NeverCut))
             }
             Ending::Finished => {}
             Ending::Interrupted => notes.push("interrupted".into()),
@@ -227,7 +200,7 @@ impl Display for Shown<'_> {
             "{}[{}]: {}",
             violation.level,
             violation.rule.name,
-            terminal_safe(&violation.message)
+            terminal_safe(&violation.explained())
         )?;
         if let Some(step) = witness.step {
             row(f, "steps", &self.steps())?;
@@ -262,7 +235,7 @@ impl Display for Shown<'_> {
         if let Some(budget) = case.terms.budget() {
             let each = if witness.costs.iter().all(|&cost| cost == 1)
                 && !witness.costs.is_empty()
-                && self.contract.unit == crate::Unit::Tokens
+                && self.contract.unit == BudgetUnit::Tokens
             {
                 " (each message costs 1)"
             } else {
@@ -274,7 +247,7 @@ impl Display for Shown<'_> {
                 &format!("{}{each}", self.contract.unit.amount(budget)),
             )?;
         }
-        let options = Options::of(&case.terms);
+        let options = TermsOptions::of(&case.terms);
         if !options.is_default() {
             row(
                 f,
@@ -338,7 +311,7 @@ impl Shown<'_> {
     }
 
     fn steps(&self) -> String {
-        let script = &self.finding.given;
+        let script = self.finding.given.entries();
         let mut words: Vec<String> = script.iter().map(|entry| entry.shape.to_string()).collect();
         step_ends(script)
             .filter(|&end| end < script.len())

@@ -5,15 +5,17 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use trimcheck_cases::{Case, Features};
-use trimcheck_oracle::{Rule, rules as oracle_rules};
+use trimcheck_judge::Op;
+use trimcheck_oracle::Rule;
+use trimcheck_oracle::rules::HANG;
 
-use super::minimize::{failure, minimize};
+use super::minimize::{minimize, retry};
 use super::plan::Plan;
 use super::{Limit, Settings, replay};
 use crate::Error;
-use crate::judging::{Failure, Session};
 use crate::report::{Coverage, Ending, Finding, Minimality, Report};
-use crate::targets::{Op, Target};
+use crate::session::{Failure, Session, Source};
+use crate::target::Target;
 
 /// One case in this many is run twice, to see whether the answer varies.
 const REPEAT_ONE_IN: u64 = 31;
@@ -21,8 +23,7 @@ const REPEAT_ONE_IN: u64 = 31;
 const MOST_VAIN_SHRINKS: usize = 12;
 /// After this many hangs the run ends, as it would otherwise spend all its time waiting.
 const MOST_HANGS: u64 = 100;
-const LEAST_PATIENCE: Duration = Duration::from_millis(200);
-const TIME_TO_SHRINK: Duration = Duration::from_secs(60);
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(200);
 const TIME_TO_SHRINK_WHEN_LATE: Duration = Duration::from_secs(3);
 
 /// Tries generated cases on `target`, and shrinks each distinct failure.
@@ -33,11 +34,9 @@ const TIME_TO_SHRINK_WHEN_LATE: Duration = Duration::from_secs(3);
 /// report's [`Ending`], beside what was found until then.
 pub fn verify(target: &dyn Target, settings: &Settings) -> Result<Report, Error> {
     let contract = target.contract();
-    settings
-        .from
-        .as_ref()
-        .map(|transcripts| transcripts.check_format(contract.format))
-        .transpose()?;
+    if let Some(transcripts) = &settings.from {
+        transcripts.check_format(contract.format)?;
+    }
     let mut sessions: Vec<Session> = (0..settings.jobs.get())
         .map(|_| settings.session(target))
         .collect();
@@ -83,11 +82,19 @@ struct Hunt<'a> {
     hangs: u64,
 }
 
+/// A failure that may be a new finding.
+struct Lead {
+    index: u64,
+    source: Source,
+    case: Case,
+    failure: Failure,
+}
+
 /// What one job saw in one round.
 #[derive(Default)]
 struct Haul {
     coverage: Coverage,
-    leads: Vec<(u64, Case, Failure)>,
+    leads: Vec<Lead>,
     slowest: Duration,
     hangs: u64,
     error: Option<Error>,
@@ -103,16 +110,17 @@ impl Hunt<'_> {
         );
         let hauls: Vec<Haul> = std::thread::scope(|scope| {
             let (hunt, next, pause) = (&*self, &next, &pause);
-            let jobs: Vec<_> = sessions
-                .iter_mut()
+            let (own, others) = sessions.split_at_mut(1);
+            let jobs: Vec<_> = (others.iter_mut())
                 .map(|session| scope.spawn(move || hunt.work(session, next, pause)))
                 .collect();
-            jobs.into_iter()
-                .map(|job| {
-                    job.join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
+            // The first job stays on the caller's thread, to which a target may be bound.
+            let own = hunt.work(&own[0], next, pause);
+            let others = jobs.into_iter().map(|job| {
+                job.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            [own].into_iter().chain(others).collect()
         });
         let (mut leads, mut error) = (Vec::new(), None);
         for haul in hauls {
@@ -122,17 +130,17 @@ impl Hunt<'_> {
             leads.extend(haul.leads);
             error = error.or(haul.error);
         }
-        leads.sort_by_key(|(index, ..)| *index);
-        for (index, case, failure) in leads {
+        leads.sort_by_key(|lead| lead.index);
+        for lead in leads {
             if self.has_failed_fast() {
                 break;
             }
-            error = error.or(self.follow(&mut sessions[0], index, case, failure).err());
+            error = error.or(self.follow(&mut sessions[0], lead).err());
         }
         if self.hangs > 0 {
             sessions
                 .iter_mut()
-                .for_each(|session| session.timeout = self.patience());
+                .for_each(|session| session.patience.timeout = self.short_timeout());
         }
         self.report.ending = match error {
             Some(Error::Interrupted) => Ending::Interrupted,
@@ -154,8 +162,7 @@ impl Hunt<'_> {
                 .deadline
                 .is_none_or(|deadline| Instant::now() < deadline)
         {
-            // Jobs take few cases at a time where each is dear, and many where taking is.
-            let batch = if session.contract.is_external { 1 } else { 16 };
+            let batch = session.pace.batch.max(1);
             let first = next.fetch_add(batch, Ordering::Relaxed);
             let before = haul.coverage.cases;
             let indices = (first..first + batch).map(|nth| self.settings.shard.case_index(nth));
@@ -181,18 +188,14 @@ impl Hunt<'_> {
         if self.settings.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        let (case, rendered) = self.plan.case(index, session);
-        let mut run = session.run_rendered(
-            rendered.as_ref().unwrap_or(&case.history),
-            &case.terms,
-            case.turns,
-        )?;
-        if session.contract.is_external && run.failure(oracle_rules::HANG).is_some() {
+        let (source, case, given) = self.plan.case(index, session)?;
+        let mut run = session.play(&given, &case.terms, case.turns)?;
+        if run.failure(HANG).is_some() {
             haul.hangs += 1;
         } else {
             haul.slowest = haul.slowest.max(run.elapsed);
-            if index.is_multiple_of(REPEAT_ONE_IN) && !session.contract.is_core {
-                session.repeat(&mut run, &case)?;
+            if index.is_multiple_of(REPEAT_ONE_IN) {
+                session.repeat(&mut run, &given, &case)?;
             }
         }
         haul.coverage.count(&run);
@@ -200,11 +203,13 @@ impl Hunt<'_> {
             let features = Features::of(&case.history);
             run.failures
                 .retain(|failure| self.is_new(&case, features, failure.violation.rule));
-            haul.leads.extend(
-                run.failures
-                    .into_iter()
-                    .map(|failure| (index, case.clone(), failure)),
-            );
+            let lead = |failure| Lead {
+                index,
+                source: source.clone(),
+                case: case.clone(),
+                failure,
+            };
+            haul.leads.extend(run.failures.into_iter().map(lead));
         }
         Ok(())
     }
@@ -222,67 +227,65 @@ impl Hunt<'_> {
     }
 
     /// Once a target is known to hang, it is not waited for much longer than it ever took.
-    fn patience(&self) -> Duration {
+    fn short_timeout(&self) -> Duration {
         self.slowest
             .saturating_mul(10)
-            .max(LEAST_PATIENCE)
+            .max(SHORTEST_TIMEOUT)
             .min(self.settings.timeout)
     }
 
-    fn follow(
-        &mut self,
-        session: &mut Session,
-        index: u64,
-        case: Case,
-        first: Failure,
-    ) -> Result<(), Error> {
-        let rule = first.violation.rule;
+    fn follow(&mut self, session: &mut Session, lead: Lead) -> Result<(), Error> {
+        let (source, case, rule) = (&lead.source, lead.case, lead.failure.violation.rule);
         if !self.is_new(&case, Features::of(&case.history), rule) {
             return Ok(());
         }
-        let (usual_timeout, is_hang) = (
-            session.timeout,
-            rule == oracle_rules::HANG && session.contract.is_external,
-        );
+        let failure = |session: &Session, case: &Case| {
+            retry(session, source, case, rule).map(|run| run.failure(rule).cloned())
+        };
+        let (usual_timeout, is_hang) = (session.patience.timeout, rule == HANG);
         if is_hang {
-            session.timeout = self.patience();
+            session.patience.timeout = self.short_timeout();
         }
-        let repeated = failure(session, &case, rule);
-        let unshrunk = |minimality| (case.clone(), first.clone(), minimality);
+        let repeated = failure(session, &case);
+        let unshrunk = |minimality| (case.clone(), lead.failure.clone(), minimality);
         let mut found = match &repeated {
-            Ok(Some(again)) => minimize(
-                session,
-                &self.plan.profile,
-                (case.clone(), again.clone()),
-                self.shrink_deadline(session),
-            ),
+            Ok(Some(again)) => {
+                let (profile, deadline) = (&self.plan.profile, self.shrink_deadline(session));
+                minimize(
+                    session,
+                    profile,
+                    source,
+                    (case.clone(), again.clone()),
+                    deadline,
+                )
+            }
             Ok(None) => unshrunk(Minimality::DidNotRepeat),
             Err(_) => unshrunk(Minimality::Unfinished),
         };
         let mut is_real = true;
         if is_hang {
             // Only the user's own timeout can tell a hang from a slow answer.
-            session.timeout = self.settings.timeout;
-            match failure(session, &found.0, rule) {
+            session.patience.timeout = self.settings.timeout;
+            match failure(session, &found.0) {
                 Ok(Some(confirmed)) => found.1 = confirmed,
                 Ok(None) => {
                     (found, is_real) = (
                         unshrunk(Minimality::DidNotRepeat),
-                        usual_timeout == session.timeout,
+                        usual_timeout == session.patience.timeout,
                     )
                 }
-                Err(_) => is_real = usual_timeout == session.timeout,
+                Err(_) => is_real = usual_timeout == session.patience.timeout,
             }
-            session.timeout = usual_timeout;
+            session.patience.timeout = usual_timeout;
         }
 
         let (case, failure, minimality) = found;
         let is_another_fluke =
             minimality == Minimality::DidNotRepeat && self.report.finding(rule.name).is_some();
         if is_real && !is_another_fluke && self.is_new(&case, Features::of(&case.history), rule) {
-            let finding = Finding::new(session, case, failure, minimality);
+            let finding = Finding::new(session, source, case, failure, minimality)?;
             self.report.findings.push(Finding {
-                case_index: Some(index),
+                case_index: Some(lead.index),
                 ..finding
             });
         } else if minimality != Minimality::DidNotRepeat {
@@ -291,12 +294,9 @@ impl Hunt<'_> {
         repeated.map(drop)
     }
 
-    /// In-process targets have none, so that their reports depend on the seed alone.
     fn shrink_deadline(&self, session: &Session) -> Option<Instant> {
-        let now = Instant::now();
-        let deadline = self.deadline.map_or(now + TIME_TO_SHRINK, |end| {
-            end.max(now + TIME_TO_SHRINK_WHEN_LATE)
-        });
-        session.contract.is_external.then_some(deadline)
+        let (now, time) = (Instant::now(), session.pace.shrink_time?);
+        let after_the_run = |end: Instant| end.max(now + TIME_TO_SHRINK_WHEN_LATE);
+        Some(self.deadline.map_or(now + time, after_the_run))
     }
 }

@@ -8,7 +8,7 @@ mod settings;
 mod transcripts;
 
 pub use hunt::verify;
-pub(crate) use minimize::minimize;
+pub use minimize::examine;
 pub use replay::replay;
 pub use settings::{Limit, Settings, Shard};
 pub use transcripts::Transcripts;

@@ -1,14 +1,13 @@
 //! Which case stands at each place of a run. It depends on the seed and the place alone.
 
-use std::sync::Arc;
-
 use trimcheck_cases::{
     Ask, Case, Choices, Entry, Features, Profile, Seeded, sound_histories, step_ends,
 };
+use trimcheck_judge::{Contract, Conversation};
 
 use super::Settings;
-use crate::judging::{Scale, Session, layout_for};
-use crate::targets::Contract;
+use crate::Error;
+use crate::session::{Session, Source};
 
 /// Histories of up to this many messages come before any random case.
 const FIRST_UP_TO: usize = 3;
@@ -21,7 +20,7 @@ pub(super) struct Plan<'a> {
     pub profile: Profile,
     ask: &'a Ask,
     /// Histories that are tried at every cut point: the small ones, or the user's own.
-    listed: Arc<[Vec<Entry>]>,
+    listed: Vec<(Vec<Entry>, Source)>,
     /// How many cases those histories make, up to and including each.
     ends: Vec<u64>,
     /// How many of these cases come first.
@@ -37,18 +36,22 @@ impl<'a> Plan<'a> {
             turns: settings.turns,
             ..contract.profile.clone()
         };
-        let listed = match &settings.from {
-            Some(transcripts) => Arc::clone(&transcripts.histories),
-            None if settings.messages.is_some() => Arc::default(),
+        let listed: Vec<_> = match &settings.from {
+            Some(transcripts) => (transcripts.histories.iter())
+                .map(|it| (it.entries().to_vec(), Source::Recorded(it.clone())))
+                .collect(),
+            None if settings.messages.is_some() => Vec::new(),
             None => (1..=ENUMERATED_UP_TO)
                 .flat_map(|len| plainest_first(&profile, len))
+                .map(|history| (history, Source::Generated))
                 .collect(),
         };
         let mut total = 0;
-        let count = |history: &Vec<Entry>| {
-            let len = contract.format.map_or(history.len(), |format| {
-                layout_for(format).fit(history).len()
-            });
+        let count = |(history, source): &(Vec<Entry>, Source)| {
+            let len = match (source, contract.format) {
+                (Source::Generated, Some(format)) => format.layout().fit(history).len(),
+                _ => history.len(),
+            };
             total += contract.ask.cuts(len) as u64;
             total
         };
@@ -71,41 +74,41 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    /// The case at `index`, and its history as the target is given it, if that is another.
-    pub fn case(&self, index: u64, session: &Session) -> (Case, Option<Vec<Entry>>) {
+    /// The case at `index`, and its history as the target is given it.
+    pub fn case(
+        &self,
+        index: u64,
+        session: &Session,
+    ) -> Result<(Source, Case, Conversation), Error> {
         let turns = self.profile.turns.is_some();
-        let mut choices = Seeded::new(self.seed, index);
-        let (history, cut) = match self.listed_case(index) {
-            Some((history, cut)) => (history.to_vec(), Some(cut)),
+        let (mut choices, listed) = (Seeded::new(self.seed, index), self.listed_case(index));
+        let (history, source) = match listed {
+            Some((at, _)) => self.listed[at].clone(),
             None if self.from_transcripts => {
                 // A request that the agent really made on the way.
-                let whole = &self.listed[choices.below(self.listed.len())];
-                (
-                    whole[..choices.pick(&step_ends(whole).collect::<Vec<_>>())].to_vec(),
-                    None,
-                )
+                let (whole, source) = &self.listed[choices.below(self.listed.len())];
+                let end = choices.pick(&step_ends(whole).collect::<Vec<_>>());
+                (whole[..end].to_vec(), source.clone())
             }
-            None => (self.profile.history(&mut choices), None),
+            None => (self.profile.history(&mut choices), Source::Generated),
         };
-        let rendered = session
-            .contract
-            .format
-            .map(|_| session.render(&history).into_owned());
-        let given = rendered.as_ref().unwrap_or(&history);
-        let scale = Scale::of(session, given);
-        let weigh = |selection: &[usize]| scale.weigh(selection);
-        let terms = match cut {
-            Some(cut) => self.ask.cut(cut, given.len(), &weigh),
-            None => self.ask.terms(&mut choices, given, turns, &weigh),
-        };
-        (
+        let given = session.write(&source, &history)?;
+        let terms = session.with_scale(&given, |scale| {
+            let weigh = |selection: &[usize]| scale.weigh(selection);
+            match listed {
+                Some((_, cut)) => self.ask.cut(cut, given.entries().len(), &weigh),
+                None => self.ask.terms(&mut choices, given.entries(), turns, &weigh),
+            }
+        });
+        Ok((
+            source,
             Case {
                 history,
                 terms,
                 turns,
             },
-            rendered,
-        )
+            given,
+        ))
     }
 
     /// The size up to which every history was tried, once the places before `end` have been.
@@ -128,11 +131,14 @@ impl<'a> Plan<'a> {
     }
 
     fn cases_up_to(&self, len: usize) -> u64 {
-        let histories = self.listed.partition_point(|history| history.len() <= len);
+        let histories = self
+            .listed
+            .partition_point(|(history, _)| history.len() <= len);
         self.ends[..histories].last().copied().unwrap_or(0)
     }
 
-    fn listed_case(&self, index: u64) -> Option<(&[Entry], usize)> {
+    /// Which listed history stands at `index`, and at which of its cuts.
+    fn listed_case(&self, index: u64) -> Option<(usize, usize)> {
         let nth = match index.checked_sub(self.first) {
             None => index,
             Some(past) if past % STRIDE == STRIDE - 1 => self.first + past / STRIDE,
@@ -140,7 +146,7 @@ impl<'a> Plan<'a> {
         };
         let at = self.ends.partition_point(|&end| end <= nth);
         let start = self.ends[..at].last().copied().unwrap_or(0);
-        Some((self.listed.get(at)?, (nth - start) as usize))
+        (at < self.listed.len()).then_some((at, (nth - start) as usize))
     }
 }
 

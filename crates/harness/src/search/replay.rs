@@ -3,16 +3,20 @@
 use std::path::Path;
 
 use trimcheck_cases::{Ask, Case, Entry, Feature, Features};
+use trimcheck_judge::{Op, rules};
 use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
 
 use super::Settings;
-use crate::judging::{Run, Scale, Session};
+use crate::Error;
 use crate::report::{Ending, Finding, Minimality, Report, Standing};
-use crate::store::{SavedCase, Stored, StoredCases};
-use crate::targets::{Op, Target};
-use crate::{Error, rules};
+use crate::session::{Run, Session, Source};
+use crate::store::{Expectation, SavedCase, Stored, StoredCases};
+use crate::target::Target;
 
-/// Runs each stored case that suits `target`. Core must also give the answer that a case expects.
+/// A stored answer that varied may repeat by chance, so it is asked for this many more times.
+const REPEATS: usize = 8;
+
+/// Runs each stored case that suits `target`. See also [`Target::meets`].
 ///
 /// # Errors
 ///
@@ -25,7 +29,12 @@ pub fn replay(
     let session = settings.session(target);
     let mut report = Report::new(session.contract, None);
     for (path, stored) in cases.iter() {
-        match replay_one(&session, (path, stored), settings.without, &mut report) {
+        match replay_one(
+            (target, &session),
+            (path, stored),
+            settings.without,
+            &mut report,
+        ) {
             Ok(true) => {}
             Ok(false) => report.coverage.skipped += 1,
             Err(Error::Interrupted) => {
@@ -36,8 +45,7 @@ pub fn replay(
         }
     }
     if report.coverage.cases == 0 && report.ending == Ending::Finished {
-        let why = "none of the cases suits this target; are --op and --format those of the run that saved them?";
-        return Err(Error::Usage(why.into()));
+        return Err(Error::NoCaseSuits);
     }
     report.settle();
     Ok(report)
@@ -45,73 +53,66 @@ pub fn replay(
 
 /// False if the case does not suit the target.
 fn replay_one(
-    session: &Session,
+    (target, session): (&dyn Target, &Session),
     (path, stored): (&Path, &Stored),
     without: Features,
     report: &mut Report,
 ) -> Result<bool, Error> {
     let saved = match stored {
         Stored::History(saved) => saved,
-        Stored::Request(request) if session.contract.is_core => {
+        Stored::Request(request) => {
+            let Some(met) = target.meets(Expectation::Request(request)) else {
+                return Ok(false);
+            };
             report.coverage.cases += 1;
             report
                 .failed_requests
-                .extend(request.replay().err().map(|why| (path.into(), why)));
+                .extend(met.err().map(|why| (path.into(), why)));
             return Ok(true);
         }
-        Stored::Request(_) => return Ok(false),
     };
-    let Some(case) = case_for(session, path, saved)? else {
+    let Some((source, case)) = case_for(session, path, saved)? else {
         return Ok(false);
     };
-    if saved
+    let features = saved
         .features()
-        .unwrap_or_else(|| Features::of(&case.history))
-        .shared_with(without)
-        != Features::PLAIN
-    {
+        .unwrap_or_else(|| Features::of(&case.history));
+    if features.shared_with(without) != Features::PLAIN {
         return Ok(false);
     }
-    let mut run = session.run(&case)?;
-    if let (Some(expect), Some(witness), true) = (
-        &saved.expect,
-        run.last.clone(),
-        session.contract.is_core && session.contract.format.is_none(),
-    ) {
-        let mismatch = expect
-            .mismatch(&case)
-            .map(|why| rules::UNEXPECTED_ANSWER.broken(why));
-        session.add_failures(&mut run, mismatch.into_iter().collect(), &witness);
-    }
-    if saved
-        .finding
-        .as_ref()
-        .is_some_and(|found| found.rule == rules::NONDETERMINISTIC.name)
+    let mut run = rerun(session, saved, &source, &case)?;
+    if let Some((expect, last)) = saved.expect.as_ref().zip(run.last.clone())
+        && let Some(Err(why)) = target.meets(Expectation::Answer(&case, expect))
     {
-        (0..8).try_for_each(|_| session.repeat(&mut run, &case))?;
+        session.add_failures(&mut run, [rules::UNEXPECTED_ANSWER.broken(why)], &last);
     }
     report.coverage.count(&run);
-    report
-        .findings
-        .extend(findings(session, path, saved, &case, run));
+    let found = findings(session, (path, saved), (&source, &case), run)?;
+    report.findings.extend(found);
     Ok(true)
+}
+
+fn rerun(session: &Session, saved: &SavedCase, source: &Source, case: &Case) -> Result<Run, Error> {
+    let varied = saved
+        .finding
+        .iter()
+        .any(|it| it.rule == rules::NONDETERMINISTIC.name);
+    session.run_repeated(source, case, if varied { REPEATS } else { 0 })
 }
 
 fn findings(
     session: &Session,
-    path: &Path,
-    saved: &SavedCase,
-    case: &Case,
+    (path, saved): (&Path, &SavedCase),
+    (source, case): (&Source, &Case),
     run: Run,
-) -> impl Iterator<Item = Finding> {
-    run.failures.into_iter().map(move |failure| {
-        let finding = Finding::new(session, case.clone(), failure, Minimality::Stored);
-        Finding {
-            saved: Some(path.into()),
-            features: saved.features().unwrap_or(finding.features),
-            ..finding
-        }
-    })
+) -> Result<Vec<Finding>, Error> {
+    let finding = |failure| {
+        let mut finding = Finding::new(session, source, case.clone(), failure, Minimality::Stored)?;
+        finding.saved = Some(path.into());
+        finding.features = saved.features().unwrap_or(finding.features);
+        Ok(finding)
+    };
+    run.failures.into_iter().map(finding).collect()
 }
 
 /// Notes each known finding as still there or as fixed, by running its case.
@@ -124,18 +125,18 @@ pub(super) fn recall_baseline(
         let Stored::History(saved) = stored else {
             continue;
         };
-        let Some((known, case)) = saved.finding.as_ref().zip(case_for(session, path, saved)?)
+        let Some((known, (source, case))) =
+            saved.finding.as_ref().zip(case_for(session, path, saved)?)
         else {
             continue;
         };
         if session.levels.allow.contains(&known.rule) {
             continue;
         }
-        let mut run = session.run(&case)?;
-        if known.rule == rules::NONDETERMINISTIC.name {
-            (0..8).try_for_each(|_| session.repeat(&mut run, &case))?;
-        }
-        match findings(session, path, saved, &case, run)
+        let run = rerun(session, saved, &source, &case)?;
+        let found = findings(session, (path, saved), (&source, &case), run)?;
+        match found
+            .into_iter()
             .find(|it| it.violation.rule.name == known.rule)
         {
             Some(finding) => report.findings.push(Finding {
@@ -149,16 +150,20 @@ pub(super) fn recall_baseline(
 }
 
 /// The stored case on the target's own terms, or `None` if it does not suit the target.
-fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<Case>, Error> {
+fn case_for(
+    session: &Session,
+    path: &Path,
+    saved: &SavedCase,
+) -> Result<Option<(Source, Case)>, Error> {
     let contract = session.contract;
-    let mut case = saved
+    let (source, mut case) = saved
         .case(contract.format)
         .map_err(|cause| Error::file(path, cause))?;
     if contract.op().is_some_and(|op| op != Op::of(&case.terms)) {
         return Ok(None);
     }
     let Ask::Like(like) = &contract.ask else {
-        return Ok(Some(case));
+        return Ok(Some((source, case)));
     };
     let is_exact = saved.format() == contract.format;
     let left_to_format =
@@ -172,8 +177,8 @@ fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<
     }
 
     // A number in another unit is carried over as the tail that it had room for.
-    let rendered = session.render(&case.history);
-    let len = rendered.len();
+    let given = session.write(&source, &case.history)?;
+    let len = given.entries().len();
     let tail_within = |mut room: u64| {
         let fits = |entry: &&Entry| {
             room.checked_sub(entry.cost)
@@ -188,8 +193,8 @@ fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<
                 Some(budget) if is_exact && saved.unit == contract.unit => budget,
                 budget => {
                     let count = budget.map_or(len, tail_within).min(len);
-                    let cost = Scale::of(session, &rendered)
-                        .weigh(&(len - count..len).collect::<Vec<_>>());
+                    let tail: Vec<usize> = (len - count..len).collect();
+                    let cost = session.with_scale(&given, |scale| scale.weigh(&tail));
                     u64::try_from(cost).unwrap_or(u64::MAX)
                 }
             };
@@ -211,5 +216,5 @@ fn case_for(session: &Session, path: &Path, saved: &SavedCase) -> Result<Option<
         _ => return Ok(None),
     };
     case.terms = terms;
-    Ok((len > 0).then_some(case))
+    Ok((len > 0).then_some((source, case)))
 }

@@ -9,9 +9,9 @@ use trimcheck_cases::Features;
 use trimcheck_oracle::Levels;
 
 use super::Transcripts;
-use crate::judging::Session;
+use crate::session::Session;
 use crate::store::StoredCases;
-use crate::targets::Target;
+use crate::target::Target;
 
 /// When a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,12 @@ impl Shard {
     }
 }
 
+impl Default for Shard {
+    fn default() -> Self {
+        Self::WHOLE
+    }
+}
+
 impl FromStr for Shard {
     type Err = &'static str;
 
@@ -70,7 +76,7 @@ pub struct Settings {
     pub shard: Shard,
     /// How many cases to run at once.
     pub jobs: NonZeroUsize,
-    /// How long one call of an external target may take.
+    /// How long one call may take, for a target that can be given up on.
     pub timeout: Duration,
     /// Features that no case may have.
     pub without: Features,

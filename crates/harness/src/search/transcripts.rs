@@ -4,11 +4,10 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trimcheck_cases::Entry;
 use trimcheck_formats::{Format, Records, Settings};
+use trimcheck_judge::Conversation;
 
 use crate::Error;
-use crate::judging::entries_of;
 
 /// The histories of a file, all in one format.
 #[derive(Clone, Debug)]
@@ -16,7 +15,7 @@ pub struct Transcripts {
     path: PathBuf,
     /// Their format.
     pub format: Format,
-    pub(super) histories: Arc<[Vec<Entry>]>,
+    pub(super) histories: Vec<Arc<Conversation>>,
 }
 
 impl Transcripts {
@@ -27,6 +26,7 @@ impl Transcripts {
     ///
     /// Names the first place that cannot be read.
     pub fn read(path: &Path, format: Option<Format>, pointer: &str) -> Result<Self, Error> {
+        let unreadable = |error| Error::Requests(path.into(), error);
         let file = File::open(path).map_err(Error::io(path))?;
         let records = Records::new(file)
             .collect::<Result<Vec<_>, _>>()
@@ -34,12 +34,10 @@ impl Transcripts {
         let documents = records.iter().flat_map(|record| record.documents(pointer));
         let documents = documents
             .collect::<Result<Vec<_>, _>>()
-            .map_err(|error| Error::file(path, error))?;
+            .map_err(unreadable)?;
         let read = |settings: &Settings| {
             let histories = documents.iter().map(|document| document.history(settings));
-            histories
-                .collect::<Result<Vec<_>, _>>()
-                .map_err(|error| Error::file(path, error))
+            histories.collect::<Result<Vec<_>, _>>().map_err(unreadable)
         };
         // Text alone fits several formats, so the histories with calls decide.
         let detected = read(&Settings {
@@ -66,17 +64,12 @@ impl Transcripts {
             );
             return Err(Error::file(path, cause));
         }
-        let is_list = |history: &Vec<Entry>| {
-            history
-                .first()
-                .and_then(|it| it.verbatim.as_ref())
-                .is_some_and(|it| it.starts_with('{'))
-        };
-        let histories: Arc<[_]> = read(&format.into())?
-            .iter()
-            .map(entries_of)
-            .filter(is_list)
-            .collect();
+        let mut histories = Vec::new();
+        for history in read(&format.into())? {
+            if !history.is_empty() && history.raw(0).starts_with('{') {
+                histories.push(Conversation::record(&history).map_err(unreadable)?.into());
+            }
+        }
         if histories.is_empty() {
             return Err(Error::file(path, "there is no list of messages in it"));
         }

@@ -1,68 +1,52 @@
-//! The answer that a corpus case expects of core.
+//! What a corpus case expects of the built-in trimmer.
 
 use serde::{Deserialize, Serialize};
-use trimcheck_cases::{Case, shapes};
+use trimcheck_cases::Case;
 
-use crate::model::Expected;
-use crate::targets::core;
+use super::RequestCase;
 
+/// What a stored case expects. See [`Target::meets`](crate::Target::meets).
+#[derive(Clone, Copy, Debug)]
+pub enum Expectation<'a> {
+    /// This answer to this case.
+    Answer(&'a Case, &'a Expect),
+    /// What this case says of a whole request.
+    Request(&'a RequestCase),
+}
+
+/// An answer, as far as a case file gives it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Expect {
+pub struct Expect {
     /// The history that is left, in the notation.
     #[serde(skip_serializing_if = "Option::is_none")]
-    output: Option<String>,
+    pub output: Option<String>,
     /// The indices that stay, where the notation would not tell messages apart.
     #[serde(skip_serializing_if = "Option::is_none")]
-    keep: Option<Vec<usize>>,
+    pub keep: Option<Vec<usize>>,
+    /// Where the tail begins.
     #[serde(skip_serializing_if = "Option::is_none")]
-    cutoff: Option<usize>,
+    pub cutoff: Option<usize>,
     /// It cannot fit, and this is what it needs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    needs: Option<u64>,
+    pub needs: Option<u64>,
 }
 
 impl Expect {
-    pub fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
-
-    /// How core's answer differs, if it does.
-    pub fn mismatch(&self, case: &Case) -> Option<String> {
-        let history = shapes(&case.history);
-        let (answer, position) = core::answer(&history, &case.terms, |at| case.history[at].cost);
-        let leaves = |keep: Vec<usize>, summary: bool| {
-            let mut words: Vec<String> = keep.iter().map(|&at| history[at].to_string()).collect();
-            words.splice(position..position, summary.then(|| "Sum".into()));
-            Self {
-                output: Some(words.join(" ")),
-                keep: Some(keep),
-                ..Self::default()
-            }
-        };
-        let actual = match answer {
-            Expected::Trimmed { keep, .. } => leaves(keep, false),
-            Expected::Split { index, keep, .. } => Self {
-                cutoff: Some(index),
-                ..leaves(keep, index > 0)
-            },
-            Expected::CannotFit(needed) => Self {
-                needs: Some(needed),
-                ..Self::default()
-            },
-            Expected::NoSuchEdge => Self::default(),
-        };
+    /// Holds core's `actual` answer to all that this gives.
+    ///
+    /// # Errors
+    ///
+    /// Shows both.
+    pub fn compare(&self, actual: &Self) -> Result<(), String> {
         let agrees = (self.output.is_none() || self.output == actual.output)
             && (self.keep.is_none() || self.keep == actual.keep)
             && (self.cutoff.is_none() || self.cutoff == actual.cutoff)
             && (self.needs.is_none() || self.needs == actual.needs);
-        let json = |expect: &Self| serde_json::to_string(expect).unwrap_or_default();
-        (!agrees).then(|| {
-            format!(
-                "the case expects {}, and core answers {}",
-                json(self),
-                json(&actual)
-            )
-        })
+        let [expected, actual] =
+            [self, actual].map(|it| serde_json::to_string(it).unwrap_or_default());
+        agrees
+            .then_some(())
+            .ok_or_else(|| format!("the case expects {expected}, and core answers {actual}"))
     }
 }

@@ -2,6 +2,7 @@
 
 mod expect;
 mod options;
+mod request;
 mod saved;
 
 use std::fs::File;
@@ -12,12 +13,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use trimcheck_formats::Format;
-use trimcheck_formats::case::RequestCase;
+use trimcheck_judge::Op;
 
-pub(crate) use self::options::Options;
+pub use self::expect::{Expect, Expectation};
+pub use self::options::TermsOptions;
+pub use self::request::RequestCase;
 pub use self::saved::SavedCase;
 use crate::Error;
-use crate::targets::Op;
 
 /// The version of the format of a case file.
 const VERSION: u64 = 1;
@@ -103,7 +105,7 @@ impl StoredCases {
 fn parse(bytes: &[u8]) -> Result<Stored, String> {
     #[derive(Deserialize)]
     #[serde(expecting = "a case file")]
-    struct Kind {
+    struct Header {
         version: u64,
         request: Option<IgnoredAny>,
     }
@@ -115,14 +117,14 @@ fn parse(bytes: &[u8]) -> Result<Stored, String> {
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let not_a_case = |error: serde_json::Error| format!("not a valid case: {error}");
-    let kind: Kind = serde_json::from_str(&text).map_err(not_a_case)?;
-    if kind.version != VERSION {
+    let header: Header = serde_json::from_str(&text).map_err(not_a_case)?;
+    if header.version != VERSION {
         return Err(format!(
             "the case has version {}, and this trimcheck reads version {VERSION}",
-            kind.version
+            header.version
         ));
     }
-    if kind.request.is_some() {
+    if header.request.is_some() {
         return serde_json::from_str(&text)
             .map(Stored::Request)
             .map_err(not_a_case);

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use trimcheck_oracle::{CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
 
-/// Whatever is at its default is left out.
+/// The options of [`Terms`]. Whatever is at its default is left out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Options {
+pub struct TermsOptions {
     #[serde(skip_serializing_if = "Option::is_none")]
     strategy: Option<StrategyName>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -46,8 +46,8 @@ enum RoleSpelling {
     Summary,
 }
 
-impl Options {
-    pub fn of(terms: &Terms) -> Self {
+impl TermsOptions {
+    pub(crate) fn of(terms: &Terms) -> Self {
         let if_off = |on: bool| (!on).then_some(false);
         let if_any = |amount: u64| (amount > 0).then_some(amount);
         let names = |roles: &[Role]| roles.iter().copied().map(RoleName).collect();
@@ -72,10 +72,11 @@ impl Options {
         }
     }
 
-    pub fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         *self == Self::default()
     }
 
+    /// A trim with these options.
     pub fn trim(&self, budget: Option<u64>) -> TrimTerms {
         let roles = |names: &[RoleName]| names.iter().map(|name| name.0).collect();
         TrimTerms {
@@ -94,6 +95,7 @@ impl Options {
         }
     }
 
+    /// A cutoff with these options.
     pub fn cutoff(&self, keep: Keep, budget: Option<u64>) -> CutoffTerms {
         let (reserve, keep_task) = (self.reserve.unwrap_or(0), self.keep_task.unwrap_or(true));
         CutoffTerms {

@@ -1,4 +1,4 @@
-//! One case as a readable JSON file; `docs/corpus.md` describes the format.
+//! One case as a readable JSON file; `docs/how-it-tests.md` describes the format.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use trimcheck_cases::{Case, Entry, Feature, Features, Traits, notation, parse_history};
-use trimcheck_formats::{Document, Format};
+use trimcheck_cases::{Case, Entry, Feature, Features, Trait, notation, parse_history};
+use trimcheck_formats::Format;
+use trimcheck_judge::{BudgetUnit, Contract, Conversation, Op};
 use trimcheck_oracle::{Keep, Terms};
 
 use super::expect::Expect;
-use super::{Options, VERSION};
+use super::{TermsOptions, VERSION};
 use crate::Error;
-use crate::judging::entries_of;
 use crate::report::Finding;
-use crate::targets::{Contract, Op, Unit};
+use crate::session::Source;
 
 /// A history, an operation on it, and what is known of the answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub struct SavedCase {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     costs: Vec<u64>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    traits: BTreeMap<usize, Vec<Trait>>,
+    traits: BTreeMap<usize, Vec<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     turns: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,9 +41,9 @@ pub struct SavedCase {
     #[serde(skip_serializing_if = "Option::is_none")]
     keep_tokens: Option<u64>,
     #[serde(default)]
-    pub(crate) unit: Unit,
-    #[serde(default, skip_serializing_if = "Options::is_default")]
-    options: Options,
+    pub(crate) unit: BudgetUnit,
+    #[serde(default, skip_serializing_if = "TermsOptions::is_default")]
+    options: TermsOptions,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expect: Option<Expect>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,49 +65,22 @@ pub(crate) struct Found {
     features: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Trait {
-    Empty,
-    NonAscii,
-    LargeArguments,
-    Thinking,
-    ServerTool,
-    Approval,
-    InvalidCall,
-    Pause,
-}
-
-fn flags(traits: &mut Traits) -> [(Trait, &mut bool); 8] {
-    [
-        (Trait::Empty, &mut traits.empty),
-        (Trait::NonAscii, &mut traits.non_ascii),
-        (Trait::LargeArguments, &mut traits.large_arguments),
-        (Trait::Thinking, &mut traits.thinking),
-        (Trait::ServerTool, &mut traits.server_tool),
-        (Trait::Approval, &mut traits.approval),
-        (Trait::InvalidCall, &mut traits.invalid_call),
-        (Trait::Pause, &mut traits.pause),
-    ]
-}
-
 impl SavedCase {
     /// The case of a finding. `origin` says where it came from.
     pub fn of(finding: &Finding, contract: &Contract, origin: String) -> Self {
         let Case { terms, turns, .. } = &finding.case;
-        let history = &finding.given;
-        let traits_of = |entry: &Entry| -> Vec<Trait> {
-            flags(&mut entry.traits.clone())
-                .into_iter()
-                .filter_map(|(name, set)| set.then_some(name))
-                .collect()
+        let history = finding.given.entries();
+        let traits_of = |entry: &Entry| -> Vec<String> {
+            entry.traits.iter().map(|it| it.name.into()).collect()
         };
-        let keep = if let Terms::Cutoff(terms) = terms {
-            Some(terms.keep)
-        } else {
-            None
+        let (keep_messages, keep_tokens) = match terms {
+            Terms::Trim(_) => (None, None),
+            Terms::Cutoff(terms) => match terms.keep {
+                Keep::Messages(count) => (Some(count), None),
+                Keep::Tokens(cost) => (None, Some(cost)),
+            },
         };
-        let json = |entry: &Entry| RawValue::from_string(entry.verbatim.as_deref()?.into()).ok();
+        let json = |at| RawValue::from_string(finding.given.json(at)?.into()).ok();
         let has_costs = history.iter().any(|entry| entry.cost != 1);
         Self {
             version: VERSION,
@@ -128,26 +101,14 @@ impl SavedCase {
                 .collect(),
             turns: *turns,
             budget: terms.budget(),
-            keep_messages: keep.and_then(|keep| {
-                if let Keep::Messages(count) = keep {
-                    Some(count)
-                } else {
-                    None
-                }
-            }),
-            keep_tokens: keep.and_then(|keep| {
-                if let Keep::Tokens(cost) = keep {
-                    Some(cost)
-                } else {
-                    None
-                }
-            }),
+            keep_messages,
+            keep_tokens,
             unit: contract.unit,
-            options: Options::of(terms),
+            options: TermsOptions::of(terms),
             expect: None,
             finding: Some(Found {
                 rule: finding.violation.rule.name.into(),
-                message: finding.violation.message.clone(),
+                message: finding.violation.explained(),
                 output: finding.output(),
                 features: finding
                     .features
@@ -156,7 +117,7 @@ impl SavedCase {
                     .collect(),
             }),
             format: contract.format.map(|format| format.name().into()),
-            messages: history.iter().filter_map(json).collect(),
+            messages: (0..history.len()).filter_map(json).collect(),
         }
     }
 
@@ -223,7 +184,7 @@ impl SavedCase {
         if self
             .expect
             .as_ref()
-            .is_some_and(|expect| expect.is_empty() || self.turns)
+            .is_some_and(|expect| *expect == Expect::default() || self.turns)
         {
             return Err(
                 "`expect` needs `output`, `keep`, `cutoff` or `needs`, and a case of one call"
@@ -234,7 +195,7 @@ impl SavedCase {
     }
 
     /// For a target that takes the format it was saved in, the case has its exact messages.
-    pub(crate) fn case(&self, format: Option<Format>) -> Result<Case, String> {
+    pub(crate) fn case(&self, format: Option<Format>) -> Result<(Source, Case), String> {
         let mut history =
             parse_history(&self.history).map_err(|error| format!("in `history`, {error}"))?;
         let len = history.len();
@@ -248,14 +209,15 @@ impl SavedCase {
                 ));
             }
         }
+        let mut source = Source::Generated;
         if let Some(format) =
             format.filter(|_| format == self.format() && !self.messages.is_empty())
         {
-            let unreadable =
-                |error: trimcheck_formats::ReadError| format!("in `messages`, {}", error.cause);
             let json: Vec<&str> = self.messages.iter().map(|message| message.get()).collect();
-            let document = Document::from_messages(&json).map_err(unreadable)?;
-            history = entries_of(&document.history(&format.into()).map_err(unreadable)?);
+            let recording = Conversation::parse(format, &json)
+                .map_err(|error| format!("in `messages`, {}", error.cause))?;
+            history = recording.entries().to_vec();
+            source = Source::Recorded(recording.into());
         } else {
             history
                 .iter_mut()
@@ -266,12 +228,14 @@ impl SavedCase {
             let entry = history
                 .get_mut(at)
                 .ok_or_else(|| format!("`traits` names message {at} of {len}"))?;
-            flags(&mut entry.traits)
-                .into_iter()
-                .for_each(|(name, set)| *set = traits.contains(&name));
+            for name in traits {
+                let known = Trait::ALL.iter().find(|it| it.name == name);
+                let known = known.ok_or_else(|| format!("in `traits`, {name:?} is no trait"))?;
+                *(known.flag)(&mut entry.traits) = true;
+            }
         }
         let terms = match (self.op, self.keep_messages, self.keep_tokens) {
-            (Op::Trim, None, None) if self.budget.is_some() || self.unit == Unit::None => {
+            (Op::Trim, None, None) if self.budget.is_some() || self.unit == BudgetUnit::None => {
                 Terms::Trim(self.options.trim(self.budget))
             }
             (Op::Trim, ..) => {
@@ -289,15 +253,19 @@ impl SavedCase {
                 return Err("a cutoff takes one of `keep_messages` and `keep_tokens`".into());
             }
         };
-        match terms.pins().iter().find(|&&pin| pin >= len || self.turns) {
+        let turns = self.turns;
+        match terms.pins().iter().find(|&&pin| pin >= len || turns) {
             Some(pin) => Err(format!(
                 "`pins` names message {pin}, which is not there in every call"
             )),
-            None => Ok(Case {
-                history,
-                terms,
-                turns: self.turns,
-            }),
+            None => Ok((
+                source,
+                Case {
+                    history,
+                    terms,
+                    turns,
+                },
+            )),
         }
     }
 }

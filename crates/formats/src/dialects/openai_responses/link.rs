@@ -6,20 +6,20 @@ use foldhash::HashMap;
 use trimcheck_oracle::Role;
 
 use super::is_stateful;
-use crate::dialects;
+use crate::dialects::links;
 use crate::history::{History, Kind, NONE, Scope};
 
 pub(super) fn link(history: &mut History) {
     if is_stateful(&history.request) {
-        dialects::pin_results_of_stored_calls(history);
+        links::pin_results_of_stored_calls(history);
     }
     tie_dependants(history);
     // DeepSeek lets nothing but other calls follow a call within its turn.
-    let strict = history.target().is_deepseek();
+    let strict = history.recipient().is_deepseek();
     number_repeated_ids(history, strict);
-    dialects::hide_unpaired_optionals(history);
+    links::hide_unpaired_optionals(history);
 
-    dialects::join_after_calls(history, |history, index| {
+    links::join_after_calls(history, |history, index| {
         !strict || history.holds(index, Kind::Call)
     });
     // What was generated along with a reasoning item is refused without it, and it without them.
@@ -114,17 +114,17 @@ fn tie_dependants(history: &mut History) {
         .map(|(index, ..)| index)
         .collect();
     if !references.is_empty() {
-        for answer in history
-            .answers()
+        for matched in history
+            .matches()
             .into_iter()
-            .filter(|answer| answer.call.is_none())
+            .filter(|matched| matched.call.is_none())
         {
             let earlier =
-                &references[..references.partition_point(|&index| index < answer.result.index)];
+                &references[..references.partition_point(|&index| index < matched.result.index)];
             if let Some(&reference) = earlier.last() {
-                history.parts[answer.result.at].link = NONE;
+                history.parts[matched.result.at].link = NONE;
                 history.messages[reference].pinned = true;
-                history.messages[answer.result.index].pinned = true;
+                history.messages[matched.result.index].pinned = true;
             }
         }
     }

@@ -3,42 +3,50 @@
 mod link;
 mod rules;
 
+use trimcheck_cases::Feature::{ManySystem, MidSystem, Thinking};
+use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_json::Json;
+use trimcheck_json::template::{fill, filled};
 use trimcheck_oracle::Role;
 
 use super::{Dialect, Signal, has_block};
-use crate::draft::{Draft, Layout};
-use crate::history::{Kind, Part, Request, Scope};
+use crate::history::{Kind, ReadPart, Request, Scope};
 use crate::reader::{Read, Reader, role_of};
-use trimcheck_json::Json;
-use trimcheck_json::template::{fill, filled};
+use crate::recipient::Stance;
+use crate::rules::calls::CallRules;
 
-pub(crate) const DIALECT: Dialect = Dialect {
-    name: "openai-responses",
+pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
         inline_system: true,
-        mid_history_system: true,
         merged_results: false,
-        mixed_user_content: false,
         split_calls: true,
         reasoning_items: true,
-        thinking: true,
-        server_tools: false,
         empty_text: true,
-        approvals: false,
-        invalid_calls: false,
+        holds: Features::from_slice(&[ManySystem, MidSystem, Thinking]),
     },
     is_framework: false,
+    api: rules::API,
     list_keys: &["input"],
     system: &[&["instructions"]],
     tools: &[&["tools"]],
     schema: &[&["text", "format", "schema"]],
     id_keys: ["call_id", "call_id"],
+    reads_tool_calls: false,
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
     read,
     link: link::link,
     rules: rules::rules,
+    author: |_| None,
+    calls: CallRules {
+        misplaced: Stance::Unsure,
+        needs_ids: true,
+        each: rules::each_call,
+    },
+    on_empty: rules::on_empty,
+    since: rules::lost_reasoning,
     compose,
+    user_like: None,
     failure,
     results_message: ["", ""],
 };
@@ -200,13 +208,13 @@ fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
     Ok(())
 }
 
-pub(crate) fn is_stateful(request: &Request) -> bool {
+fn is_stateful(request: &Request) -> bool {
     request
         .any_path(&[&["previous_response_id"], &["conversation"]])
         .is_some()
 }
 
-fn failure(call: &Part, _: Json, text: &str) -> Option<String> {
+fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
     let (kind, id) = (call.block.word("type"), call.id_text());
     let template = match &*kind {
         "function_call" | "custom_tool_call" => r#"{"type":"%_output","call_id":$,"output":$}"#,
@@ -221,34 +229,36 @@ fn failure(call: &Part, _: Json, text: &str) -> Option<String> {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    let serial = || draft.serial.to_string();
-    if let Some(result) = draft.results.first() {
-        fill(
-            out,
-            r#"{"type":"function_call_output","call_id":$,"output":$}"#,
-            &[result.id, result.text],
-        );
-    } else if let Some(thinking) = draft.thinking {
-        let template = r#"{"type":"reasoning","id":"rs_%","summary":[{"type":"summary_text","text":$}],"encrypted_content":$}"#;
-        fill(out, template, &[&serial(), thinking, &draft.signature()]);
-    } else if let Some(call) = draft.calls.first() {
-        out.push_str(r#"{"type":"function_call","#);
-        if draft.after_reasoning {
-            fill(out, r#""id":"fc_%","#, &[&serial()]);
+    const RESULT: &str = r#"{"type":"function_call_output","call_id":$,"output":$}"#;
+    const REASONING: &str = r#"{"type":"reasoning","id":"rs_%","summary":[{"type":"summary_text","text":$}],"encrypted_content":$}"#;
+    const CALL: &str = r#"{"type":"function_call",%"call_id":$,"name":$,"arguments":$}"#;
+    const OUTPUT: &str = r#"{"type":"message","id":"msg_%","role":"assistant","status":"completed","content":[{"type":"output_text","text":$,"annotations":[]}]}"#;
+    let (serial, mut words) = (draft.serial.to_string(), "");
+    // An item is one part, and text only if there is no other.
+    for part in &draft.parts {
+        match part {
+            Part::Result { id, text, .. } => return fill(out, RESULT, &[id, text]),
+            Part::Thinking(text) => {
+                return fill(out, REASONING, &[&serial, text, &draft.signature()]);
+            }
+            Part::Call(call) => {
+                let [id, name, arguments] = call.fields();
+                let item_id = draft
+                    .after_reasoning
+                    .then(|| format!(r#""id":"fc_{serial}","#));
+                return fill(
+                    out,
+                    CALL,
+                    &[&item_id.unwrap_or_default(), id, name, arguments],
+                );
+            }
+            Part::Text(text) => words = text,
+            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
-        fill(
-            out,
-            r#""call_id":$,"name":$,"arguments":$}"#,
-            &[call.id, call.name, call.arguments],
-        );
-    } else if draft.after_reasoning {
-        let template = r#"{"type":"message","id":"msg_%","role":"assistant","status":"completed","content":[{"type":"output_text","text":$,"annotations":[]}]}"#;
-        fill(out, template, &[&serial(), draft.text]);
-    } else {
-        fill(
-            out,
-            r#"{"role":"%","content":$}"#,
-            &[super::role_name(draft.role, "assistant"), &draft.words()],
-        );
     }
+    if draft.after_reasoning {
+        return fill(out, OUTPUT, &[&serial, words]);
+    }
+    let role = super::role_name(draft.role, "assistant");
+    fill(out, r#"{"role":"%","content":$}"#, &[role, words]);
 }

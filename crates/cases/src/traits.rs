@@ -1,0 +1,49 @@
+//! What a message has that the notation does not show. The generator, the shrinker and case files
+//! all work from this one table.
+
+use crate::features::Feature;
+
+/// One field of [`Traits`].
+#[derive(Clone, Copy, Debug)]
+pub struct Trait {
+    /// What case files call it.
+    pub name: &'static str,
+    /// What a history with such a message has.
+    pub feature: Feature,
+    /// The field.
+    pub flag: fn(&mut Traits) -> &mut bool,
+}
+
+macro_rules! traits {
+    ($($field:ident = $name:literal, $feature:ident, $meaning:literal;)*) => {
+        /// What a message has that the notation does not show.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct Traits {
+            $(#[doc = $meaning] pub $field: bool,)*
+        }
+
+        impl Trait {
+            /// Every trait.
+            pub const ALL: &[Self] =
+                &[$(Self { name: $name, feature: Feature::$feature, flag: |it| &mut it.$field }),*];
+        }
+    };
+}
+
+traits! {
+    empty = "empty", EmptyText, "Its text is empty.";
+    non_ascii = "non-ascii", NonAscii, "Its text is not ASCII.";
+    large_arguments = "large-arguments", LargeArguments, "Its bulk is in its calls' arguments, not in its text.";
+    thinking = "thinking", Thinking, "It holds the model's reasoning.";
+    server_tool = "server-tool", ServerTools, "It holds a call that the provider's server answered.";
+    approval = "approval", Approvals, "Its first call needs the user's approval. Once laid out, it asks for or grants that.";
+    invalid_call = "invalid-call", InvalidCalls, "Its last call has arguments that are not JSON.";
+    pause = "pause", Pending, "Over many turns, the target is called after it, although calls are still open.";
+}
+
+impl Traits {
+    /// Those that are set.
+    pub fn iter(mut self) -> impl Iterator<Item = &'static Trait> {
+        Trait::ALL.iter().filter(move |it| *(it.flag)(&mut self))
+    }
+}

@@ -1,0 +1,230 @@
+//! The rules about content that Anthropic's and Bedrock's formats share.
+
+use trimcheck_oracle::Role;
+
+use crate::format::Format;
+use crate::history::{History, Kind, ReadPart};
+use crate::recipient::Stance;
+use crate::rules::{
+    BLANK_TEXT, Cure, EMPTY_MESSAGE, ENDS_IN_THINKING, MISPLACED_BLOCK, MISPLACED_SYSTEM,
+    MISSING_SIGNATURE, Review, TEXT_BEFORE_RESULT, UNSUPPORTED_SYSTEM_ROLE,
+};
+
+pub(super) const PREFILL: &str = "does not support assistant message prefill";
+
+/// Joins the messages that are valid only beside their neighbours: a system message between a user
+/// turn and the model's, and a message that ends in thinking.
+pub(super) fn join_neighbours(history: &mut History) {
+    let prompt_end = history
+        .messages
+        .iter()
+        .take_while(|message| message.role == Role::System)
+        .count();
+    let mut calling = false;
+    for index in prompt_end + 1..history.len() {
+        let previous = history.messages[index - 1].role;
+        calling = previous == Role::Ai && (calling || history.makes_calls(index - 1));
+        history.messages[index].joins |= match history.messages[index].role {
+            Role::System => !calling,
+            Role::Ai => {
+                previous == Role::System
+                    || (previous == Role::Ai
+                        && last_kind(history, index - 1) == Some(Kind::Thinking))
+            }
+            _ => false,
+        };
+    }
+}
+
+fn last_kind(history: &History, index: usize) -> Option<Kind> {
+    history
+        .blocks(index)
+        .map(|part| part.kind)
+        .rfind(|&kind| kind != Kind::Marker)
+}
+
+pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
+    let claude_rules_hold =
+        history.format() == Format::Anthropic || history.recipient().is_claude();
+    for index in 0..history.len() {
+        text_rules(review, index);
+        if !claude_rules_hold {
+            continue;
+        }
+        if history.role(index) == Some(Role::System) {
+            system_rules(review, index);
+        }
+        let mut from_other_content = history
+            .blocks(index)
+            .skip_while(|part| matches!(part.kind, Kind::Result | Kind::Marker));
+        if from_other_content.any(|part| part.is_linked(Kind::Result)) {
+            review
+                .add(
+                    TEXT_BEFORE_RESULT,
+                    index,
+                    "other content comes before a result",
+                )
+                .quote("without `tool_result` blocks immediately after");
+        }
+        if history.recipient().is_claude() {
+            thinking_rules(review, index);
+        }
+    }
+}
+
+fn text_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let (message, bedrock) = (
+        &history.messages[index],
+        history.format() == Format::Bedrock,
+    );
+    let is_model = message.role == Role::Ai;
+    let is_blank = |part: &ReadPart| {
+        part.kind == Kind::Text
+            && part.body().is_none_or(|body| {
+                !matches!(body.first_byte(), Some(b'!'..=b'[' | b']'..=b'~'))
+                    && body.text().trim().is_empty()
+            })
+    };
+    // A user's turn is filled in rather than dropped, so that the turns around it stay as they are.
+    let filled = Cure::Set(
+        message.json,
+        "content",
+        if bedrock {
+            r#"[{"text":"(empty)"}]"#
+        } else {
+            r#""(empty)""#
+        },
+    );
+    let whole_cure = if message.role == Role::Human {
+        filled
+    } else {
+        Cure::Drop
+    };
+
+    if message.content().is_none_or(|content| content.is_empty()) {
+        let (stance, quote) = match (bedrock, is_model) {
+            (true, _) => (Stance::Rejected, "content field in the Message object"),
+            (false, true) if index + 1 == history.len() => (Stance::Accepted, ""),
+            (false, _) => (
+                Stance::rejected_if(message.role == Role::Human || message.content().is_none()),
+                "all messages must have non-empty content",
+            ),
+        };
+        return review
+            .add_if(stance, EMPTY_MESSAGE, index, "the message has no content")
+            .quote(quote)
+            .cure(whole_cure);
+    }
+    if !history.blocks(index).any(is_blank) {
+        return;
+    }
+    let only_blank = history
+        .blocks(index)
+        .all(|part| is_blank(part) || part.kind == Kind::Marker);
+    let has_text = history
+        .blocks(index)
+        .any(|part| part.kind == Kind::Text && !is_blank(part));
+    for part in history.blocks(index).filter(|part| is_blank(part)) {
+        let (stance, sentence, quote) = if part.text().is_empty() {
+            (
+                Stance::Rejected,
+                "a text block is empty",
+                "text content blocks must be non-empty",
+            )
+        } else if has_text {
+            continue;
+        } else {
+            (
+                Stance::rejected_if(only_blank && history.recipient().is_claude()),
+                "the message's text is only whitespace",
+                "must contain non-whitespace text",
+            )
+        };
+        let breach = review
+            .add_if(stance, BLANK_TEXT, index, sentence)
+            .quote(if bedrock { "is blank" } else { quote });
+        breach.cure(if only_blank {
+            whole_cure
+        } else {
+            Cure::Remove(part.block)
+        });
+    }
+}
+
+fn system_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let only_text = history.blocks(index).all(|part| part.kind == Kind::Text);
+    let cure = only_text.then_some(Cure::Set(history.messages[index].json, "role", "\"user\""));
+    let follows_well = index > 0
+        && (history.role(index - 1) != Some(Role::Ai)
+            || last_kind(history, index - 1) == Some(Kind::ServerResult));
+    let stance = Stance::rejected_if(history.recipient().is_claude());
+    let support = history.recipient().on_system_role();
+    let precedes_well = matches!(
+        history.role(index + 1),
+        None | Some(Role::Ai | Role::System)
+    );
+    if support == Stance::Rejected || (follows_well && precedes_well) {
+        let breach = review.add_if(
+            support,
+            UNSUPPORTED_SYSTEM_ROLE,
+            index,
+            "only some models take a system message among the others",
+        );
+        breach.quote("role 'system' is not supported").cure(cure);
+    } else if !follows_well {
+        let breach = review.add_if(
+            stance,
+            MISPLACED_SYSTEM,
+            index,
+            "a system message does not follow a user turn",
+        );
+        breach.quote("role 'system' must follow").cure(cure);
+    } else {
+        let breach = review.add_if(
+            stance,
+            MISPLACED_SYSTEM,
+            index,
+            "a system message is neither last nor before an assistant message",
+        );
+        breach
+            .quote("must precede an 'assistant' message")
+            .cure(cure);
+    }
+}
+
+fn thinking_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let mut is_last = history.role(index + 1) != Some(Role::Ai);
+    for part in history
+        .blocks(index)
+        .rev()
+        .filter(|part| part.kind != Kind::Marker)
+    {
+        is_last &= part.kind == Kind::Thinking;
+        let (rule, sentence, quote) = match part.kind {
+            Kind::Thinking if history.role(index) != Some(Role::Ai) => (
+                MISPLACED_BLOCK,
+                "a thinking block is not in an assistant message",
+                "thinking blocks may only be in",
+            ),
+            Kind::Thinking if !part.is_signed_thinking() => (
+                MISSING_SIGNATURE,
+                "a thinking block has no signature",
+                "Invalid `signature`",
+            ),
+            Kind::Thinking if is_last => (
+                ENDS_IN_THINKING,
+                "the turn ends in a thinking block",
+                "final block in an assistant message cannot be",
+            ),
+            _ => continue,
+        };
+        review
+            .add(rule, index, sentence)
+            .quote(quote)
+            .cure(Cure::Remove(part.block));
+    }
+}

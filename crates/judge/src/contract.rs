@@ -1,0 +1,169 @@
+//! What a target takes, and what it promises.
+
+use serde::{Deserialize, Serialize};
+use trimcheck_cases::{Ask, Profile};
+use trimcheck_formats::{Format, Provider, Settings};
+use trimcheck_oracle::Terms;
+
+/// An operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Op {
+    /// Drop messages to fit a budget.
+    Trim,
+    /// Replace the head of the history by a summary.
+    Cutoff,
+}
+
+impl Op {
+    /// The operation that `terms` ask for.
+    pub fn of(terms: &Terms) -> Self {
+        match terms {
+            Terms::Trim(_) => Self::Trim,
+            Terms::Cutoff(_) => Self::Cutoff,
+        }
+    }
+
+    /// What users call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trim => "trim",
+            Self::Cutoff => "cutoff",
+        }
+    }
+}
+
+/// What a budget counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum BudgetUnit {
+    /// The costs that the harness gives the target.
+    #[default]
+    Tokens,
+    /// Messages.
+    Messages,
+    /// Human messages.
+    Turns,
+    /// Characters, by any measure between the text alone and the whole JSON.
+    Chars,
+    /// Nothing: the target takes no budget.
+    None,
+    /// Whatever the target's own counter does.
+    Counter,
+}
+
+impl BudgetUnit {
+    /// What users and the protocol call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "tokens",
+            Self::Messages => "messages",
+            Self::Turns => "turns",
+            Self::Chars => "chars",
+            Self::None => "none",
+            Self::Counter => "counter",
+        }
+    }
+
+    /// An amount in words: `3 messages`.
+    pub fn amount(self, amount: u64) -> String {
+        let noun = match self {
+            Self::Tokens | Self::Counter | Self::None => "token",
+            Self::Messages => "message",
+            Self::Turns => "turn",
+            Self::Chars => "character",
+        };
+        format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+    }
+}
+
+/// What a target takes, and what it promises.
+#[derive(Clone, Debug)]
+pub struct Contract {
+    /// What reports call it.
+    pub name: String,
+    /// What its budget means, if it says.
+    pub about: Option<String>,
+    /// Its operation and options.
+    pub ask: Ask,
+    /// The histories it can be given.
+    pub profile: Profile,
+    /// The format in which it is given them, and whose provider's rules then apply.
+    pub format: Option<Format>,
+    /// The provider, if not the usual one of the format.
+    pub provider: Option<Provider>,
+    /// The model, for the rules that depend on it.
+    pub model: Option<String>,
+    /// What its budget counts.
+    pub unit: BudgetUnit,
+    /// The system prompt does not count.
+    pub free_system: bool,
+    /// Its budget is a wish, and going over is no fault.
+    pub wish: bool,
+    /// It is a trim that may add one summary.
+    pub summarizes: bool,
+    /// Every warning against it is an error.
+    pub strict: bool,
+    /// It may edit messages. If not, it cannot spare a provider what only an edit would.
+    pub edits: bool,
+    /// It promises a stable prefix only as far as the `step` of its terms reaches.
+    pub evicts_by_step: bool,
+}
+
+impl Contract {
+    /// A target that takes any ordinary history, and a budget in the harness's own costs.
+    pub fn new(name: impl Into<String>, ask: Ask) -> Self {
+        Self {
+            name: name.into(),
+            about: None,
+            ask,
+            profile: Profile::default(),
+            format: None,
+            provider: None,
+            model: None,
+            unit: BudgetUnit::Tokens,
+            free_system: false,
+            wish: false,
+            summarizes: false,
+            strict: false,
+            edits: true,
+            evicts_by_step: false,
+        }
+    }
+
+    /// The same, given its histories in `format`, with the features that the format has.
+    #[must_use]
+    pub fn in_format(self, format: Format) -> Self {
+        let contract = Self {
+            format: Some(format),
+            ..self
+        };
+        Self {
+            profile: Profile::of(contract.settings().layout()),
+            ..contract
+        }
+    }
+
+    /// Its operation, unless it has both.
+    pub fn op(&self) -> Option<Op> {
+        match &self.ask {
+            Ask::Like(terms) => Some(Op::of(terms)),
+            Ask::AnyTrim => Some(Op::Trim),
+            Ask::AnyCutoff => Some(Op::Cutoff),
+            Ask::Anything => None,
+        }
+    }
+
+    /// Whether a run says anything about its keeping to a budget.
+    pub fn judges_budget(&self) -> bool {
+        !self.wish && !matches!(&self.ask, Ask::Like(terms) if terms.budget().is_none())
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        Settings {
+            format: self.format,
+            provider: self.provider,
+            model: self.model.clone(),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! A history as a target is given it, or leaves it.
+
+use trimcheck_cases::{Entry, mark};
+use trimcheck_formats::{Document, Format, History, ReadError};
+use trimcheck_json::Json;
+
+use crate::names::Names;
+
+/// The outline of each message and, in a format, their JSON.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) list: Option<List>,
+}
+
+impl Conversation {
+    /// Writes a generated history in `format`. Each message then costs what its JSON does.
+    ///
+    /// # Errors
+    ///
+    /// This and the other constructors fail if the JSON is past the limits of size or nesting.
+    pub fn generate(format: Option<Format>, history: &[Entry]) -> Result<Self, ReadError> {
+        let mut builder = Builder::new(format);
+        let mut entries = format.map_or_else(|| history.to_vec(), |it| it.layout().fit(history));
+        if format.is_some() {
+            mark(&mut entries);
+        }
+        let mut after_reasoning = false;
+        for entry in entries {
+            let thinks = entry.traits.thinking;
+            after_reasoning &= entry.shape.joins;
+            builder.compose(entry, after_reasoning);
+            after_reasoning |= thinks;
+        }
+        builder.finish()
+    }
+
+    /// Real messages, which a target is given just as they are. A marker is its message's index.
+    pub fn record(history: &History) -> Result<Self, ReadError> {
+        // A line break in valid JSON is only ever spacing, and a protocol of lines has no room for it.
+        let one_line = |at| history.raw(at).replace(['\n', '\r'], "");
+        let messages: Vec<String> = (0..history.len()).map(one_line).collect();
+        let list = List::new(Document::from_messages(&messages)?);
+        let shapes = Names::default().shapes(history).into_iter().enumerate();
+        let entry = |(at, shape)| Entry {
+            marker: at as u32,
+            cost: list.cost(at),
+            ..Entry::new(shape)
+        };
+        Ok(Self {
+            entries: shapes.map(entry).collect(),
+            list: Some(list),
+        })
+    }
+
+    /// The same, from the JSON of each message.
+    pub fn parse(format: Format, messages: &[impl AsRef<str>]) -> Result<Self, ReadError> {
+        Self::record(&Document::from_messages(messages)?.history(&format.into())?)
+    }
+
+    /// Some of the messages that were [recorded](Self::record), known by their markers.
+    pub fn excerpt(&self, history: &[Entry]) -> Result<Self, ReadError> {
+        let json = |entry: &Entry| self.json(entry.marker as usize).unwrap_or("null");
+        let messages: Vec<&str> = history.iter().map(json).collect();
+        let list = List::new(Document::from_messages(&messages)?);
+        Ok(Self {
+            entries: history.to_vec(),
+            list: Some(list),
+        })
+    }
+
+    /// The outline of each message.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The JSON of one message.
+    pub fn json(&self, at: usize) -> Option<&str> {
+        Some(self.list.as_ref()?.message(at)?.raw())
+    }
+
+    /// The JSON of the list of all messages, on one line.
+    pub fn text(&self) -> Option<&str> {
+        Some(self.list.as_ref()?.document.text())
+    }
+}
+
+/// A parsed list of messages.
+#[derive(Debug)]
+pub(crate) struct List {
+    pub document: Document<'static>,
+    nodes: Vec<u32>,
+}
+
+impl List {
+    pub fn new(document: Document<'static>) -> Self {
+        let nodes = document.list().items().map(Json::node).collect();
+        Self { document, nodes }
+    }
+
+    fn message(&self, at: usize) -> Option<Json<'_>> {
+        Some(self.document.list().at(*self.nodes.get(at)?))
+    }
+
+    /// 1, and 1 more for each full hundred characters in a message's string values. The shims'
+    /// `count` is the same, so that both sides agree on messages that the target edits or makes.
+    pub fn cost(&self, at: usize) -> u64 {
+        fn characters(value: Json) -> usize {
+            match value.is_string() {
+                true => value.text().chars().count(),
+                false => value.values().map(characters).sum(),
+            }
+        }
+        // Most messages are too short, even with their keys, to need counting.
+        let long = self
+            .message(at)
+            .filter(|it| it.span().len() >= Entry::CHARS_PER_COST);
+        1 + (long.map_or(0, characters) / Entry::CHARS_PER_COST) as u64
+    }
+}
+
+/// Puts a conversation together, message by message. Without a format it writes no JSON.
+pub(crate) struct Builder {
+    format: Option<Format>,
+    entries: Vec<Entry>,
+    text: String,
+    /// The messages that were written here, and cost what their JSON does.
+    composed: Vec<usize>,
+}
+
+impl Builder {
+    pub fn new(format: Option<Format>) -> Self {
+        Self {
+            format,
+            entries: Vec::new(),
+            text: String::new(),
+            composed: Vec::new(),
+        }
+    }
+
+    fn begin_message(&mut self) {
+        self.text.push(if self.text.is_empty() { '[' } else { ',' });
+    }
+
+    /// Adds `entry`, with the JSON of message `at` of `source`.
+    pub fn copy(&mut self, entry: Entry, source: &Conversation, at: usize) {
+        if self.format.is_some() {
+            self.begin_message();
+            self.text.push_str(source.json(at).unwrap_or("null"));
+        }
+        self.entries.push(entry);
+    }
+
+    /// Adds `entry`, with made-up texts.
+    pub fn compose(&mut self, entry: Entry, after_reasoning: bool) {
+        if let Some(format) = self.format {
+            let mut draft = entry.draft(format.layout());
+            draft.after_reasoning = after_reasoning;
+            self.begin_message();
+            format.compose(&draft, &mut self.text);
+            self.composed.push(self.entries.len());
+        }
+        self.entries.push(entry);
+    }
+
+    pub fn finish(self) -> Result<Conversation, ReadError> {
+        let Self {
+            mut entries, text, ..
+        } = self;
+        if self.format.is_none() {
+            return Ok(Conversation {
+                entries,
+                list: None,
+            });
+        }
+        let close = if text.is_empty() { "[]" } else { "]" };
+        let list = List::new(Document::from_list(text + close)?);
+        for at in self.composed {
+            entries[at].cost = list.cost(at);
+        }
+        Ok(Conversation {
+            entries,
+            list: Some(list),
+        })
+    }
+}

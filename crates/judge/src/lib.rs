@@ -1,0 +1,44 @@
+//! Says whether an output is right for an input, with no target at hand.
+//!
+//! ```
+//! use trimcheck_cases::Ask;
+//! use trimcheck_formats::Format;
+//! use trimcheck_judge::{Answer, Contract, Conversation, Input, judge};
+//! use trimcheck_oracle::{Terms, TrimTerms};
+//!
+//! let messages = [
+//!     r#"{"role":"user","content":"Weather?"}"#,
+//!     r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"f","arguments":"{}"}}]}"#,
+//!     r#"{"role":"tool","tool_call_id":"c1","content":"18 C"}"#,
+//! ];
+//! let contract = Contract::new("mine", Ask::trim()).in_format(Format::OpenAiChat);
+//! let given = Conversation::parse(Format::OpenAiChat, &messages)?;
+//! let input = Input::read(&contract, &given, None)?;
+//!
+//! let answer = Answer::Json(vec![messages[2].into()]);
+//! let verdict = judge(input, &Terms::Trim(TrimTerms::new(1)), answer);
+//! assert_eq!(verdict.violations[0].rule.name, "orphan-result");
+//! # Ok::<(), trimcheck_formats::ReadError>(())
+//! ```
+//!
+//! [`judge()`] traces the output to the input, and joins the oracle's rules with the provider's.
+//! [`Agent`] adds the rules that take many turns, and [`excuses`] says what is not held against a
+//! target. This crate must not know about processes, threads, files or clocks.
+
+mod answer;
+mod contract;
+mod conversation;
+pub mod excuses;
+mod identify;
+mod names;
+pub mod rules;
+mod scale;
+mod turns;
+mod verdict;
+
+pub use answer::{Answer, Breakdown, INDEX_FOR_TRIM};
+pub use contract::{BudgetUnit, Contract, Op};
+pub use conversation::Conversation;
+pub use scale::{OwnCounter, Scale};
+pub use turns::{Agent, LateResult};
+pub use verdict::{Input, Verdict, Witness, judge};

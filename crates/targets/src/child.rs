@@ -1,0 +1,183 @@
+//! A child process that is spoken to in lines, and can neither block nor outlive the harness.
+//!
+//! Each of its pipes has a thread, so that waiting for it is waiting on a channel, with a deadline.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+use trimcheck_harness::{Breakdown, Error, Patience};
+
+/// An answer may be this much longer than four times its request.
+const LINE_SLACK: usize = 16 << 20;
+const STDERR_BYTES: usize = 4096;
+const STDERR_LINES: usize = 12;
+/// How long after a death its exit status and its last output may still come.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub(crate) struct Child {
+    process: Box<dyn ChildWrapper>,
+    stdin: SyncSender<Vec<u8>>,
+    /// Lines, and the pieces of one that is not yet whole.
+    stdout: Receiver<Vec<u8>>,
+    stderr_tail: Arc<Mutex<Vec<u8>>>,
+    /// Carries nothing, and is closed with standard error.
+    stderr_open: Receiver<()>,
+}
+
+impl Child {
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        // A group of its own lets one kill reach whatever it starts.
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+
+        let ((stdin, requests), (pieces, stdout)) = (mpsc::sync_channel(1), mpsc::sync_channel(64));
+        let ((is_open, stderr_open), tail) = (mpsc::channel(), Arc::default());
+        let (process, stderr_tail) = (command.spawn()?, Arc::clone(&tail));
+        let mut child = Self {
+            process,
+            stdin,
+            stdout,
+            stderr_tail,
+            stderr_open,
+        };
+        let mut input = child
+            .process
+            .stdin()
+            .take()
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+        let output = child
+            .process
+            .stdout()
+            .take()
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+        let errors = child
+            .process
+            .stderr()
+            .take()
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+
+        // If it stops reading, what it says or does next shows why.
+        in_thread(move || requests.iter().try_for_each(|line| input.write_all(&line)))?;
+        in_thread(move || read_pieces(output, |piece| pieces.send(piece.to_vec()).is_ok()))?;
+        in_thread(move || {
+            read_pieces(errors, |piece| {
+                let Ok(mut tail) = tail.lock() else {
+                    return false;
+                };
+                tail.extend_from_slice(piece);
+                let excess = tail.len().saturating_sub(STDERR_BYTES);
+                tail.drain(..excess);
+                true
+            });
+            drop(is_open);
+        })?;
+        Ok(child)
+    }
+
+    /// Sends `request` and returns the first line that `is_answer` accepts.
+    pub fn exchange(
+        &mut self,
+        request: Vec<u8>,
+        patience: Patience,
+        is_answer: impl Fn(&[u8]) -> bool,
+    ) -> Result<Result<Vec<u8>, Breakdown>, Error> {
+        let (longest, mut line) = (LINE_SLACK + 4 * request.len(), Vec::new());
+        _ = self.stderr_tail.lock().map(|mut tail| tail.clear());
+        // The channel is full only if it has stopped reading, and then the request would be in vain.
+        _ = self.stdin.try_send(request);
+        let ended = patience.wait(|wait| {
+            let piece = match self.stdout.recv_timeout(wait) {
+                Err(RecvTimeoutError::Timeout) => {
+                    // Something that it started may hold the pipe open after its death.
+                    self.process.try_wait().ok()??;
+                    self.stdout.recv_timeout(GRACE)
+                }
+                piece => piece,
+            };
+            let Ok(piece) = piece else {
+                return Some(Err(Breakdown::Died(self.cause_of_death())));
+            };
+            line.extend(piece);
+            if line.ends_with(b"\n") {
+                let whole = std::mem::take(&mut line);
+                let whole = whole.trim_ascii();
+                return (!whole.is_empty() && is_answer(whole)).then(|| Ok(whole.to_vec()));
+            }
+            (line.len() > longest).then(|| {
+                let mebibytes = longest >> 20;
+                Err(Breakdown::Malformed(format!(
+                    "the target wrote over {mebibytes} MiB without ending the line"
+                )))
+            })
+        })?;
+        Ok(ended.unwrap_or(Err(Breakdown::TimedOut(patience.timeout))))
+    }
+
+    fn cause_of_death(&mut self) -> String {
+        for _ in 0..GRACE.as_millis() {
+            if let Ok(Some(status)) = self.process.try_wait() {
+                return format!("ended with {status}");
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        "closed its standard output".into()
+    }
+
+    /// Ends the process, and gives the last lines it wrote to standard error since the last request.
+    pub fn last_words(mut self) -> String {
+        self.kill();
+        // Bounded, as something that left the group could keep the pipe open.
+        _ = self.stderr_open.recv_timeout(GRACE);
+        let tail = self.stderr_tail.lock().map(|tail| tail.clone());
+        let tail = tail.unwrap_or_default();
+        let text = String::from_utf8_lossy(&tail);
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
+    }
+
+    fn kill(&mut self) {
+        // These fail only if nothing is left to kill. The second reaches a process that left its group.
+        _ = self.process.start_kill();
+        _ = self.process.inner_mut().start_kill();
+        _ = self.process.wait();
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// The thread ends with its pipe.
+fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> io::Result<()> {
+    thread::Builder::new().spawn(work).map(drop)
+}
+
+/// Hands on what comes, in pieces that end with a line or with what is there, until `take` declines.
+fn read_pieces(pipe: impl Read, mut take: impl FnMut(&[u8]) -> bool) {
+    let mut pipe = BufReader::with_capacity(1 << 16, pipe);
+    loop {
+        let read = match pipe.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            read => read.unwrap_or_default(),
+        };
+        let len = read.len();
+        if len == 0 || !read.split_inclusive(|&byte| byte == b'\n').all(&mut take) {
+            return;
+        }
+        pipe.consume(len);
+    }
+}

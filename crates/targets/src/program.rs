@@ -1,0 +1,169 @@
+//! How each kind of external target is started.
+
+use std::ffi::OsString;
+use std::fs;
+use std::process::Command;
+
+use serde::Serialize;
+use tempfile::TempDir;
+use trimcheck_formats::{Format, Provider};
+use trimcheck_harness::{BudgetUnit, Error, Op};
+
+use crate::child::Child;
+use crate::preset::Preset;
+
+/// What the user says of a target. It wins over what the target says of itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Overrides {
+    /// Its operation.
+    pub op: Option<Op>,
+    /// The format of its messages.
+    pub format: Option<Format>,
+    /// The provider that its output is for.
+    pub provider: Option<Provider>,
+    /// The model that its output is for.
+    pub model: Option<String>,
+    /// What its budget counts.
+    pub unit: Option<BudgetUnit>,
+    /// The system prompt does not count.
+    pub free_system: bool,
+}
+
+/// The ends of error messages that say what to set, in the words of a front end. Each starts with
+/// its own punctuation or space, and may be empty.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Advice {
+    /// For a function that cannot be called as asked, by how many of its messages, budget and
+    /// `count` it would take.
+    pub by_arity: [&'static str; 4],
+    /// The budget is by the user's counter, and there is none.
+    pub no_counter: &'static str,
+    /// A trim returned an index.
+    pub index_for_trim: &'static str,
+    /// A cutoff is said to take no number.
+    pub cutoff_without_number: &'static str,
+    /// The interpreter cannot be run.
+    pub no_interpreter: &'static str,
+    /// The interpreter lacks a package.
+    pub missing_package: &'static str,
+}
+
+/// A language that has a shim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// Run with `python3`.
+    Python,
+    /// Run with `node`.
+    Node,
+}
+
+/// A user's function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// Its language.
+    pub language: Language,
+    /// `WHERE:NAME`, where `WHERE` is a file or a module.
+    pub path: String,
+    /// The user's own `counter(messages)`, named the same way.
+    pub counter: Option<String>,
+    /// The exceptions by which it declines.
+    pub refusals: Vec<String>,
+}
+
+/// Something that runs in a process of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    /// A function, and the interpreter if not the one on `PATH`.
+    Function(Function, Option<OsString>),
+    /// A framework's trimmer, and the interpreter if not the one on `PATH`.
+    Preset(Preset, Option<OsString>),
+    /// A command that speaks the protocol.
+    Command(Vec<OsString>),
+}
+
+/// A command line that can be run again and again.
+pub(crate) struct Launch {
+    /// What to call the target if it does not name itself.
+    pub label: String,
+    words: Vec<OsString>,
+    /// What to add if it cannot be run.
+    advice: &'static str,
+    /// Holds the shim. A user's function may print anything around the shim's lines.
+    pub shim: Option<TempDir>,
+}
+
+impl Launch {
+    pub fn of(program: Program, overrides: &Overrides, advice: &Advice) -> Result<Self, Error> {
+        let (function, preset, interpreter) = match program {
+            Program::Command(words) => {
+                let label: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+                return Ok(Self {
+                    label: label.join(" "),
+                    words,
+                    advice: "",
+                    shim: None,
+                });
+            }
+            Program::Function(function, interpreter) => (function, None, interpreter),
+            Program::Preset(preset, interpreter) => {
+                let (language, path) = (preset.language(), preset.name().into());
+                (
+                    Function {
+                        language,
+                        path,
+                        counter: None,
+                        refusals: Vec::new(),
+                    },
+                    Some(preset),
+                    interpreter,
+                )
+            }
+        };
+        let (usual_interpreter, shim_file, shim_source) = match function.language {
+            Language::Python => ("python3", "shim.py", include_str!("../adapters/shim.py")),
+            Language::Node => ("node", "shim.mjs", include_str!("../adapters/shim.mjs")),
+        };
+        let folder =
+            TempDir::with_prefix("trimcheck-").map_err(Error::io(&std::env::temp_dir()))?;
+        let write = |file: &str, source: &str| {
+            let path = folder.path().join(file);
+            fs::write(&path, source)
+                .map_err(Error::io(&path))
+                .map(|()| path.clone())
+        };
+        let target = match preset {
+            Some(preset) => format!("{}:trim", write(preset.file, preset.source)?.display()),
+            None => function.path.clone(),
+        };
+        let settings = serde_json::json!({
+            "target": target,
+            "counter": function.counter,
+            "refusal": function.refusals,
+            "unit": overrides.unit,
+            "op": overrides.op,
+            "advice": advice,
+            "preset": preset.is_some(),
+            "install": preset.and_then(|preset| preset.install()),
+        });
+        let interpreter = interpreter.unwrap_or_else(|| usual_interpreter.into());
+        let words = vec![
+            interpreter,
+            write(shim_file, shim_source)?.into(),
+            settings.to_string().into(),
+        ];
+        Ok(Self {
+            label: function.path,
+            words,
+            advice: advice.no_interpreter,
+            shim: Some(folder),
+        })
+    }
+
+    pub fn spawn(&self) -> Result<Child, String> {
+        let program = self.words.first().cloned().unwrap_or_default();
+        let mut command = Command::new(&program);
+        command.args(self.words.iter().skip(1));
+        Child::spawn(command)
+            .map_err(|error| format!("cannot run {program:?}: {error}{}", self.advice))
+    }
+}

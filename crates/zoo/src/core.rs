@@ -1,0 +1,273 @@
+//! The built-in core as a target, held to the brute-force model as well as to the oracle.
+
+use std::time::Instant;
+
+use trimcheck_cases::{Ask, CallId, Case, Profile, shapes};
+use trimcheck_core as core;
+use trimcheck_formats::Format;
+use trimcheck_harness::{
+    Answer, Breakdown, Connection, Contract, Error, Expect, Expectation, Limit, Op, Pace, Question,
+    Reply, Target, catch_panic, rules,
+};
+use trimcheck_oracle::{CutoffTerms, Keep, Message, Role, Strategy, Terms, TrimTerms};
+
+use crate::model::{self, Expected};
+
+/// The model is quadratic. Past this many messages, the oracle alone judges.
+const MODELLED_UP_TO: usize = 2_000;
+
+/// trimcheck's own `trim` and `cutoff`.
+pub struct Core {
+    contract: Contract,
+}
+
+impl Core {
+    /// Core on one operation or both. Without a format it is given every option and every shape of
+    /// history; in one it has its default options, and its output must satisfy that provider too.
+    pub fn new(op: Option<Op>, format: Option<Format>) -> Self {
+        let ask = match (op, format) {
+            (Some(Op::Cutoff), Some(_)) => Ask::cutoff(),
+            (_, Some(_)) => Ask::trim(),
+            (Some(Op::Trim), None) => Ask::AnyTrim,
+            (Some(Op::Cutoff), None) => Ask::AnyCutoff,
+            (None, None) => Ask::Anything,
+        };
+        let contract = Contract {
+            strict: true,
+            edits: false,
+            evicts_by_step: true,
+            profile: Profile::everything(),
+            ..Contract::new("core", ask)
+        };
+        Self {
+            contract: format.into_iter().fold(contract, Contract::in_format),
+        }
+    }
+}
+
+impl Target for Core {
+    fn contract(&self) -> &Contract {
+        &self.contract
+    }
+
+    fn connect(&self) -> Box<dyn Connection + Send + '_> {
+        Box::new(self)
+    }
+
+    fn pace(&self) -> Pace {
+        let mut pace = Pace::QUICK;
+        if self.contract.format.is_none() {
+            pace.limit = Limit::Cases(300_000);
+        }
+        pace
+    }
+
+    fn meets(&self, expectation: Expectation) -> Option<Result<(), String>> {
+        match expectation {
+            Expectation::Request(request) => Some(request.replay()),
+            // A format changes the messages and their costs.
+            Expectation::Answer(..) if self.contract.format.is_some() => None,
+            Expectation::Answer(case, expect) => Some(expect.compare(&as_stored(case))),
+        }
+    }
+}
+
+impl Connection for &Core {
+    fn ask(&mut self, question: &Question) -> Result<Reply, Error> {
+        let (shapes, costs, terms) = (question.shapes, question.costs, question.terms);
+        let began = Instant::now();
+        let (actual, position) = match catch_panic(|| answer(shapes, terms, |at| costs[at])) {
+            Ok(answer) => answer,
+            Err(panic) => {
+                return Ok(Answer::Failed(Breakdown::Died(format!("raised {panic}"))).into());
+            }
+        };
+        let elapsed = began.elapsed();
+        let expected =
+            (shapes.len() <= MODELLED_UP_TO).then(|| model::expected(shapes, costs, terms));
+        let mismatch = expected.filter(|it| *it != actual).map(|expected| {
+            let sentence = format!("core answers {actual:?}, and the model {expected:?}");
+            rules::MODEL_MISMATCH.broken(sentence)
+        });
+        let answer = match (actual, terms) {
+            (
+                Expected::Split {
+                    index: 1.., keep, ..
+                },
+                Terms::Cutoff(terms),
+            ) => Answer::Summarized {
+                keep,
+                position,
+                cost: terms.reserve,
+            },
+            (Expected::Trimmed { keep, .. } | Expected::Split { keep, .. }, _) => {
+                Answer::Keep(keep)
+            }
+            (Expected::CannotFit(_) | Expected::NoSuchEdge, _) => Answer::Refused,
+        };
+        Ok(Reply {
+            violations: mismatch.into_iter().collect(),
+            elapsed,
+            ..answer.into()
+        })
+    }
+}
+
+/// Core's answer as a case file gives it.
+fn as_stored(case: &Case) -> Expect {
+    let (history, mut stored) = (shapes(&case.history), Expect::default());
+    let (answer, position) = answer(&history, &case.terms, |at| case.history[at].cost);
+    match answer {
+        Expected::Trimmed { keep, .. } => stored.keep = Some(keep),
+        Expected::Split { index, keep, .. } => {
+            (stored.keep, stored.cutoff) = (Some(keep), Some(index))
+        }
+        Expected::CannotFit(needed) => stored.needs = Some(needed),
+        Expected::NoSuchEdge => {}
+    }
+    if let Some(keep) = &stored.keep {
+        let mut words: Vec<String> = keep.iter().map(|&at| history[at].to_string()).collect();
+        let summary = (stored.cutoff > Some(0)).then(|| "Sum".into());
+        words.splice(position..position, summary);
+        stored.output = Some(words.join(" "));
+    }
+    stored
+}
+
+/// What core answers, in the model's terms. `cost` is given an index.
+pub fn core_answer(
+    history: &[Message<CallId>],
+    terms: &Terms,
+    cost: impl FnMut(usize) -> u64,
+) -> Expected {
+    answer(history, terms, cost).0
+}
+
+/// The same, and for a cutoff where the summary goes.
+fn answer(
+    history: &[Message<CallId>],
+    terms: &Terms,
+    mut cost: impl FnMut(usize) -> u64,
+) -> (Expected, usize) {
+    let views: Vec<Indexed> = history
+        .iter()
+        .enumerate()
+        .map(|(index, message)| Indexed { index, message })
+        .collect();
+    let cost = |view: &Indexed| cost(view.index);
+    let result = match terms {
+        Terms::Trim(terms) => core::trim(
+            &views,
+            terms.budget.unwrap_or(u64::MAX),
+            &trim_options(terms),
+            cost,
+        )
+        .map(|trimmed| {
+            let debris = trimmed
+                .dropped()
+                .filter(|(_, why)| matches!(why, core::Reason::Debris(_)));
+            let mut keep = Vec::with_capacity(views.len());
+            keep.extend(trimmed.kept());
+            (
+                Expected::Trimmed {
+                    keep,
+                    debris: debris.map(|(at, _)| at).collect(),
+                },
+                0,
+            )
+        }),
+        Terms::Cutoff(terms) => core::cutoff(&views, &cutoff_options(terms), cost).map(|split| {
+            let core::Cutoff {
+                index,
+                summarize,
+                keep,
+                summary_position,
+                debris,
+                ..
+            } = split;
+            let debris = debris.iter().map(|&(at, _)| at).collect();
+            (
+                Expected::Split {
+                    index,
+                    summarize,
+                    keep,
+                    debris,
+                },
+                summary_position,
+            )
+        }),
+    };
+    result.unwrap_or_else(|error| match error {
+        core::Error::CannotFit { needed, .. } => (Expected::CannotFit(needed), 0),
+        core::Error::NoSuchEdge | core::Error::PinOutOfRange { .. } => (Expected::NoSuchEdge, 0),
+    })
+}
+
+pub(crate) fn trim_options(terms: &TrimTerms) -> core::TrimOptions {
+    core::TrimOptions {
+        strategy: match terms.strategy {
+            Strategy::Last => core::Strategy::Last,
+            Strategy::First => core::Strategy::First,
+        },
+        keep_system: terms.keep_system,
+        keep_task: terms.keep_task,
+        start_on: terms.start_on.iter().copied().map(role).collect(),
+        end_on: terms.end_on.iter().copied().map(role).collect(),
+        pins: terms.pins.clone(),
+        step: terms.step,
+    }
+}
+
+pub(crate) fn cutoff_options(terms: &CutoffTerms) -> core::CutoffOptions {
+    core::CutoffOptions {
+        keep: match terms.keep {
+            Keep::Messages(count) => {
+                core::Keep::Messages(usize::try_from(count).unwrap_or(usize::MAX))
+            }
+            Keep::Tokens(tokens) => core::Keep::Tokens(tokens),
+        },
+        budget: terms.budget,
+        reserve: terms.reserve,
+        keep_task: terms.keep_task,
+        pins: terms.pins.clone(),
+    }
+}
+
+fn role(role: Role) -> core::Role {
+    match role {
+        Role::System => core::Role::System,
+        Role::Human => core::Role::Human,
+        Role::Ai => core::Role::Ai,
+        Role::Tool => core::Role::Tool,
+        Role::Summary => core::Role::Summary,
+    }
+}
+
+struct Indexed<'a> {
+    index: usize,
+    message: &'a Message<CallId>,
+}
+
+impl core::Message for Indexed<'_> {
+    type Id = CallId;
+
+    fn role(&self) -> core::Role {
+        role(self.message.role)
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &CallId> {
+        self.message.calls.iter()
+    }
+
+    fn results(&self) -> impl Iterator<Item = &CallId> {
+        self.message.results.iter()
+    }
+
+    fn has_user_content(&self) -> bool {
+        self.message.user_content
+    }
+
+    fn joins_previous(&self) -> bool {
+        self.message.joins
+    }
+}

@@ -1,0 +1,327 @@
+//! What must hold for any input, as checks that property tests and fuzz targets call.
+
+mod asked;
+
+use serde::de::IgnoredAny;
+use trimcheck_core as core;
+use trimcheck_formats::{
+    Action, Budget, CheckOptions, CutoffOptions, Document, EditError, Edited, Format, History,
+    NEVER_RAN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions, check, count,
+    repair, summarize, trim,
+};
+use trimcheck_judge::excuses::{errors, new_errors};
+use trimcheck_oracle::rules::PENDING_CALL;
+use trimcheck_oracle::{self as oracle, CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
+
+pub use self::asked::Asked;
+
+const SUMMARY: &str = "In short.";
+
+/// Any bytes can be read without a panic and written back unchanged, and whatever reads as a
+/// request can be checked, counted, trimmed and repaired into another.
+///
+/// # Errors
+///
+/// Says which law was broken.
+pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
+    let mut written = Vec::new();
+    for record in Records::new(bytes) {
+        let record = record.map_err(text)?;
+        let mut read = 0;
+        for document in record.documents("").map_while(Result::ok) {
+            let whole = document.text();
+            let value = serde_json::from_str::<IgnoredAny>(whole.trim_start_matches('\u{feff}'));
+            ensure(value.is_ok(), || format!("serde_json refuses {whole:?}"))?;
+            written.extend(whole.as_bytes());
+            read += whole.len();
+            if let Ok(history) = document.history(&Settings::default()) {
+                commands_survive(&document, &history)?;
+            }
+        }
+        written.extend(&record.bytes()[read..]);
+    }
+    let is_utf16 = bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]);
+    let is_blank = written.is_empty()
+        && String::from_utf8_lossy(bytes)
+            .replace('\u{feff}', "")
+            .trim_ascii()
+            .is_empty();
+    ensure(written == bytes || is_utf16 || is_blank, || {
+        format!("written back as {:?}", String::from_utf8_lossy(&written))
+    })
+}
+
+fn commands_survive(document: &Document, history: &History) -> Result<(), String> {
+    check(history, Some(history), &CheckOptions::default());
+    let options = TrimOptions {
+        shorten: true,
+        counting: Tokenizer::Approx.into(),
+        ..TrimOptions::default()
+    };
+    let half = Budget::Tokens(count(history, &options.counting).tokens / 2);
+    let outputs = [
+        trim(history, half, &options),
+        trim(history, Budget::Messages(u64::MAX), &options),
+        summarize(
+            history,
+            SUMMARY,
+            &CutoffOptions::new(core::Keep::Messages(1)),
+        ),
+        repair(history, &RepairOptions::default()),
+    ];
+    for edited in outputs.iter().flatten() {
+        let written = document.render(edited);
+        ensure(
+            !edited.changes.is_empty() || written == document.text(),
+            || format!("changed without a word, to {written}"),
+        )?;
+        let output = Document::parse(&written)
+            .map_err(|error| format!("{error} in the output {written}"))?;
+        output
+            .history(&history.format().into())
+            .map_err(|error| format!("{error} in the output {written}"))?;
+    }
+    Ok(())
+}
+
+/// Models under which a format's rules differ.
+fn models(format: Format) -> &'static [(Option<Provider>, &'static str)] {
+    match format {
+        Format::OpenAiChat => &[
+            (None, ""),
+            (None, "mistral-large-latest"),
+            (None, "deepseek-reasoner"),
+            (None, "Qwen/Qwen3.5"),
+        ],
+        Format::OpenAiResponses => &[(None, ""), (None, "deepseek-v4-flash")],
+        Format::Anthropic => &[
+            (None, ""),
+            (None, "claude-haiku-4-5"),
+            (None, "claude-opus-4-8"),
+            (None, "claude-opus-5-5"),
+        ],
+        Format::Gemini => &[
+            (None, ""),
+            (None, "gemini-2.5-pro"),
+            (None, "gemini-3-pro-preview"),
+            (None, "gemini-3.6-flash"),
+        ],
+        Format::Bedrock => &[
+            (None, ""),
+            (None, "amazon.nova-pro-v1:0"),
+            (None, "meta.llama4-maverick"),
+            (None, "anthropic.claude-sonnet-5-5"),
+        ],
+        Format::LangChain | Format::AiSdk => &[
+            (None, ""),
+            (None, "claude-opus-5-5"),
+            (None, "gemini-3.6-flash"),
+            (Some(Provider::Bedrock), "amazon.nova-pro-v1:0"),
+        ],
+    }
+}
+
+/// Hands out small numbers from the bits of one.
+struct Digits(u64);
+
+impl Digits {
+    fn below(&mut self, bound: usize) -> usize {
+        let bound = bound.max(1) as u64;
+        let choice = self.0 % bound;
+        self.0 /= bound;
+        choice as usize
+    }
+}
+
+/// The output of `trim` (also shortening), `summarize` and `repair` breaks no rule that the input
+/// kept, fits, and keeps untouched messages byte for byte. A refusal is true. `repair` also loses no human text,
+/// leaves no pairing error, leaves a valid history alone, and changes nothing the second time.
+///
+/// `request` is a bare list or a request body, and `budget` is in [`Tokenizer::Approx`] tokens.
+/// `option_bits` choose the model and the options; 0 means the defaults.
+///
+/// # Errors
+///
+/// Says which law was broken, by which command, and shows the output.
+pub fn edits_hold(
+    format: Format,
+    request: &str,
+    budget: u64,
+    option_bits: u64,
+) -> Result<(), String> {
+    let mut digits = Digits(option_bits);
+    let (provider, model) = models(format)[digits.below(models(format).len())];
+    let settings = Settings {
+        format: Some(format),
+        provider,
+        model: (!model.is_empty()).then(|| model.into()),
+    };
+    let document = Document::parse(request).map_err(text)?;
+    let input = document.history(&settings).map_err(text)?;
+    let original = Original {
+        document: &document,
+        input: &input,
+        settings: &settings,
+    };
+
+    let mut trim = TrimTerms::new(budget);
+    trim.keep_task = digits.below(2) == 0;
+    trim.keep_system = digits.below(4) != 3;
+    if digits.below(4) == 3 {
+        trim.strategy = Strategy::First;
+    }
+    trim.step = if digits.below(4) == 3 { budget / 4 } else { 0 };
+    if digits.below(8) == 7 {
+        trim.start_on = vec![Role::Human];
+    }
+    if digits.below(8) == 7 {
+        trim.end_on = vec![Role::Human, Role::Tool];
+    }
+    if digits.below(4) == 3 && !input.is_empty() {
+        trim.pins.push(digits.below(input.len()));
+    }
+    let mut cutoff = CutoffTerms::new(Keep::Messages(digits.below(8) as u64));
+    (cutoff.keep_task, cutoff.pins) = (trim.keep_task, trim.pins.clone());
+    cutoff.budget = (digits.below(2) == 0).then_some(budget);
+
+    let answers = |terms, shorten| {
+        let asked = Asked { terms, shorten };
+        let answered = original.cut_holds(&asked);
+        answered.map_err(|law| format!("{asked:?} for {model:?}: {law}"))
+    };
+    let whole = answers(Terms::Trim(trim.clone()), false)?;
+    let shortened = answers(Terms::Trim(trim), true)?;
+    ensure(shortened || !whole, || {
+        format!("shortening refuses what fits whole: {request}")
+    })?;
+    answers(Terms::Cutoff(cutoff), false)?;
+    let repaired = original.repair_holds();
+    repaired.map_err(|law| format!("repair for {model:?}: {law}"))
+}
+
+struct Original<'a> {
+    document: &'a Document<'a>,
+    input: &'a History<'a>,
+    settings: &'a Settings,
+}
+
+fn text(error: impl ToString) -> String {
+    error.to_string()
+}
+
+fn ensure(holds: bool, law: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(law()) }
+}
+
+fn human_texts(history: &History) -> Vec<String> {
+    let messages = history.oracle_messages();
+    let human = (0..history.len()).filter(|&index| messages[index].is_human());
+    let texts = human.flat_map(|index| history.own_texts(index));
+    texts
+        .filter(|text| !text.trim().is_empty())
+        .map(String::from)
+        .collect()
+}
+
+impl Original<'_> {
+    /// Reads the output back from its text, and holds it to the common laws and to `more`.
+    fn holds(
+        &self,
+        edited: &Edited,
+        more: impl FnOnce(&Document, &History) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let written = self.document.render(edited);
+        let judge = || {
+            let document = Document::parse(&written).map_err(text)?;
+            let output = document.history(self.settings).map_err(text)?;
+            ensure(output.len() == edited.origins.len(), || {
+                "the origins are not the output's".into()
+            })?;
+            let mut touched = vec![false; self.input.len() + 1];
+            for change in edited
+                .changes
+                .iter()
+                .filter(|change| change.action != Action::Moved)
+            {
+                touched[change.indices.clone()].fill(true);
+            }
+            let mut accounted = touched.clone();
+            for (index, origin) in edited
+                .origins
+                .iter()
+                .enumerate()
+                .filter_map(|(index, origin)| Some((index, (*origin)?)))
+            {
+                accounted[origin] = true;
+                // A reply gains the placeholder that is noted at its call.
+                let same = output.raw(index) == self.input.raw(origin)
+                    || touched[origin]
+                    || output.raw(index).contains(NEVER_RAN);
+                ensure(same, || {
+                    format!("message {origin} was changed without a word")
+                })?;
+            }
+            ensure(!accounted[..self.input.len()].contains(&false), || {
+                "a message was dropped without a word".into()
+            })?;
+
+            let new = new_errors(self.input, &output, &edited.origins);
+            ensure(new.is_empty(), || format!("the output has {}", new[0]))?;
+            let is_reported = errors(&output)
+                .iter()
+                .filter(|it| it.rule != PENDING_CALL)
+                .eq(&edited.faults);
+            ensure(is_reported, || {
+                format!(
+                    "the output's errors are not those reported, {:?}",
+                    edited.faults
+                )
+            })?;
+            more(&document, &output)
+        };
+        judge().map_err(|law| format!("{law}\ninput:  {}\noutput: {written}", self.document.text()))
+    }
+
+    /// Whether the command answers. It holds to the laws either way.
+    fn cut_holds(&self, asked: &Asked) -> Result<bool, String> {
+        let budget = asked.terms.budget();
+        let fits = |_: &Document, output: &History| {
+            let tokens = count(output, &Tokenizer::Approx.into()).tokens;
+            let is_within = budget.is_none_or(|budget| tokens <= budget);
+            ensure(is_within, || format!("{tokens} tokens are over the budget"))
+        };
+        match asked.run(self.input, budget) {
+            Ok(edited) => self.holds(&edited, fits).map(|()| true),
+            Err(EditError::Cut(refusal)) => {
+                (asked.refusal_holds(self.input, self.settings, refusal))
+                    .map(|()| false)
+                    .map_err(|law| format!("{law}\ninput: {}", self.document.text()))
+            }
+            Err(other) => Err(other.to_string()),
+        }
+    }
+
+    fn repair_holds(&self) -> Result<(), String> {
+        let repaired = |history: &History| repair(history, &RepairOptions::default()).map_err(text);
+        self.holds(&repaired(self.input)?, |document, output| {
+            let was_valid = errors(self.input).is_empty();
+            ensure(
+                !was_valid || document.text() == self.document.text(),
+                || "a valid history was changed".into(),
+            )?;
+            let unpaired = oracle::check(&output.oracle_messages(), output.adjacency());
+            ensure(unpaired.is_empty(), || format!("still {}", unpaired[0]))?;
+            let mut kept = human_texts(output).into_iter();
+            let lost = human_texts(self.input)
+                .into_iter()
+                .find(|text| !kept.any(|candidate| candidate == *text));
+            ensure(lost.is_none(), || {
+                format!("the user's words {lost:?} are gone or out of order")
+            })?;
+            let again = document.render(&repaired(output)?);
+            ensure(again == document.text(), || {
+                format!("a second repair gives {again}")
+            })
+        })
+    }
+}
