@@ -2,7 +2,7 @@
 
 use trimcheck_oracle::{CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
 
-use crate::case::Entry;
+use crate::case::{Entry, with_number};
 use crate::choices::Choices;
 
 /// Which terms a case may have.
@@ -47,21 +47,11 @@ impl Ask {
             turns,
         };
         match self {
-            Self::Like(Terms::Trim(like)) => {
-                let budget = like.budget.map(|_| aim.budget(like.strategy));
-                Terms::Trim(TrimTerms {
-                    budget,
-                    ..like.clone()
-                })
+            Self::Like(like @ Terms::Trim(trim)) => {
+                with_number(like, || aim.budget(trim.strategy).into(), 0)
             }
-            Self::Like(Terms::Cutoff(like)) => {
-                // Summarizers may refuse to keep nothing, and are within their rights.
-                let keep = Keep::Messages(aim.tail_len().max(1) as u64);
-                Terms::Cutoff(CutoffTerms {
-                    keep,
-                    ..like.clone()
-                })
-            }
+            // Summarizers may refuse to keep nothing, and are within their rights.
+            Self::Like(like) => with_number(like, || 0, aim.tail_len().max(1)),
             Self::AnyTrim => aim.any_trim(),
             Self::Anything if !aim.choices.one_in(2) => aim.any_trim(),
             Self::AnyCutoff | Self::Anything => aim.any_cutoff(),
@@ -82,26 +72,15 @@ impl Ask {
     /// for none.
     pub fn cut(&self, nth: usize, len: usize, weigh: Weigh) -> Terms {
         match self {
-            Self::Like(Terms::Trim(like)) => {
+            Self::Like(like) => {
                 let tail: Vec<usize> = (len - (nth + 1) % (len + 1)..len).collect();
-                Terms::Trim(TrimTerms {
-                    budget: like.budget.map(|_| clamp(weigh(&tail))),
-                    ..like.clone()
-                })
+                with_number(like, || weigh(&tail), nth + 1)
             }
-            Self::Like(Terms::Cutoff(like)) => Terms::Cutoff(CutoffTerms {
-                keep: Keep::Messages(nth as u64 + 1),
-                ..like.clone()
-            }),
             Self::Anything if nth > len => Self::cutoff().cut(nth - len - 1, len, weigh),
             Self::AnyTrim | Self::Anything => Self::trim().cut(nth, len, weigh),
             Self::AnyCutoff => Self::cutoff().cut(nth, len, weigh),
         }
     }
-}
-
-fn clamp(cost: u128) -> u64 {
-    u64::try_from(cost).unwrap_or(u64::MAX)
 }
 
 struct Aim<'a, C> {
@@ -150,7 +129,7 @@ impl<C: Choices> Aim<'_, C> {
             let largest = (0..selection.len()).max_by_key(|&nth| self.history[selection[nth]].cost);
             selection.remove(largest.unwrap_or(0));
         }
-        let cost = clamp((self.weigh)(&selection));
+        let cost = u64::try_from((self.weigh)(&selection)).unwrap_or(u64::MAX);
         [cost, cost.saturating_sub(1), cost.saturating_add(1)][self.choices.weighted(&[3, 1, 1])]
     }
 

@@ -121,6 +121,16 @@ pub fn number(terms: &Terms) -> Option<u64> {
     }
 }
 
+/// These terms, with `budget` if they are a trim that takes one, or `keep` messages if a cutoff.
+pub fn with_number(like: &Terms, budget: impl FnOnce() -> u128, keep: usize) -> Terms {
+    let mut terms = like.clone();
+    match &mut terms {
+        Terms::Trim(it) => it.budget = it.budget.map(|_| budget().try_into().unwrap_or(u64::MAX)),
+        Terms::Cutoff(it) => it.keep = Keep::Messages(keep as u64),
+    }
+    terms
+}
+
 /// Proptest and libFuzzer print a failing input this way.
 impl fmt::Debug for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

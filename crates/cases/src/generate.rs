@@ -168,12 +168,7 @@ impl Profile {
         let dearest = choices.pick(&[1, 2, 4, HUGE as usize]);
         let mut open = 0;
         for entry in history.iter_mut() {
-            let Entry {
-                shape,
-                traits,
-                cost,
-                ..
-            } = entry;
+            let (shape, traits, cost) = (&mut entry.shape, &mut entry.traits, &mut entry.cost);
             *cost = 1 + choices.below(dearest) as u64;
             open = open + shape.calls.len() - shape.results.len();
             let mut sometimes = |feature, odds| features.has(feature) && choices.one_in(odds);

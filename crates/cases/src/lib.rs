@@ -51,7 +51,9 @@ mod traits;
 mod workload;
 
 pub use ask::Ask;
-pub use case::{CallId, Case, Entry, mark, notation, number, parse_history, shapes, total_cost};
+pub use case::{
+    CallId, Case, Entry, mark, notation, number, parse_history, shapes, total_cost, with_number,
+};
 pub use choices::{Choices, Exhaustive, Seeded};
 pub use draft::{Draft, DraftCall, Part};
 #[cfg(feature = "proptest")]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
-use trimcheck_oracle::{CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
+use trimcheck_oracle::{Keep, Role, Strategy, Terms};
 
 use crate::case::{CallId, Case, Entry, number};
 use crate::features::Features;
@@ -119,11 +119,10 @@ fn option_weight(terms: &Terms) -> u128 {
 /// The budget of a trim, or the `keep` of a cutoff.
 fn number_mut(terms: &mut Terms) -> Option<&mut u64> {
     match terms {
-        Terms::Trim(TrimTerms { budget, .. }) => budget.as_mut(),
-        Terms::Cutoff(CutoffTerms {
-            keep: Keep::Messages(keep) | Keep::Tokens(keep),
-            ..
-        }) => Some(keep),
+        Terms::Trim(terms) => terms.budget.as_mut(),
+        Terms::Cutoff(terms) => match &mut terms.keep {
+            Keep::Messages(keep) | Keep::Tokens(keep) => Some(keep),
+        },
     }
 }
 
@@ -203,36 +202,18 @@ impl<S: Subject> Search<'_, S> {
         if simpler.history == self.best.history || self.admit(simpler.clone()).is_none() {
             return Some(false);
         }
-        let (before, after) = (
-            self.subject.measure(&self.best.history),
-            self.subject.measure(&simpler.history),
-        );
-        let (cost_saved, len_saved) = if before == after {
-            self.subject.measure(&self.best.history[span])
-        } else {
-            (
-                before.0.saturating_sub(after.0),
-                before.1.saturating_sub(after.1),
-            )
+        let before = self.subject.measure(&self.best.history);
+        let (cost_saved, len_saved) = match self.subject.measure(&simpler.history) {
+            after if after == before => self.subject.measure(&self.best.history[span]),
+            (cost, len) => (before.0.saturating_sub(cost), before.1.saturating_sub(len)),
         };
-        let mut lowered = simpler.clone();
-        let by_count = matches!(
-            lowered.terms,
-            Terms::Cutoff(CutoffTerms {
-                keep: Keep::Messages(_),
-                ..
-            })
-        );
-
+        let (mut lowered, mut by_count) = (simpler.clone(), false);
+        if let Terms::Cutoff(terms) = &mut lowered.terms {
+            by_count = matches!(terms.keep, Keep::Messages(_));
+            terms.budget = terms.budget.map(|budget| budget.saturating_sub(cost_saved));
+        }
         if let Some(number) = number_mut(&mut lowered.terms) {
             *number = number.saturating_sub(if by_count { len_saved } else { cost_saved });
-        }
-        if let Terms::Cutoff(CutoffTerms {
-            budget: Some(budget),
-            ..
-        }) = &mut lowered.terms
-        {
-            *budget = budget.saturating_sub(cost_saved);
         }
         if self.attempt(lowered)? || self.attempt(simpler.clone())? {
             return Some(true);

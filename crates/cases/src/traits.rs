@@ -1,5 +1,5 @@
-//! What a message has that the notation does not show. The generator, the shrinker and case files
-//! all work from this one table.
+//! What a message has that the notation does not show. The survey of features, the shrinker and
+//! case files all work from this one table.
 
 use crate::features::Feature;
 

@@ -95,12 +95,11 @@ pub fn cutoff<M: Message>(
         },
     };
 
-    let stays = |&at: &usize| at >= index || split.standing[at] == Standing::Fixed;
+    let stays = |&at: &usize| at >= index || split.standing[at] == Fate::Fixed;
     let mut keep = Vec::with_capacity(messages.len());
     keep.extend(split.live().filter(stays));
     let mut summarize = Vec::with_capacity(index);
-    summarize
-        .extend((split.prompt_end..index).filter(|&at| split.standing[at] != Standing::Debris));
+    summarize.extend((split.prompt_end..index).filter(|&at| split.standing[at] != Fate::Debris));
     Ok(Cutoff {
         index,
         summarize,
@@ -117,7 +116,7 @@ pub fn cutoff<M: Message>(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum Fate {
     Debris,
     /// Stays wherever the cut falls.
     Fixed,
@@ -126,7 +125,7 @@ enum Standing {
 
 struct Split<'a> {
     units: &'a Units,
-    standing: Vec<Standing>,
+    standing: Vec<Fate>,
     prompt_end: usize,
     first_replaceable: usize,
     /// The first replaceable message that is not itself a summary.
@@ -136,12 +135,12 @@ struct Split<'a> {
 impl<'a> Split<'a> {
     fn new<M: Message>(messages: &[M], units: &'a Units, options: &CutoffOptions) -> Self {
         let len = messages.len();
-        let mut standing = vec![Standing::Replaceable; len];
+        let mut standing = vec![Fate::Replaceable; len];
         for &(index, _) in &units.debris {
-            standing[index] = Standing::Debris;
+            standing[index] = Fate::Debris;
         }
         let ends_prompt =
-            |&at: &usize| standing[at] != Standing::Debris && messages[at].role() != Role::System;
+            |&at: &usize| standing[at] != Fate::Debris && messages[at].role() != Role::System;
         let prompt_end = (0..len).find(ends_prompt).unwrap_or(len);
         let task = options
             .keep_task
@@ -151,13 +150,13 @@ impl<'a> Split<'a> {
             .chain(task)
             .chain(options.pins.iter().copied())
         {
-            if standing[index] == Standing::Replaceable {
+            if standing[index] == Fate::Replaceable {
                 units
                     .members(index)
-                    .for_each(|at| standing[at] = Standing::Fixed);
+                    .for_each(|at| standing[at] = Fate::Fixed);
             }
         }
-        let replaceable = || (0..len).filter(|&at| standing[at] == Standing::Replaceable);
+        let replaceable = || (0..len).filter(|&at| standing[at] == Fate::Replaceable);
         let first_replaceable = replaceable().next().unwrap_or(len);
         let first_worth_summarizing = replaceable()
             .find(|&at| messages[at].role() != Role::Summary)
@@ -172,7 +171,7 @@ impl<'a> Split<'a> {
     }
 
     fn live(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.standing.len()).filter(|&at| self.standing[at] != Standing::Debris)
+        (0..self.standing.len()).filter(|&at| self.standing[at] != Fate::Debris)
     }
 
     /// Each live index from the end, and whether a cut just before it splits no unit.
@@ -211,10 +210,10 @@ impl<'a> Split<'a> {
         cost: &mut impl FnMut(usize) -> u128,
     ) -> Result<usize, Error> {
         let all = |standing| self.live().filter(move |&at| self.standing[at] == standing);
-        let mut stays: u128 = all(Standing::Fixed).map(&mut *cost).sum();
+        let mut stays: u128 = all(Fate::Fixed).map(&mut *cost).sum();
         let (mut best, mut essentials, mut whole) = (None, None, None);
         for (at, safe) in self.places().take_while(|&(at, _)| at >= wish) {
-            if self.standing[at] == Standing::Replaceable {
+            if self.standing[at] == Fate::Replaceable {
                 stays += cost(at);
             }
             if essentials.is_some() && stays > budget.into() {
@@ -231,7 +230,7 @@ impl<'a> Split<'a> {
                 };
             essentials.get_or_insert(needed);
             let with_old_summaries = || {
-                let earlier = all(Standing::Replaceable).take_while(|&earlier| earlier < at);
+                let earlier = all(Fate::Replaceable).take_while(|&earlier| earlier < at);
                 stays + earlier.map(&mut *cost).sum::<u128>()
             };
             if at <= self.first_worth_summarizing

@@ -68,6 +68,26 @@ impl UnknownName {
     }
 }
 
+/// Implements `Display` and `FromStr` for a type that has `ALL` and `name`.
+macro_rules! by_name {
+    ($named:ty, $what:literal) => {
+        impl std::fmt::Display for $named {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $named {
+            type Err = $crate::error::UnknownName;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                Self::Err::find($what, name, &Self::ALL[..], Self::name)
+            }
+        }
+    };
+}
+pub(crate) use by_name;
+
 /// The start of a user's text, for quoting in a sentence.
 pub(crate) fn excerpt(text: &str) -> Cow<'_, str> {
     match text.char_indices().nth(80) {

@@ -1,9 +1,6 @@
 //! The formats by name.
 
-use std::fmt;
-use std::str::FromStr;
-
-use crate::error::UnknownName;
+use crate::error::by_name;
 
 macro_rules! formats {
     ($($variant:ident = $name:literal, $description:literal;)*) => {
@@ -36,16 +33,4 @@ formats! {
     AiSdk = "ai-sdk", "The Vercel AI SDK's model messages.";
 }
 
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Format {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        UnknownName::find("format", name, &Self::ALL, Self::name)
-    }
-}
+by_name!(Format, "format");

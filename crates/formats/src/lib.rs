@@ -65,7 +65,7 @@ pub use history::{History, Id};
 pub use reader::SUMMARY_HEADING;
 pub use recipient::Provider;
 pub use records::{Record, Records};
-pub use trimcheck_cases::{Draft, DraftCall, Layout, Part};
+pub use trimcheck_cases::{Draft, DraftCall, Feature, Layout, Part};
 pub use trimcheck_core as core;
 pub use trimcheck_json::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
 pub use trimcheck_oracle as oracle;

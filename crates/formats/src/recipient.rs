@@ -1,11 +1,8 @@
 //! Who will receive a request: the provider, the model, and what is known to differ between models.
 
-use std::fmt;
-use std::str::FromStr;
-
 use trimcheck_oracle::{Adjacency, Rule};
 
-use crate::error::UnknownName;
+use crate::error::by_name;
 use crate::tariff::{self, Tariff};
 
 /// A company whose API has rules of its own.
@@ -50,19 +47,7 @@ impl Provider {
     }
 }
 
-impl fmt::Display for Provider {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Provider {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        UnknownName::find("provider", name, &Self::ALL, Self::name)
-    }
-}
+by_name!(Provider, "provider");
 
 /// What a provider makes of something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -395,3 +395,41 @@ fn the_message_at_the_cut_keeps_the_end_beside_the_rest() {
     assert_eq!(shape(&output, &OpenAiChat.into()), "S H A H");
     assert!(output.contains("characters cut ...]") && output.contains("word  Lorem ipsum"));
 }
+
+#[test]
+fn a_refusal_names_what_the_provider_demands_too() {
+    // Core's least is the last round, but Gemini takes no history that starts with a call.
+    let request = support::list(Gemini, "H A(c1) T(c1) A(c2) T(c2)");
+    let document = Document::parse(&request).unwrap();
+    let history = document.history(&Gemini.into()).unwrap();
+    let mut options = TrimOptions::default();
+    options.cut.keep_task = false;
+    let within = |budget| trim(&history, Budget::Messages(budget), &options).map(|it| it.origins);
+    assert_eq!(
+        within(1),
+        Err(Error::CannotFit {
+            needed: 3,
+            budget: 1
+        }
+        .into())
+    );
+    assert_eq!(within(3), Ok([0, 3, 4].map(Some).into()));
+}
+
+#[test]
+fn cures_that_call_for_one_another_come_to_an_end() {
+    // The cut makes the thinking stale. Without it the last system message is misplaced, and each
+    // cure misplaces the one before.
+    let trimmed = |systems: usize| {
+        let words = format!("H A H {} thought H", "S ".repeat(systems));
+        let request = support::list(Anthropic, &words);
+        let document = Document::parse(&request).unwrap();
+        let history = document
+            .history(&support::settings(Anthropic, "claude-opus-5-5"))
+            .unwrap();
+        let budget = Budget::Messages(systems as u64 + 3);
+        trim(&history, budget, &TrimOptions::default()).map(|it| it.faults)
+    };
+    assert_eq!(trimmed(5), Ok(Vec::new()));
+    assert!(matches!(trimmed(100), Err(EditError::Unsettled { .. })));
+}

@@ -1,12 +1,11 @@
 //! Times a target on longer and longer histories, and judges each answer.
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use trimcheck_cases::{Ask, Workload};
-use trimcheck_judge::Op;
+use trimcheck_cases::{Ask, Workload, with_number};
 use trimcheck_oracle::{CutoffTerms, Keep, Level, Terms, TrimTerms, Violation, rules};
 
 use crate::Error;
@@ -47,6 +46,12 @@ pub struct Row {
     pub errors: Vec<Violation>,
 }
 
+impl Row {
+    fn broken_rules(&self) -> Vec<&str> {
+        self.errors.iter().map(|error| error.rule.name).collect()
+    }
+}
+
 /// How a target's time grows. Its `Display` is a table.
 #[derive(Clone, Debug)]
 pub struct Growth {
@@ -72,11 +77,8 @@ pub fn measure(
     mut on_size: impl FnMut(usize),
 ) -> Result<Growth, Error> {
     // The expectation can be out, and the JSON takes time that is not the function's.
-    let session = Session::new(
-        target,
-        sizing.limit.saturating_mul(4).max(Duration::from_secs(10)),
-        stop,
-    );
+    let timeout = sizing.limit.saturating_mul(4).max(Duration::from_secs(10));
+    let session = Session::new(target, timeout, stop);
     let name = session.contract.name.clone();
     let mut growth = Growth {
         target: name,
@@ -94,7 +96,7 @@ pub fn measure(
             break;
         }
         on_size(size);
-        match time(&session, sizing.workload, size, stop) {
+        match time(&session, sizing.workload, size) {
             Err(Error::Interrupted) => break,
             Ok(row) if row.errors.iter().any(|error| error.rule == rules::HANG) => {
                 growth.too_slow = Some(size);
@@ -106,30 +108,17 @@ pub fn measure(
     Ok(growth)
 }
 
-fn time(
-    session: &Session,
-    workload: Workload,
-    size: usize,
-    stop: &AtomicBool,
-) -> Result<Row, Error> {
+fn time(session: &Session, workload: Workload, size: usize) -> Result<Row, Error> {
     let given = session.write(&Source::Generated, &workload.history(size))?;
     let history = given.entries();
     let half: Vec<usize> = (history.len() / 2..history.len()).collect();
     let cost = session.with_scale(&given, |scale| scale.weigh(&half));
-    let budget = u64::try_from(cost).unwrap_or(u64::MAX);
-    let keep = Keep::Messages(half.len() as u64);
-    let terms = match &session.contract.ask {
-        Ask::Like(Terms::Trim(like)) => Terms::Trim(TrimTerms {
-            budget: like.budget.map(|_| budget),
-            ..like.clone()
-        }),
-        Ask::Like(Terms::Cutoff(like)) => Terms::Cutoff(CutoffTerms {
-            keep,
-            ..like.clone()
-        }),
-        _ if session.contract.op() == Some(Op::Cutoff) => Terms::Cutoff(CutoffTerms::new(keep)),
-        _ => Terms::Trim(TrimTerms::new(budget)),
+    let like = match &session.contract.ask {
+        Ask::Like(like) => like.clone(),
+        Ask::AnyCutoff => Terms::Cutoff(CutoffTerms::new(Keep::Messages(0))),
+        Ask::AnyTrim | Ask::Anything => Terms::Trim(TrimTerms::new(0)),
     };
+    let terms = with_number(&like, || cost, half.len());
     let began = Instant::now();
     let mut row = Row {
         messages: history.len(),
@@ -138,7 +127,7 @@ fn time(
         errors: Vec::new(),
     };
     for repeat in 1..=MOST_REPEATS {
-        if stop.load(std::sync::atomic::Ordering::Relaxed) {
+        if session.patience.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
         let run = session.play(&given, &terms, false)?;
@@ -179,10 +168,7 @@ impl Growth {
 
     /// The table as one line of JSON.
     pub fn to_json(&self) -> String {
-        let row = |row: &Row| {
-            let errors: Vec<&str> = row.errors.iter().map(|error| error.rule.name).collect();
-            json!({ "messages": row.messages, "kept": row.kept, "seconds": row.time.as_secs_f64(), "errors": errors })
-        };
+        let row = |row: &Row| json!({ "messages": row.messages, "kept": row.kept, "seconds": row.time.as_secs_f64(), "errors": row.broken_rules() });
         let growth = json!({
             "target": self.target,
             "shape": self.workload.name(),
@@ -217,44 +203,28 @@ fn order_in_words(order: f64) -> &'static str {
 
 impl fmt::Display for Growth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (target, workload) = (terminal_safe(&self.target), self.workload.name());
+        writeln!(f, "{target}, on {workload}, with room for half")?;
         writeln!(
             f,
-            "{}, on {}, with room for half",
-            terminal_safe(&self.target),
-            self.workload.name()
+            "  messages       kept         time     messages/s  answer"
         )?;
-        writeln!(
-            f,
-            "{:>10} {:>10} {:>12} {:>14}  answer",
-            "messages", "kept", "time", "messages/s"
-        )?;
-        for Row {
-            messages,
-            kept,
-            time,
-            errors,
-        } in &self.rows
-        {
-            let rate = grouped((*messages as f64 / time.as_secs_f64().max(1e-9)) as u64);
-            let names: Vec<&str> = errors.iter().map(|error| error.rule.name).collect();
-            let answer = match (names.join(", "), kept) {
+        for row in &self.rows {
+            let (messages, time) = (grouped(row.messages as u64), row.time);
+            let rate = grouped((row.messages as f64 / time.as_secs_f64().max(1e-9)) as u64);
+            let answer = match (row.broken_rules().join(", "), row.kept) {
                 (names, _) if !names.is_empty() => names,
                 (_, Some(_)) => "ok".into(),
                 (_, None) => "refused".into(),
             };
-            let kept = kept.map_or("-".into(), |kept| grouped(kept as u64));
+            let kept = row.kept.map_or("-".into(), |kept| grouped(kept as u64));
             writeln!(
                 f,
-                "{:>10} {kept:>10} {time:>12.2?} {rate:>14}  {answer}",
-                grouped(*messages as u64)
+                "{messages:>10} {kept:>10} {time:>12.2?} {rate:>14}  {answer}"
             )?;
         }
-        if let Some(size) = self.too_slow {
-            writeln!(
-                f,
-                "stopped before {} messages: too slow",
-                grouped(size as u64)
-            )?;
+        if let Some(size) = self.too_slow.map(|size| grouped(size as u64)) {
+            writeln!(f, "stopped before {size} messages: too slow")?;
         }
         match self.order() {
             Some(order) => writeln!(f, "growth: time ~ n^{order:.2}, {}", order_in_words(order)),

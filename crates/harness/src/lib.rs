@@ -25,7 +25,7 @@
 //!
 //! This crate takes cases from `trimcheck-cases`, puts them to a target, and has `trimcheck-judge`
 //! judge the answers. It must not know about child processes or command lines, and it decides no
-//! rule itself.
+//! rule about a history itself.
 
 pub mod bench;
 mod closure;

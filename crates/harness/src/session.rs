@@ -187,7 +187,7 @@ impl<'a> Session<'a> {
 
     fn call(&self, run: &mut Run, given: &Conversation, terms: &Terms) -> Result<Verdict, Error> {
         let counter = |given: &Conversation, some: &[usize]| self.count(given, some);
-        let input = Input::read(self.contract, given, Some(&counter))?;
+        let input = Input::read(Scale::new(self.contract, given, Some(&counter)))?;
         let (shapes, costs, patience) = (&input.shapes, &input.scale.costs, self.patience);
         let question = Question {
             given,

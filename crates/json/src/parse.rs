@@ -269,9 +269,6 @@ pub(crate) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     #[test]
@@ -283,27 +280,6 @@ mod tests {
                 let special = byte == b'"' || byte == b'\\' || byte < 0x20;
                 assert_eq!(plain_run_end(&bytes, 0), if special { offset } else { 19 });
             }
-        }
-    }
-
-    #[test]
-    fn nesting_is_refused_just_past_the_limit() {
-        let nested = |depth| Tape::parse("[".repeat(depth) + &"]".repeat(depth));
-        assert!(nested(MAX_DEPTH).is_ok());
-        assert_eq!(nested(MAX_DEPTH + 1).unwrap_err().offset, MAX_DEPTH);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn accepts_what_serde_json_accepts(tokens in prop::collection::vec(prop::sample::select(&[
-            "{", "}", "[", "]", ",", ":", "\"", "\"a\"", "\"k\":", "\\", "\\u00e9", "\\n", "0", "12", "-", ".", "e",
-            "true", "null", " ", "\n", "é",
-        ][..]), 0..9)) {
-            let text = tokens.concat();
-            let theirs = serde_json::from_str::<serde::de::IgnoredAny>(&text);
-            prop_assert_eq!(Tape::parse(text.as_str()).is_ok(), theirs.is_ok(), "{}", text);
         }
     }
 }

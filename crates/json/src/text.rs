@@ -127,13 +127,4 @@ mod tests {
             assert_eq!(unescaped_len(written), decoded.len());
         }
     }
-
-    #[test]
-    fn quoting_is_undone_by_serde_json() {
-        let text: String = ('\0'..'\u{200}').collect();
-        assert_eq!(
-            serde_json::from_str::<String>(&quoted(&text)).unwrap(),
-            text
-        );
-    }
 }

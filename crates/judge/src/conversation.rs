@@ -79,6 +79,11 @@ impl Conversation {
         Some(self.list.as_ref()?.message(at)?.raw())
     }
 
+    /// The JSON of each message.
+    pub fn messages(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|at| self.json(at))
+    }
+
     /// The JSON of the list of all messages, on one line.
     pub fn text(&self) -> Option<&str> {
         Some(self.list.as_ref()?.document.text())

@@ -7,7 +7,7 @@ use serde_json::Value;
 use trimcheck_cases::{CallId, Entry};
 use trimcheck_oracle::{Message, Origin, Role};
 
-use crate::conversation::List;
+use crate::conversation::{Conversation, List};
 
 type Shapes<'a> = &'a [Message<CallId>];
 
@@ -26,42 +26,45 @@ pub(crate) fn by_marker(input: &[Entry], output: &[Entry]) -> Vec<Origin> {
     output.iter().map(origin).collect()
 }
 
-/// The JSON of each message, and its shape.
-type Side<'a> = (&'a [&'a str], Shapes<'a>);
+/// A conversation, and its messages as they were read.
+type Side<'a> = (&'a Conversation, Shapes<'a>);
 
-/// What a target says of where its messages came from.
+/// What is known of where an output's messages came from.
 pub(crate) enum Identity {
+    Origins(Vec<Origin>),
+    /// For each, its index in the input, or `None` for a new one. It may have been edited.
+    Sources(Vec<Option<usize>>),
     Unknown,
-    /// For each message, its index in the input, or `None` for a new one.
-    Known(Vec<Option<usize>>),
 }
 
 impl Identity {
     pub fn origins(self, input: Side, output: Side, summarizes: bool) -> Vec<Origin> {
-        let Self::Known(sources) = self else {
-            return by_content(input, output, summarizes);
-        };
-        let origin = |(at, json): (usize, &&str)| match sources.get(at).copied().flatten() {
-            Some(source) if input.0.get(source).map(value) == Some(value(json)) => {
-                Origin::Same(source)
-            }
-            Some(source) => Origin::Edited(source),
-            None => Origin::New,
-        };
-        output.0.iter().enumerate().map(origin).collect()
+        let origin =
+            |at, source| match output.0.json(at).map(value) == input.0.json(source).map(value) {
+                true => Origin::Same(source),
+                false => Origin::Edited(source),
+            };
+        match self {
+            Self::Origins(origins) => origins,
+            Self::Sources(sources) => (0..output.1.len())
+                .map(|at| sources.get(at).copied().flatten().map(|it| origin(at, it)))
+                .map(|origin| origin.unwrap_or(Origin::New))
+                .collect(),
+            Self::Unknown => by_content(input, output, summarizes),
+        }
     }
 }
 
 /// The outlines of messages that came as JSON: what was read, and what they inherit from `input`.
 pub(crate) fn outlines(
-    input: &[Entry],
+    input: &Conversation,
     list: &List,
     (shapes, origins): (Shapes, &[Origin]),
     mut expects_summary: bool,
 ) -> Vec<Entry> {
     let counts = |shape: &Message<CallId>| (shape.calls.len(), shape.results.len());
     let outline = |(at, shape): (usize, &Message<CallId>)| {
-        let source = origins[at].source().map(|source| input[source].clone());
+        let source = origins[at].source().map(|at| input.entries[at].clone());
         let mut entry = source.unwrap_or_else(|| Entry::new(shape.clone()));
         entry.cost = list.cost(at);
         // Over many turns, a real id must keep the name that it has in the whole transcript.
@@ -77,39 +80,32 @@ pub(crate) fn outlines(
 }
 
 /// Half a surrogate pair is JSON that has no `Value`. It then equals only its own spelling.
-fn value<'j>(json: &&'j str) -> Result<Value, &'j str> {
-    serde_json::from_str(json).map_err(|_| *json)
+fn value(json: &str) -> Result<Value, &str> {
+    serde_json::from_str(json).map_err(|_| json)
 }
 
 /// By equal values first, then by marker, and then by call ids. Where that leaves a choice, it is
 /// made in the target's favour.
-fn by_content(
-    (input, input_shapes): Side,
-    (output, output_shapes): Side,
-    summarizes: bool,
-) -> Vec<Origin> {
-    let markers = |side: &[&str]| side.iter().copied().map(marker_in).collect::<Vec<_>>();
+fn by_content(input: Side, output: Side, summarizes: bool) -> Vec<Origin> {
     let mut places: HashMap<_, Vec<usize>> = HashMap::new();
-    for (at, json) in input.iter().enumerate() {
+    for (at, json) in input.0.messages().enumerate() {
         places.entry(value(json)).or_default().push(at);
     }
-    let input_markers = markers(input);
+    let equals = |json| places.get(&value(json)).map_or(&[][..], Vec::as_slice);
+    let input_markers: Vec<_> = input.0.messages().map(marker_in).collect();
     let mut matching = Matching {
-        input: input_shapes,
-        output: output_shapes,
-        equals: output
-            .iter()
-            .map(|json| places.get(&value(json)).map_or(&[][..], Vec::as_slice))
-            .collect(),
+        input: input.1,
+        output: output.1,
+        equals: output.0.messages().map(equals).collect(),
         marked: input_markers
             .iter()
             .enumerate()
             .filter_map(|(at, marker)| Some((marker.as_ref()?.0, at)))
             .collect(),
         input_markers,
-        output_markers: markers(output),
-        origins: vec![Origin::New; output.len()],
-        claimed: vec![false; input.len()],
+        output_markers: output.0.messages().map(marker_in).collect(),
+        origins: vec![Origin::New; output.1.len()],
+        claimed: vec![false; input.1.len()],
     };
     // Results go last, since they are known by their calls.
     matching.others(summarizes);

@@ -3,7 +3,7 @@
 //! ```
 //! use trimcheck_cases::Ask;
 //! use trimcheck_formats::Format;
-//! use trimcheck_judge::{Answer, Contract, Conversation, Input, judge};
+//! use trimcheck_judge::{Answer, Contract, Conversation, Input, Scale, judge};
 //! use trimcheck_oracle::{Terms, TrimTerms};
 //!
 //! let messages = [
@@ -13,7 +13,7 @@
 //! ];
 //! let contract = Contract::new("mine", Ask::trim()).in_format(Format::OpenAiChat);
 //! let given = Conversation::parse(Format::OpenAiChat, &messages)?;
-//! let input = Input::read(&contract, &given, None)?;
+//! let input = Input::read(Scale::new(&contract, &given, None))?;
 //!
 //! let answer = Answer::Json(vec![messages[2].into()]);
 //! let verdict = judge(input, &Terms::Trim(TrimTerms::new(1)), answer);
@@ -31,14 +31,16 @@ mod conversation;
 pub mod excuses;
 mod identify;
 mod names;
+mod returned;
 pub mod rules;
 mod scale;
 mod turns;
 mod verdict;
 
-pub use answer::{Answer, Breakdown, INDEX_FOR_TRIM};
+pub use answer::{Answer, Breakdown};
 pub use contract::{BudgetUnit, Contract, Op};
 pub use conversation::Conversation;
+pub use returned::INDEX_FOR_TRIM;
 pub use scale::{OwnCounter, Scale};
 pub use turns::{Agent, LateResult};
 pub use verdict::{Input, Verdict, Witness, judge};

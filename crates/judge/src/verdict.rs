@@ -7,12 +7,14 @@ use trimcheck_oracle::{
     notation,
 };
 
-use crate::answer::{Answer, Breakdown, Unpacked};
+use crate::answer::{Answer, Breakdown};
 use crate::contract::{BudgetUnit, Contract};
 use crate::conversation::{Conversation, List};
+use crate::identify::{self, Identity};
 use crate::names::Names;
-use crate::scale::{OwnCounter, Scale};
-use crate::{excuses, identify, rules};
+use crate::returned::Given;
+use crate::scale::Scale;
+use crate::{excuses, rules};
 
 /// What a target is given, as its provider would read it.
 pub struct Input<'a> {
@@ -41,7 +43,7 @@ pub struct Witness {
 }
 
 /// What came of one call.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Verdict {
     /// The rules that the answer breaks, before [`excuses::grade`].
     pub violations: Vec<Violation>,
@@ -55,129 +57,94 @@ pub struct Verdict {
 
 /// Every rule that `answer` breaks and the input did not.
 pub fn judge(input: Input, terms: &Terms, answer: Answer) -> Verdict {
-    let Scale {
-        contract,
-        conversation,
-        ..
-    } = input.scale;
-    let heard = answer.unpack(contract.format, conversation, terms);
-    let heard = heard.and_then(|unpacked| input.hear(unpacked, terms));
+    let heard = input.hear(terms, answer);
     let mut verdict = heard.unwrap_or_else(|breakdown| Verdict::new(vec![breakdown.violation()]));
     verdict.witness.input = input.shapes;
-    if !matches!(contract.unit, BudgetUnit::Counter | BudgetUnit::None) {
+    if !matches!(
+        input.scale.contract.unit,
+        BudgetUnit::Counter | BudgetUnit::None
+    ) {
         verdict.witness.costs = input.scale.costs;
     }
     verdict
 }
 
 impl<'a> Input<'a> {
-    /// Reads what a target is given. `counter` serves [`BudgetUnit::Counter`].
+    /// Reads the conversation that `scale` weighs.
     ///
     /// # Errors
     ///
-    /// If `given` is not in the contract's format.
-    pub fn read(
-        contract: &'a Contract,
-        given: &'a Conversation,
-        counter: Option<OwnCounter<'a>>,
-    ) -> Result<Self, ReadError> {
-        let list = given.list.as_ref().filter(|_| contract.format.is_some());
-        let history = list
-            .map(|list| list.document.history(&contract.settings()))
-            .transpose()?;
-        let mut names = Names::default();
-        let mut shapes = history
-            .as_ref()
-            .map_or_else(|| shapes(&given.entries), |it| names.shapes(it));
+    /// If it is not in the contract's format.
+    pub fn read(scale: Scale<'a>) -> Result<Self, ReadError> {
+        let (given, mut names) = (scale.conversation, Names::default());
+        let history = read(scale.contract, &given.list)?;
+        let mut shapes = shapes_of(&history, &given.entries, &mut names);
         keep_summaries(&mut shapes, &given.entries);
         Ok(Self {
             shapes,
-            scale: Scale::new(contract, given, counter),
+            scale,
             history,
             names,
         })
     }
 
-    fn hear(&self, unpacked: Unpacked, terms: &Terms) -> Result<Verdict, Breakdown> {
-        let Scale {
-            contract,
-            conversation,
-            ..
-        } = self.scale;
+    fn hear(&self, terms: &Terms, answer: Answer) -> Result<Verdict, Breakdown> {
         let declined = |outcome| Ok(Verdict::new(self.ask_oracle(terms, &outcome, None)));
-        let mut verdict = Verdict::new(Vec::new());
-        let (left, mut messages, origins) = match unpacked {
-            Unpacked::Refused => return declined(Outcome::Refused),
-            Unpacked::Raised(error) => return declined(Outcome::Raised(error)),
-            Unpacked::Outlined(left, origins) => {
-                let (messages, origins) = match &left.list {
-                    Some(list) => self.read_output(list, &mut verdict, |_, _| origins)?,
-                    None => (shapes(&left.entries), origins),
-                };
-                (left, messages, origins)
+        let (input, format) = (self.scale.conversation, self.scale.contract.format);
+        let given = Given { input, format };
+        let (left, identity) = match answer {
+            Answer::Refused => return declined(Outcome::Refused),
+            Answer::Raised(error) => return declined(Outcome::Raised(error)),
+            Answer::Failed(breakdown) => return Err(breakdown),
+            Answer::Keep(keep) => given.kept(keep, None),
+            Answer::Summarized { keep, at, cost } => given.kept(keep, Some((at, cost))),
+            Answer::Cutoff(index) => given.cut_off(index, terms),
+            Answer::Messages(entries) => given.outlined(entries),
+            Answer::Json(messages) => given.written(&messages, None),
+            Answer::Traced(traced) => {
+                let (sources, messages): (_, Vec<_>) = traced.into_iter().unzip();
+                given.written(&messages, Some(sources))
             }
-            Unpacked::Written(list, identity) => {
-                let summarizes = contract.summarizes || matches!(terms, Terms::Cutoff(_));
-                let (messages, origins) =
-                    self.read_output(&list, &mut verdict, |after, messages| {
-                        let before = self.history.as_ref().map(raws).unwrap_or_default();
-                        identity.origins(
-                            (&before, &self.shapes),
-                            (&raws(after), messages),
-                            summarizes,
-                        )
-                    })?;
-                let entries = identify::outlines(
-                    &conversation.entries,
-                    &list,
-                    (&messages, &origins),
-                    summarizes,
-                );
-                (
-                    Conversation {
-                        entries,
-                        list: Some(list),
-                    },
-                    messages,
-                    origins,
-                )
-            }
-        };
+        }?;
+        let verdict = self.judge_output(terms, left, identity);
+        verdict.map_err(|error| given.unreadable(error))
+    }
+
+    fn judge_output(
+        &self,
+        terms: &Terms,
+        mut left: Conversation,
+        identity: Identity,
+    ) -> Result<Verdict, ReadError> {
+        let (contract, given) = (self.scale.contract, self.scale.conversation);
+        let (after, mut names) = (read(contract, &left.list)?, self.names.clone());
+        let mut messages = shapes_of(&after, &left.entries, &mut names);
+
+        let summarizes = contract.summarizes || matches!(terms, Terms::Cutoff(_));
+        let origins = identity.origins((given, &self.shapes), (&left, &messages), summarizes);
+        if let Some(list) = left.list.as_ref().filter(|_| left.entries.is_empty()) {
+            left.entries = identify::outlines(given, list, (&messages, &origins), summarizes);
+        }
         keep_summaries(&mut messages, &left.entries);
-        let output = Output {
+
+        let mut verdict = Verdict::new(Vec::new());
+        verdict.cut = self.has_cut(&origins, &left.entries);
+        verdict.witness.detail = names.legend(&self.names);
+        if let (Some(before), Some(after)) = (&self.history, &after) {
+            verdict.violations = excuses::provider_faults(contract, before, after, &origins);
+        }
+        let cost = self.scale.on(&left).total();
+        let outcome = Outcome::Returned(Output {
             messages,
             origins,
-            cost: self.scale.on(&left).total(),
-        };
-        verdict.cut = self.has_cut(&output, &left.entries);
-        let outcome = Outcome::Returned(output);
-        let violations = self.ask_oracle(terms, &outcome, Some(&left));
-        verdict.violations.splice(0..0, violations);
+            cost,
+        });
+        let of_oracle = self.ask_oracle(terms, &outcome, Some(&left));
+        verdict.violations.splice(0..0, of_oracle);
         if let Outcome::Returned(output) = outcome {
             (verdict.witness.output, verdict.left) = (Some(output), Some(left));
         }
         Ok(verdict)
-    }
-
-    /// Reads an output in the target's format, has it traced, and notes the provider's rules that
-    /// it newly breaks.
-    fn read_output(
-        &self,
-        list: &List,
-        verdict: &mut Verdict,
-        trace: impl FnOnce(&History, &[Message<CallId>]) -> Vec<Origin>,
-    ) -> Result<(Vec<Message<CallId>>, Vec<Origin>), Breakdown> {
-        let contract = self.scale.contract;
-        let after = list.document.history(&contract.settings());
-        let after = after.map_err(|error| Breakdown::unreadable(contract.format, error))?;
-        let mut names = self.names.clone();
-        let messages = names.shapes(&after);
-        let origins = trace(&after, &messages);
-        verdict.witness.detail = names.legend(&self.names);
-        if let Some(before) = &self.history {
-            verdict.violations = excuses::provider_faults(contract, before, &after, &origins);
-        }
-        Ok((messages, origins))
     }
 
     fn ask_oracle(
@@ -186,16 +153,13 @@ impl<'a> Input<'a> {
         outcome: &Outcome<CallId>,
         left: Option<&Conversation>,
     ) -> Vec<Violation> {
-        let contract = self.scale.contract;
+        let (contract, history) = (self.scale.contract, self.history.as_ref());
         let try_on = |scale: &Scale, outcome: &Outcome<CallId>| {
             let trial = Trial {
                 input: &self.shapes,
                 terms,
                 weigh: &|selection| scale.weigh(selection),
-                adjacency: self
-                    .history
-                    .as_ref()
-                    .map_or(Adjacency::Required, History::adjacency),
+                adjacency: history.map_or(Adjacency::Required, History::adjacency),
                 budget_is_wish: contract.wish,
                 summarizes: contract.summarizes,
             };
@@ -213,22 +177,17 @@ impl<'a> Input<'a> {
     }
 
     /// Removing debris or open calls is tidying, and says nothing of how a target cuts.
-    fn has_cut(&self, output: &Output<CallId>, left: &[Entry]) -> bool {
-        let given = &self.scale.conversation.entries;
+    fn has_cut(&self, origins: &[Origin], left: &[Entry]) -> bool {
+        let (given, shapes) = (&self.scale.conversation.entries, &self.shapes);
         let mut whole = vec![false; given.len()];
-        for (origin, entry) in output.origins.iter().zip(left) {
+        for (origin, entry) in origins.iter().zip(left) {
             if let Some(source) = origin.source() {
                 whole[source] |= entry.cost >= given[source].cost;
             }
         }
-        let is_plain = |it: &Message<CallId>| it.calls.is_empty() && it.results.is_empty();
-        let lost_plain = self
-            .shapes
-            .iter()
-            .zip(&whole)
-            .any(|(it, whole)| !whole && is_plain(it));
-        lost_plain
-            || (whole.contains(&false) && oracle::check(&self.shapes, Adjacency::Free).is_empty())
+        let is_plain = |at: usize| shapes[at].calls.is_empty() && shapes[at].results.is_empty();
+        (0..whole.len()).any(|at| !whole[at] && is_plain(at))
+            || (whole.contains(&false) && oracle::check(shapes, Adjacency::Free).is_empty())
     }
 }
 
@@ -236,9 +195,7 @@ impl Verdict {
     fn new(violations: Vec<Violation>) -> Self {
         Self {
             violations,
-            witness: Witness::default(),
-            left: None,
-            cut: false,
+            ..Self::default()
         }
     }
 }
@@ -260,8 +217,20 @@ impl Witness {
     }
 }
 
-fn raws<'t>(history: &History<'t>) -> Vec<&'t str> {
-    (0..history.len()).map(|at| history.raw(at)).collect()
+fn read<'t>(contract: &Contract, list: &'t Option<List>) -> Result<Option<History<'t>>, ReadError> {
+    let list = list.as_ref().filter(|_| contract.format.is_some());
+    let history = list.map(|list| list.document.history(&contract.settings()));
+    history.transpose()
+}
+
+/// As the format reads them, or without one as the outlines give them.
+fn shapes_of<'t>(
+    history: &Option<History<'t>>,
+    entries: &[Entry],
+    names: &mut Names<'t>,
+) -> Vec<Message<CallId>> {
+    let read = history.as_ref().map(|history| names.shapes(history));
+    read.unwrap_or_else(|| shapes(entries))
 }
 
 /// A target's own summary has no heading that a format would know it by.

@@ -97,7 +97,7 @@ impl Connection for &Core {
                 Terms::Cutoff(terms),
             ) => Answer::Summarized {
                 keep,
-                position,
+                at: position,
                 cost: terms.reserve,
             },
             (Expected::Trimmed { keep, .. } | Expected::Split { keep, .. }, _) => {
@@ -156,45 +156,25 @@ fn answer(
         .collect();
     let cost = |view: &Indexed| cost(view.index);
     let result = match terms {
-        Terms::Trim(terms) => core::trim(
-            &views,
-            terms.budget.unwrap_or(u64::MAX),
-            &trim_options(terms),
-            cost,
-        )
-        .map(|trimmed| {
-            let debris = trimmed
-                .dropped()
-                .filter(|(_, why)| matches!(why, core::Reason::Debris(_)));
-            let mut keep = Vec::with_capacity(views.len());
-            keep.extend(trimmed.kept());
-            (
-                Expected::Trimmed {
-                    keep,
-                    debris: debris.map(|(at, _)| at).collect(),
-                },
-                0,
-            )
-        }),
-        Terms::Cutoff(terms) => core::cutoff(&views, &cutoff_options(terms), cost).map(|split| {
-            let core::Cutoff {
-                index,
-                summarize,
-                keep,
-                summary_position,
+        Terms::Trim(terms) => {
+            let budget = terms.budget.unwrap_or(u64::MAX);
+            core::trim(&views, budget, &trim_options(terms), cost).map(|trimmed| {
+                let is_debris = |(at, why)| matches!(why, core::Reason::Debris(_)).then_some(at);
+                let debris = trimmed.dropped().filter_map(is_debris).collect();
+                let mut keep = Vec::with_capacity(views.len());
+                keep.extend(trimmed.kept());
+                (Expected::Trimmed { keep, debris }, 0)
+            })
+        }
+        Terms::Cutoff(terms) => core::cutoff(&views, &cutoff_options(terms), cost).map(|it| {
+            let debris = it.debris.iter().map(|&(at, _)| at).collect();
+            let split = Expected::Split {
+                index: it.index,
+                summarize: it.summarize,
+                keep: it.keep,
                 debris,
-                ..
-            } = split;
-            let debris = debris.iter().map(|&(at, _)| at).collect();
-            (
-                Expected::Split {
-                    index,
-                    summarize,
-                    keep,
-                    debris,
-                },
-                summary_position,
-            )
+            };
+            (split, it.summary_position)
         }),
     };
     result.unwrap_or_else(|error| match error {

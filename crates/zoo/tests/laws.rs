@@ -7,7 +7,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use support::{list, vocabulary};
-use trimcheck_formats::Format;
+use trimcheck_core::Error;
+use trimcheck_formats::{Document, Format, Settings};
+use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
 use trimcheck_zoo::laws;
 
 /// Mostly whole steps, so that much of a history is sound and can be cut.
@@ -112,4 +114,39 @@ fn pointers(value: &serde_json::Value, here: &str) -> Vec<String> {
         .chain(members)
         .flat_map(|(step, inner)| pointers(inner, &format!("{here}/{step}")));
     inner.chain([here.to_owned()]).collect()
+}
+
+#[test]
+fn a_false_refusal_breaks_the_law() {
+    let request = list(Format::OpenAiChat, "H A(c1) T(c1) A H");
+    let (document, settings) = (Document::parse(&request).unwrap(), Settings::default());
+    let history = document.history(&settings).unwrap();
+    let cannot_fit = |needed, budget| Error::CannotFit { needed, budget };
+    let trim = |budget| Terms::Trim(TrimTerms::new(budget));
+    let cutoff = |budget| {
+        Terms::Cutoff(CutoffTerms {
+            budget: Some(budget),
+            ..CutoffTerms::new(Keep::Messages(1))
+        })
+    };
+    for (terms, refusal, why) in [
+        (trim(5), cannot_fit(1_000, 5), None),
+        (trim(5), cannot_fit(6, 5), Some("refuses that too")),
+        (trim(5), cannot_fit(1_000, 4), Some("and yet")),
+        (trim(60), cannot_fit(1_000, 60), Some("would do")),
+        (trim(60), Error::NoSuchEdge, Some("would do")),
+        (cutoff(5), cannot_fit(1_000, 5), None),
+        (cutoff(80), cannot_fit(1_000, 80), Some("would do")),
+        (cutoff(80), Error::NoSuchEdge, Some("would do")),
+    ] {
+        let asked = laws::Asked {
+            terms,
+            shorten: false,
+        };
+        match (asked.refusal_holds(&history, &settings, refusal), why) {
+            (Ok(()), None) => {}
+            (Err(law), Some(why)) if law.contains(why) => {}
+            (found, _) => panic!("{asked:?}, {refusal}: {found:?}"),
+        }
+    }
 }

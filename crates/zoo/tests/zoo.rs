@@ -170,3 +170,17 @@ fn a_late_result_shrinks_to_the_fewest_steps() {
     );
     insta::assert_snapshot!(verify(&fault.target(None), &fault.hunt(0, 3_000)).unwrap());
 }
+
+#[test]
+fn the_specimen_that_hangs_is_stopped_by_the_clock_alone() {
+    let fault = zoo::named("spins-in-loops").unwrap();
+    let report = verify(&fault.target(None), &fault.hunt(0, 3_000)).unwrap();
+    let found = report.finding("hang").unwrap();
+    assert_eq!(
+        (&*found.input(), &*found.violation.message),
+        (
+            "H A(c1) T(c1) A(c2) T(c2)",
+            "the target gave no answer within 1s"
+        )
+    );
+}

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use trimcheck_formats::oracle::{self, Levels};
 use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer, rules};
 
+use super::output::Destination;
+use super::pipeline::Pipeline;
 use crate::levels::LevelArgs;
 use crate::values::{one_of, pointer};
 
@@ -32,6 +34,11 @@ pub struct IoArgs {
 }
 
 impl IoArgs {
+    /// For a command that writes a report on `inputs`, and not the requests themselves.
+    pub fn for_report(&self, inputs: &[PathBuf]) -> Result<Pipeline, String> {
+        Destination::open_for_report(self.output.as_deref(), inputs).map(Pipeline::new)
+    }
+
     pub fn settings(&self) -> Settings {
         Settings {
             format: self.format,

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
-use trimcheck_formats::oracle::Level;
-use trimcheck_formats::{CheckOptions, Document, Format, History, Record, Settings, check};
+use trimcheck_formats::oracle::{Level, Violation};
+use trimcheck_formats::{CheckOptions, Document, Format, History, Record, check};
 
 use super::args::{CountingArgs, IoArgs, levels};
-use super::output::Destination;
-use super::pipeline::{Pipeline, records};
+use super::pipeline::records;
 use super::printout::{FileStatus, Printout, counted, violations_json};
 use crate::levels::LevelArgs;
 
@@ -40,105 +39,88 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
     };
     let (settings, pointer) = (args.io.settings(), args.io.pointer.as_str());
     let inputs: Vec<PathBuf> = args.files.iter().chain(&args.before).cloned().collect();
-    let mut pipeline = Pipeline::new(Destination::open_for_report(
-        args.io.output.as_deref(),
-        &inputs,
-    )?);
+    let mut pipeline = args.io.for_report(&inputs)?;
     for path in &args.files {
-        let file = path.display().to_string();
-        let judge = |document: &Document, history: &History, before: Option<&History>| {
+        let printout = |document: &Document, history: &History, before: Option<&History>| {
             let violations = check(history, before, &options);
-            let errors = violations
-                .iter()
-                .filter(|violation| violation.level == Level::Error)
-                .count();
-            let status = if errors > 0 {
-                FileStatus::Violations
-            } else {
-                FileStatus::Done
-            };
-            let mut printout = Printout {
-                status,
-                errors,
-                warnings: violations.len() - errors,
-                ..Printout::default()
-            };
-            let line = document.line();
-            if args.io.json {
-                printout.say(json!({"file": file, "line": line, "format": history.format().name(), "violations": violations_json(&violations)}));
-            } else {
-                violations
-                    .iter()
-                    .for_each(|violation| printout.say(format_args!("{file}:{line}: {violation}")));
-            }
-            printout
+            printout(path, document.line(), history, &violations, args.io.json)
         };
         let Some(before_path) = &args.before else {
-            pipeline.file(path, pointer, |document| {
-                Ok(judge(document, &document.history(&settings)?, None))
+            pipeline.file(path, pointer, |it| {
+                Ok(printout(it, &it.history(&settings)?, None))
             })?;
             continue;
         };
-        pipeline.paired_file(
-            path,
-            pointer,
-            earlier_records(before_path)?,
-            |document, earlier, nth| {
-                let before_file = before_path.display();
-                let fail = |line: String| Ok(Printout::failure(FileStatus::Unreadable, line));
-                let unreadable = |error| Ok(Printout::unreadable(&before_file, &error));
-                let earlier = match earlier
-                    .as_ref()
-                    .map(|record| record.documents(pointer).nth(nth))
-                {
-                    Ok(Some(Ok(earlier))) => earlier,
-                    Ok(Some(Err(error))) => return unreadable(error),
-                    Ok(None) => return fail(format!("{before_file}: error: {TOO_FEW}")),
-                    Err(cause) => return fail(format!("{before_file}: error: {cause}")),
-                };
-                // A trim can leave nothing but text, so the format is told from whichever shows it.
-                let detected = document.history(&settings)?.format();
-                let format = settings
-                    .format
-                    .or((detected != Format::default()).then_some(detected));
-                match earlier.history(&Settings {
-                    format,
-                    ..settings.clone()
-                }) {
-                    Ok(before) => Ok(judge(
-                        document,
-                        &document.history(&Settings {
-                            format: Some(before.format()),
-                            ..settings.clone()
-                        })?,
-                        Some(&before),
-                    )),
-                    Err(error) => unreadable(error),
-                }
-            },
-        )?;
+        let before_file = before_path.display();
+        let compare = |document: &Document, earlier: &Earlier, nth| {
+            let fail = |cause| {
+                Printout::failure(
+                    FileStatus::Unreadable,
+                    format_args!("{before_file}: error: {cause}"),
+                )
+            };
+            let earlier = match earlier.as_ref().map(|it| it.documents(pointer).nth(nth)) {
+                Ok(Some(Ok(earlier))) => earlier,
+                Ok(Some(Err(error))) => return Ok(Printout::unreadable(&before_file, &error)),
+                Ok(None) => return Ok(fail(TOO_FEW)),
+                Err(cause) => return Ok(fail(cause)),
+            };
+            // A trim can leave nothing but text, so the format is told from whichever shows it.
+            let (detected, mut settings) =
+                (document.history(&settings)?.format(), settings.clone());
+            let is_shown = detected != Format::default();
+            settings.format = settings.format.or(is_shown.then_some(detected));
+            let before = match earlier.history(&settings) {
+                Ok(before) => before,
+                Err(error) => return Ok(Printout::unreadable(&before_file, &error)),
+            };
+            settings.format = Some(before.format());
+            let after = document.history(&settings)?;
+            Ok(printout(document, &after, Some(&before)))
+        };
+        pipeline.paired_file(path, pointer, earlier_records(before_path)?, compare)?;
     }
     if !args.io.json && pipeline.histories > 0 {
-        let (errors, warnings) = (
-            counted(pipeline.errors, "error", "errors"),
-            counted(pipeline.warnings, "warning", "warnings"),
-        );
-        let written = pipeline.output.write(
-            format!(
-                "{} checked: {errors}, {warnings}\n",
-                counted(pipeline.histories, "history", "histories")
-            )
-            .as_bytes(),
-        );
+        let histories = counted(pipeline.histories, "history", "histories");
+        let errors = counted(pipeline.errors, "error", "errors");
+        let warnings = counted(pipeline.warnings, "warning", "warnings");
+        let line = format!("{histories} checked: {errors}, {warnings}\n");
+        let written = pipeline.output.write(line.as_bytes());
         pipeline.output.excuse(written)?;
     }
     pipeline.finish()
 }
 
+fn printout(
+    path: &Path,
+    line: u64,
+    history: &History,
+    found: &[Violation],
+    json: bool,
+) -> Printout {
+    let (file, mut printout) = (path.display().to_string(), Printout::default());
+    printout.errors = found.iter().filter(|it| it.level == Level::Error).count();
+    printout.warnings = found.len() - printout.errors;
+    if printout.errors > 0 {
+        printout.status = FileStatus::Violations;
+    }
+    if json {
+        let (format, found) = (history.format().name(), violations_json(found));
+        printout.say(json!({"file": file, "line": line, "format": format, "violations": found}));
+    } else {
+        for violation in found {
+            printout.say(format_args!("{file}:{line}: {violation}"));
+        }
+    }
+    printout
+}
+
+type Earlier = Result<Arc<Record>, String>;
+
 const TOO_FEW: &str = "it has fewer histories than the file that is checked";
 
 /// The records of `--before`, one for each that is checked. A single one stands for all.
-fn earlier_records(path: &Path) -> Result<impl FnMut() -> Result<Arc<Record>, String>, String> {
+fn earlier_records(path: &Path) -> Result<impl FnMut() -> Earlier, String> {
     let opened = records(path).map_err(|error| format!("{}: {error}", path.display()))?;
     let mut records = opened
         .map(|record| record.map(Arc::new).map_err(|error| error.to_string()))

@@ -6,8 +6,6 @@ use serde_json::json;
 use trimcheck_formats::count;
 
 use super::args::{CountingArgs, IoArgs};
-use super::output::Destination;
-use super::pipeline::Pipeline;
 use super::printout::{FileStatus, Printout, counted};
 
 #[derive(clap::Args)]
@@ -23,10 +21,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<FileStatus, String> {
     let (settings, counting) = (args.io.settings(), args.counting.counting());
-    let mut pipeline = Pipeline::new(Destination::open_for_report(
-        args.io.output.as_deref(),
-        &args.files,
-    )?);
+    let mut pipeline = args.io.for_report(&args.files)?;
     for path in &args.files {
         let file = path.display().to_string();
         pipeline.file(path, &args.io.pointer, |document| {

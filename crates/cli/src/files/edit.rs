@@ -163,10 +163,7 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
         });
     }
     let settings = args.io.settings();
-    let mut pipeline = Pipeline::new(Destination::open_for_report(
-        args.io.output.as_deref(),
-        std::slice::from_ref(&args.file),
-    )?);
+    let mut pipeline = args.io.for_report(std::slice::from_ref(&args.file))?;
     pipeline.file(&args.file, &args.io.pointer, |document| {
         let found = match formats::cutoff(&document.history(&settings)?, &options) {
             Ok(found) => found,

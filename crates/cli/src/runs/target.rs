@@ -95,33 +95,20 @@ impl TargetArgs {
     }
 
     pub fn program(&self) -> Option<Program> {
-        let function = |language, path: &String| {
-            let (path, counter, refusals) =
-                (path.clone(), self.counter.clone(), self.refusal.clone());
-            Program::Function(
-                Function {
-                    language,
-                    path,
-                    counter,
-                    refusals,
-                },
-                self.interpreter.clone(),
-            )
+        let interpreter = self.interpreter.clone();
+        let (language, path) = match (self.python.clone(), self.node.clone(), self.preset) {
+            (Some(path), ..) => (Language::Python, path),
+            (_, Some(path), _) => (Language::Node, path),
+            (.., Some(preset)) => return Some(Program::Preset(preset, interpreter)),
+            _ => return (!self.command.is_empty()).then(|| Program::Command(self.command.clone())),
         };
-        (self
-            .python
-            .as_ref()
-            .map(|path| function(Language::Python, path)))
-        .or_else(|| {
-            self.node
-                .as_ref()
-                .map(|path| function(Language::Node, path))
-        })
-        .or_else(|| {
-            self.preset
-                .map(|preset| Program::Preset(preset, self.interpreter.clone()))
-        })
-        .or_else(|| (!self.command.is_empty()).then(|| Program::Command(self.command.clone())))
+        let function = Function {
+            language,
+            path,
+            counter: self.counter.clone(),
+            refusals: self.refusal.clone(),
+        };
+        Some(Program::Function(function, interpreter))
     }
 
     /// Starts the target. What the input files imply applies unless the flags or a preset say otherwise.

@@ -173,3 +173,26 @@ fn bench_times_each_size_and_judges_the_answers() {
         300
     );
 }
+
+/// Each folder holds what the first release saved for the specimen of its name.
+#[test]
+fn cases_of_version_1_open_whole() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/version-1");
+    let list = |folder: &std::path::Path| folder.read_dir().unwrap().map(|it| it.unwrap().path());
+    let files: Vec<_> = list(folder.as_ref()).flat_map(|it| list(&it)).collect();
+    assert_eq!(files.len(), 6);
+    for file in files {
+        let saved = std::fs::read_to_string(&file).unwrap();
+        let saved: serde_json::Value = serde_json::from_str(&saved).unwrap();
+        let specimen = file.parent().unwrap().file_name().unwrap().display();
+        let flags = format!("'{}' --json --zoo {specimen}", file.display());
+        let rule = saved["finding"]["rule"].as_str().unwrap();
+        let found = trimcheck(&format!("replay {flags}")).finding(rule);
+        for key in ["message", "output", "features"] {
+            assert_eq!(found[key], saved["finding"][key], "{key} of {specimen}");
+        }
+        assert_eq!(found["messages"], saved["messages"], "{specimen}");
+        let known = trimcheck(&format!("verify --cases 1 --baseline {flags}")).finding(rule);
+        assert_eq!(known["known"], true, "{specimen}");
+    }
+}

@@ -1,11 +1,8 @@
 //! Text to a number of tokens, offline.
 
-use std::fmt;
-use std::str::FromStr;
-
 use trimcheck_json::Json;
 
-use crate::error::UnknownName;
+use crate::error::by_name;
 
 /// A way to count tokens. The tables of a real one load when it first counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,16 +61,4 @@ impl Tokenizer {
     }
 }
 
-impl fmt::Display for Tokenizer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Tokenizer {
-    type Err = UnknownName;
-
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        UnknownName::find("tokenizer", name, Self::ALL, Self::name)
-    }
-}
+by_name!(Tokenizer, "tokenizer");

@@ -237,11 +237,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             calls
                 .extend(matches!(part.kind, Kind::Call | Kind::ServerCall).then(|| part.id_text()));
         } else if !calls.contains(&part.block.word("toolCallId")) {
-            let breach = review.add(
-                rules::ORPHAN_APPROVAL,
-                index,
-                "an approval request has no call before it",
-            );
+            let sentence = "an approval request has no call before it";
+            let breach = review.add(rules::ORPHAN_APPROVAL, index, sentence);
             breach
                 .quote("not found for approval request")
                 .cure(Cure::Remove(part.block));

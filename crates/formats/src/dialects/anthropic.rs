@@ -239,23 +239,17 @@ fn tie_running_calls(history: &mut History) {
 fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
     if history.len() > 100_000 {
-        review.add(
-            rules::TOO_MANY_MESSAGES,
-            100_000,
-            "the request has more than 100,000 messages",
-        );
+        let sentence = "the request has more than 100,000 messages";
+        review.add(rules::TOO_MANY_MESSAGES, 100_000, sentence);
     }
     for (index, message) in history.messages.iter().enumerate() {
         if let Some(content) = message
             .content()
             .filter(|content| !content.is_string() && !content.is_array())
         {
+            let sentence = format!("the content is {}", content.kind());
             review
-                .add(
-                    rules::INVALID_CONTENT,
-                    index,
-                    format!("the content is {}", content.kind()),
-                )
+                .add(rules::INVALID_CONTENT, index, sentence)
                 .quote("Input should be a valid list");
         }
     }
@@ -266,12 +260,9 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
         .all_parts()
         .filter(|(.., part)| part.kind == Kind::Compaction && part.id().is_some());
     for (index, ..) in on_demand.filter(|&(index, at, _)| index > 0 || at > 0) {
+        let sentence = "a signed compaction block is not the first block";
         review
-            .add(
-                rules::MISPLACED_COMPACTION,
-                index,
-                "a signed compaction block is not the first block",
-            )
+            .add(rules::MISPLACED_COMPACTION, index, sentence)
             .quote("compaction_block_misplaced");
     }
 }
@@ -290,12 +281,8 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>) {
             unanswered.extend(open.insert(part.id_text(), (index, at)));
         } else if part.kind == Kind::ServerResult && open.remove(&part.id_text()).is_none() {
             let stance = Stance::rejected_if(history.request.path(&["thread"]).is_none());
-            let breach = review.add_if(
-                stance,
-                rules::UNPAIRED_SERVER_TOOL,
-                index,
-                "a server tool's result has no call before it",
-            );
+            let sentence = "a server tool's result has no call before it";
+            let breach = review.add_if(stance, rules::UNPAIRED_SERVER_TOOL, index, sentence);
             breach
                 .quote("must have a corresponding `server_tool_use` block")
                 .cure(Cure::Remove(part.block));
@@ -307,11 +294,8 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>) {
         .into_iter()
         .filter(|&(index, _)| Some(index) < last_human)
     {
-        let breach = review.add(
-            rules::UNPAIRED_SERVER_TOOL,
-            index,
-            "a server tool's call has no result block",
-        );
+        let sentence = "a server tool's call has no result block";
+        let breach = review.add(rules::UNPAIRED_SERVER_TOOL, index, sentence);
         breach
             .quote("was found without a corresponding")
             .cure(Cure::Remove(history.parts[at].block));

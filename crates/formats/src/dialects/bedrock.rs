@@ -229,18 +229,16 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
     let may_need_alternation = !matches!(family, Family::Unknown | Family::Claude | Family::Nova);
     for (index, message) in history.messages.iter().enumerate() {
         if let Some(content) = message.content().filter(|content| !content.is_array()) {
-            review.add(
-                rules::INVALID_CONTENT,
-                index,
-                format!("the content is {}, not a list of blocks", content.kind()),
-            );
+            let sentence = format!("the content is {}, not a list of blocks", content.kind());
+            review.add(rules::INVALID_CONTENT, index, sentence);
         }
         if message.user_content {
+            let sentence = "a message holds both results and other content";
             let breach = review.add_if(
                 beside_results,
                 rules::CONTENT_BESIDE_RESULTS,
                 index,
-                "a message holds both results and other content",
+                sentence,
             );
             breach.quote("cannot be provided in the same turn");
         }
@@ -248,12 +246,9 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             && index > 0
             && (message.role == Role::Ai) == (history.role(index - 1) == Some(Role::Ai))
         {
+            let sentence = "two messages in a row have the same role";
             review
-                .add(
-                    rules::ROLES_NOT_ALTERNATING,
-                    index,
-                    "two messages in a row have the same role",
-                )
+                .add(rules::ROLES_NOT_ALTERNATING, index, sentence)
                 .quote("must alternate between user and assistant");
         }
         let results = history
@@ -265,11 +260,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
                 .list("content")
                 .all(|block| block.get("text").is_some_and(Json::is_empty))
             {
-                let breach = review.add(
-                    rules::EMPTY_ERROR_RESULT,
-                    index,
-                    "a result with the status `error` has no content",
-                );
+                let sentence = "a result with the status `error` has no content";
+                let breach = review.add(rules::EMPTY_ERROR_RESULT, index, sentence);
                 breach
                     .quote("cannot be empty when status value is error")
                     .cure(Cure::Set(result, "content", r#"[{"text":"(empty)"}]"#));
@@ -282,12 +274,9 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             .all_parts()
             .find(|(.., part)| matches!(part.kind, Kind::Call | Kind::Result))
     {
+        let sentence = "the history uses tools, and the request has no `toolConfig`";
         review
-            .add(
-                rules::MISSING_TOOL_CONFIG,
-                index,
-                "the history uses tools, and the request has no `toolConfig`",
-            )
+            .add(rules::MISSING_TOOL_CONFIG, index, sentence)
             .quote("toolConfig field must be defined");
     }
     rules::split_results(review, &history.matches(), "Expected toolResult blocks at");

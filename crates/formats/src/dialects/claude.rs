@@ -59,12 +59,9 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             .blocks(index)
             .skip_while(|part| matches!(part.kind, Kind::Result | Kind::Marker));
         if from_other_content.any(|part| part.is_linked(Kind::Result)) {
+            let sentence = "other content comes before a result";
             review
-                .add(
-                    TEXT_BEFORE_RESULT,
-                    index,
-                    "other content comes before a result",
-                )
+                .add(TEXT_BEFORE_RESULT, index, sentence)
                 .quote("without `tool_result` blocks immediately after");
         }
         if history.recipient().is_claude() {
@@ -167,28 +164,16 @@ fn system_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
         None | Some(Role::Ai | Role::System)
     );
     if support == Stance::Rejected || (follows_well && precedes_well) {
-        let breach = review.add_if(
-            support,
-            UNSUPPORTED_SYSTEM_ROLE,
-            index,
-            "only some models take a system message among the others",
-        );
+        let sentence = "only some models take a system message among the others";
+        let breach = review.add_if(support, UNSUPPORTED_SYSTEM_ROLE, index, sentence);
         breach.quote("role 'system' is not supported").cure(cure);
     } else if !follows_well {
-        let breach = review.add_if(
-            stance,
-            MISPLACED_SYSTEM,
-            index,
-            "a system message does not follow a user turn",
-        );
+        let sentence = "a system message does not follow a user turn";
+        let breach = review.add_if(stance, MISPLACED_SYSTEM, index, sentence);
         breach.quote("role 'system' must follow").cure(cure);
     } else {
-        let breach = review.add_if(
-            stance,
-            MISPLACED_SYSTEM,
-            index,
-            "a system message is neither last nor before an assistant message",
-        );
+        let sentence = "a system message is neither last nor before an assistant message";
+        let breach = review.add_if(stance, MISPLACED_SYSTEM, index, sentence);
         breach
             .quote("must precede an 'assistant' message")
             .cure(cure);

@@ -306,11 +306,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
                 .cure(Cure::Drop);
         }
         if message.role == Role::System {
-            let breach = review.add(
-                rules::UNSUPPORTED_SYSTEM_ROLE,
-                index,
-                "a content has the role `system`",
-            );
+            let sentence = "a content has the role `system`";
+            let breach = review.add(rules::UNSUPPORTED_SYSTEM_ROLE, index, sentence);
             breach
                 .quote("Content with system role is not supported")
                 .cure(Cure::Set(message.json, "role", "\"user\""));
@@ -323,11 +320,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             continue;
         };
         if index > 0 && history.role(index - 1) == Some(Role::Ai) {
-            let breach = review.add(
-                rules::CALL_AFTER_MODEL_TEXT,
-                index,
-                "a content with calls follows another model content",
-            );
+            let sentence = "a content with calls follows another model content";
+            let breach = review.add(rules::CALL_AFTER_MODEL_TEXT, index, sentence);
             breach.quote(NO_USER).cure(Cure::UserBefore);
         }
         if Some(index) > turn_start && call.block.any(SIGNATURE).is_none_or(Json::is_empty) {
@@ -335,11 +329,12 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
                 .iter()
                 .find(|key| call.block.member(key).is_some())
                 .unwrap_or(&SIGNATURE[0]);
+            let sentence = "the first call of a step in the current turn has no thought signature";
             let breach = review.add_if(
                 on_unsigned_call(history.recipient()),
                 rules::MISSING_SIGNATURE,
                 index,
-                "the first call of a step in the current turn has no thought signature",
+                sentence,
             );
             breach.quote("missing a thought_signature").cure(Cure::Set(
                 call.block,
@@ -358,11 +353,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
         let ids_differ =
             call.id().is_some() && response.id().is_some() && call.id_text() != response.id_text();
         if ids_differ || call.name_text() != response.name_text() {
-            review.add(
-                rules::RESULT_MISMATCH,
-                matched.result.index,
-                "a response has another name or id than the call in its position",
-            );
+            let sentence = "a response has another name or id than the call in its position";
+            review.add(rules::RESULT_MISMATCH, matched.result.index, sentence);
         }
     }
 }
@@ -397,12 +389,9 @@ fn altered_signatures(review: &mut Review, before: &History, origins: &[Option<u
             continue;
         };
         if !old.is_empty() && !signatures(after, index).is_subset(&old) {
+            let sentence = "a thought signature was edited";
             review
-                .add(
-                    rules::THINKING_ALTERED,
-                    index,
-                    "a thought signature was edited",
-                )
+                .add(rules::THINKING_ALTERED, index, sentence)
                 .quote("Corrupted thought signature");
         }
     }

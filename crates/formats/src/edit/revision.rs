@@ -25,6 +25,23 @@ struct Item {
     written: Option<Box<Tape<'static>>>,
 }
 
+impl Item {
+    fn kept(index: usize) -> Self {
+        Self {
+            index,
+            is_new: false,
+            moved: false,
+            written: None,
+        }
+    }
+
+    fn new(message: String, index: usize) -> Result<Self, EditError> {
+        let mut item = Self::kept(index);
+        (item.is_new, item.written) = (true, parsed(message, index)?);
+        Ok(item)
+    }
+}
+
 pub(super) struct Revision<'h, 't> {
     input: &'h History<'t>,
     items: Vec<Item>,
@@ -41,14 +58,7 @@ fn parsed(message: String, index: usize) -> Result<Option<Box<Tape<'static>>>, E
 impl<'h, 't> Revision<'h, 't> {
     /// Starts with these messages of the input.
     pub fn keeping(input: &'h History<'t>, kept: impl Iterator<Item = usize>) -> Self {
-        let items = kept
-            .map(|index| Item {
-                index,
-                is_new: false,
-                moved: false,
-                written: None,
-            })
-            .collect();
+        let items = kept.map(Item::kept).collect();
         Self {
             input,
             items,
@@ -100,19 +110,9 @@ impl<'h, 't> Revision<'h, 't> {
 
     /// Puts a new message before the one at `position`, or at the end.
     pub fn insert(&mut self, position: usize, message: String) -> Result<(), EditError> {
-        let index = self
-            .items
-            .get(position)
-            .map_or(self.input.len(), |item| item.index);
-        self.items.insert(
-            position,
-            Item {
-                index,
-                is_new: true,
-                moved: false,
-                written: parsed(message, index)?,
-            },
-        );
+        let next = self.items.get(position).map(|item| item.index);
+        let item = Item::new(message, next.unwrap_or(self.input.len()))?;
+        self.items.insert(position, item);
         Ok(())
     }
 
@@ -130,35 +130,20 @@ impl<'h, 't> Revision<'h, 't> {
                 item.written = parsed(text, item.index)?;
             }
         }
-        for insert in edits
-            .slots
-            .values()
-            .flat_map(|slot| slot.before.iter().chain(&slot.after))
-        {
-            if let &Insert::Moved(position) = insert {
-                moving.extend(old[position].take().map(|item| {
-                    (
-                        position,
-                        Item {
-                            moved: true,
-                            ..item
-                        },
-                    )
-                }));
+        let slots = edits.slots.values();
+        for insert in slots.flat_map(|slot| slot.before.iter().chain(&slot.after)) {
+            if let &Insert::Moved(position) = insert
+                && let Some(mut item) = old[position].take()
+            {
+                item.moved = true;
+                moving.insert(position, item);
             }
         }
         for (position, item) in old.into_iter().enumerate() {
             let slot = edits.slots.remove(&position).unwrap_or_default();
             let index = indices[position];
             let mut place = |insert| match insert {
-                Insert::New(message) => parsed(message, index).map(|written| {
-                    Some(Item {
-                        index,
-                        is_new: true,
-                        moved: false,
-                        written,
-                    })
-                }),
+                Insert::New(message) => Item::new(message, index).map(Some),
                 Insert::Moved(from) => Ok(moving.remove(&from)),
             };
             for insert in slot.before {

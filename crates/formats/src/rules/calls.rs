@@ -46,13 +46,9 @@ pub(crate) fn rules<'t>(review: &mut Review<'_, 't>, of_format: &CallRules) {
             && let Some((stance, fault, quote)) = id_fault(history.recipient(), part)
         {
             let id = part.id().map_or("of a call".into(), |id| excerpt(id.raw()));
+            let sentence = format!("the id {id} {fault}");
             review
-                .add_if(
-                    stance,
-                    INVALID_CALL_ID,
-                    index,
-                    format!("the id {id} {fault}"),
-                )
+                .add_if(stance, INVALID_CALL_ID, index, sentence)
                 .quote(quote)
                 .cure(Cure::Rename(at));
         }

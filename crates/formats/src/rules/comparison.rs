@@ -22,11 +22,8 @@ pub(crate) fn compaction(review: &mut Review, before: &History) {
             .any(|part| part.kind == Kind::Compaction)
     };
     if has_compaction(before) && !has_compaction(after) {
-        review.add(
-            COMPACTION_LOST,
-            None,
-            "the compaction item is gone, and with it all that came before",
-        );
+        let sentence = "the compaction item is gone, and with it all that came before";
+        review.add(COMPACTION_LOST, None, sentence);
     }
 }
 
@@ -201,12 +198,8 @@ pub(crate) fn thinking<'t>(
             .is_some_and(|previous| nth != previous + 1);
         stale |= index > first_change || old[nth].0 != index || skips_one;
         if stale {
-            let breach = review.add_if(
-                stance,
-                STALE_THINKING,
-                index,
-                "a thinking block follows a change to what it was bound to",
-            );
+            let sentence = "a thinking block follows a change to what it was bound to";
+            let breach = review.add_if(stance, STALE_THINKING, index, sentence);
             breach
                 .quote("The block is bound to a different conversation")
                 .cure(Cure::Remove(part.block));
@@ -214,13 +207,9 @@ pub(crate) fn thinking<'t>(
         if part.text() != old[nth].1.text() {
             let stance =
                 Stance::rejected_if(Some(index) >= last_turn && after.recipient().is_claude());
+            let sentence = "a thinking block's text was edited";
             review
-                .add_if(
-                    stance,
-                    THINKING_ALTERED,
-                    index,
-                    "a thinking block's text was edited",
-                )
+                .add_if(stance, THINKING_ALTERED, index, sentence)
                 .quote("cannot be modified");
         }
     }

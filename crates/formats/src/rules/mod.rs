@@ -1,6 +1,5 @@
 //! The providers' rules, which come on top of the oracle's. [`ALL`] lists them.
 
-mod advice;
 pub(crate) mod calls;
 pub(crate) mod comparison;
 pub(crate) mod order;
@@ -144,7 +143,7 @@ impl<'h, 't> Review<'h, 't> {
                 level: breach.level,
                 index: breach.index,
                 message: breach.sentence.into_owned(),
-                cure: advice::cure(breach.rule),
+                cure: registry::cure(breach.rule),
                 quote: breach.quote.map(|words| Quote { words, is_certain }),
             }
         };
@@ -177,13 +176,8 @@ pub(crate) fn split_results(review: &mut Review, matches: &[Match], quote: &'sta
                 .insert(turns[call.index], index)
                 .is_some_and(|earlier| (run_starts[index]..index).contains(&earlier))
         {
-            review
-                .add(
-                    SPLIT_RESULTS,
-                    index,
-                    "results for the same turn are also in an earlier message",
-                )
-                .quote(quote);
+            let sentence = "results for the same turn are also in an earlier message";
+            review.add(SPLIT_RESULTS, index, sentence).quote(quote);
         }
     }
 }

@@ -31,11 +31,12 @@ pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
         } else if !history.holds(first, Kind::Compaction)
             && history.request.path(&["thread"]).is_none()
         {
+            let sentence = "the first turn is the model's";
             let breach = review.add_if(
                 recipient.on_leading_assistant(),
                 STARTS_ON_ASSISTANT,
                 first,
-                "the first turn is the model's",
+                sentence,
             );
             breach
                 .quote(recipient.words_for(STARTS_ON_ASSISTANT))
@@ -44,11 +45,12 @@ pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
     }
 
     if ends_on_assistant(history, last) {
+        let sentence = "the last message is the model's";
         let breach = review.add_if(
             recipient.on_trailing_assistant(),
             ENDS_ON_ASSISTANT,
             last,
-            "the last message is the model's",
+            sentence,
         );
         breach
             .quote(recipient.words_for(ENDS_ON_ASSISTANT))

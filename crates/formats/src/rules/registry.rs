@@ -1,47 +1,76 @@
 //! The providers' rules by name. A rule's level here is its strictest: it is reported as a warning
 //! where it is disputed, or depends on a model that is not known.
 
-trimcheck_oracle::declare_rules! {
-    NO_MESSAGES = "no-messages", Error, "The history is empty.";
-    EMPTY_MESSAGE = "empty-message", Error, "A message has no content.";
-    BLANK_TEXT = "blank-text", Error, "A text block is empty, or a message has only whitespace.";
-    INVALID_CONTENT = "invalid-content", Error, "The content is null, or of a type that the provider refuses.";
-    MISPLACED_BLOCK = "misplaced-block", Error, "A call, a result or a thinking block is in a message of the wrong role.";
-    INVALID_CALL_ID = "invalid-call-id", Error, "A call id is missing, too long, or has characters that the provider refuses.";
-    INVALID_TOOL_NAME = "invalid-tool-name", Error, "A call's tool name is missing, too long, or has characters that the provider refuses.";
-    INVALID_ARGUMENTS = "invalid-arguments", Error, "A call's arguments are not a JSON object in the form that the provider takes.";
-    EMPTY_TOOL_CALLS = "empty-tool-calls", Error, "A message has `tool_calls: []`.";
-    TOO_MANY_CALLS = "too-many-calls", Error, "A message makes more than 128 calls.";
-    MIXED_CALL_STYLES = "mixed-call-styles", Error, "A message has both `function_call` and `tool_calls`.";
-    UNPAIRED_FUNCTION = "unpaired-function", Warning, "A legacy `function_call` and its `function` message are not side by side.";
-    REUSED_CALL_ID = "reused-call-id", Warning, "A Responses `call_id` is used again in a later turn.";
-    SPLIT_RESULTS = "split-results", Error, "The results of parallel calls are spread over several messages.";
-    TEXT_BEFORE_RESULT = "text-before-result", Error, "Other content comes before a result in its message.";
-    CONTENT_BESIDE_RESULTS = "content-beside-results", Error, "A message holds both results and other content.";
-    RESULT_MISMATCH = "result-mismatch", Warning, "A Gemini response has another name or id than the call in its position.";
-    EMPTY_ERROR_RESULT = "empty-error-result", Error, "A result marked as an error has no content.";
-    UNPAIRED_SERVER_TOOL = "unpaired-server-tool", Error, "A server tool's call or result block lacks the other.";
-    ORPHAN_APPROVAL = "orphan-approval", Error, "An approval request has no call.";
-    MISSING_TOOL_CONFIG = "missing-tool-config", Error, "A Bedrock history uses tools, and the request declares none.";
-    STARTS_ON_CALL = "starts-on-call", Error, "A Gemini history starts with a call.";
-    STARTS_ON_ASSISTANT = "starts-on-assistant", Error, "The history starts with the model's message.";
-    ENDS_ON_ASSISTANT = "ends-on-assistant", Error, "The history ends with the model's message.";
-    CALL_AFTER_MODEL_TEXT = "call-after-model-text", Warning, "A Gemini content with calls follows a model content without any.";
-    ROLES_NOT_ALTERNATING = "roles-not-alternating", Warning, "Two Bedrock messages in a row have the same role.";
-    NO_USER_MESSAGE = "no-user-message", Warning, "No user message is left, which Qwen's chat template refuses.";
-    MISPLACED_SYSTEM = "misplaced-system", Error, "A system message stands where the provider takes none.";
-    UNSUPPORTED_SYSTEM_ROLE = "unsupported-system-role", Error, "The model takes no system role among the messages.";
-    MISSING_REASONING_CONTENT = "missing-reasoning-content", Error, "In DeepSeek's thinking mode, a message with calls has no `reasoning_content`.";
-    REASONING_WITHOUT_ITEM = "reasoning-without-item", Error, "A reasoning item is not followed by the item generated with it.";
-    DUPLICATE_ITEM_ID = "duplicate-item-id", Error, "Two Responses items have the same `id`.";
-    UNSTORED_ITEM = "unstored-item", Warning, "A reasoning item has to be looked up by its id, though `store` is false.";
-    MISSING_SIGNATURE = "missing-signature", Error, "A thinking block, or a Gemini call of the current turn, has no signature.";
-    ENDS_IN_THINKING = "ends-in-thinking", Error, "The last block of an assistant turn is a thinking block.";
-    MISPLACED_COMPACTION = "misplaced-compaction", Error, "A signed compaction block is not first, or a compaction trigger is not last.";
-    TOO_MANY_CACHE_MARKERS = "too-many-cache-markers", Error, "The request has more than 4 `cache_control` markers.";
-    TOO_MANY_MESSAGES = "too-many-messages", Error, "The request has more than 100,000 messages.";
-    REASONING_LOST = "reasoning-lost", Error, "Before and after: an item keeps its id, and its reasoning item is gone.";
-    STALE_THINKING = "stale-thinking", Error, "Before and after: a signed thinking block follows a change to the history.";
-    THINKING_ALTERED = "thinking-altered", Error, "Before and after: a thinking block's text or a signature was edited.";
-    COMPACTION_LOST = "compaction-lost", Warning, "Before and after: the provider's compaction item, which stood for earlier turns, is gone.";
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{Rule, declare_rules};
+
+macro_rules! with_cures {
+    ($($constant:ident = $name:literal, $level:ident, $meaning:literal, $cure:literal;)*) => {
+        declare_rules! { $($constant = $name, $level, $meaning;)* }
+
+        const CURES: &[(Rule, &str)] = &[$(($constant, $cure)),*];
+    };
+}
+
+with_cures! {
+    NO_MESSAGES = "no-messages", Error, "The history is empty.", "keep at least the latest user message";
+    EMPTY_MESSAGE = "empty-message", Error, "A message has no content.", "drop the message";
+    BLANK_TEXT = "blank-text", Error, "A text block is empty, or a message has only whitespace.", "drop the block, or give it text";
+    INVALID_CONTENT = "invalid-content", Error, "The content is null, or of a type that the provider refuses.", "send text or a list of blocks";
+    MISPLACED_BLOCK = "misplaced-block", Error, "A call, a result or a thinking block is in a message of the wrong role.", "put calls and thinking in the model's messages, and results in the reply";
+    INVALID_CALL_ID = "invalid-call-id", Error, "A call id is missing, too long, or has characters that the provider refuses.", "replace it, in the call and in its result";
+    INVALID_TOOL_NAME = "invalid-tool-name", Error, "A call's tool name is missing, too long, or has characters that the provider refuses.", "use the name that the tool is declared with";
+    INVALID_ARGUMENTS = "invalid-arguments", Error, "A call's arguments are not a JSON object in the form that the provider takes.", "send a whole JSON object, and shorten only the strings inside it";
+    EMPTY_TOOL_CALLS = "empty-tool-calls", Error, "A message has `tool_calls: []`.", "leave the key out";
+    TOO_MANY_CALLS = "too-many-calls", Error, "A message makes more than 128 calls.", "spread them over several turns";
+    MIXED_CALL_STYLES = "mixed-call-styles", Error, "A message has both `function_call` and `tool_calls`.", "keep only `tool_calls`";
+    UNPAIRED_FUNCTION = "unpaired-function", Warning, "A legacy `function_call` and its `function` message are not side by side.", "keep or drop a call and its results together";
+    REUSED_CALL_ID = "reused-call-id", Warning, "A Responses `call_id` is used again in a later turn.", "give it a new id";
+    SPLIT_RESULTS = "split-results", Error, "The results of parallel calls are spread over several messages.", "put them all in one message";
+    TEXT_BEFORE_RESULT = "text-before-result", Error, "Other content comes before a result in its message.", "put the results first";
+    CONTENT_BESIDE_RESULTS = "content-beside-results", Error, "A message holds both results and other content.", "send the other content in a later turn";
+    RESULT_MISMATCH = "result-mismatch", Warning, "A Gemini response has another name or id than the call in its position.", "copy the call's name and id";
+    EMPTY_ERROR_RESULT = "empty-error-result", Error, "A result marked as an error has no content.", "say what failed";
+    UNPAIRED_SERVER_TOOL = "unpaired-server-tool", Error, "A server tool's call or result block lacks the other.", "keep or drop the two blocks together";
+    ORPHAN_APPROVAL = "orphan-approval", Error, "An approval request has no call.", "keep or drop the call, its approval and its result together";
+    MISSING_TOOL_CONFIG = "missing-tool-config", Error, "A Bedrock history uses tools, and the request declares none.", "declare the tools, or turn the blocks into text";
+    STARTS_ON_CALL = "starts-on-call", Error, "A Gemini history starts with a call.", "keep the user message that opened the turn";
+    STARTS_ON_ASSISTANT = "starts-on-assistant", Error, "The history starts with the model's message.", "keep the user message that opened the turn";
+    ENDS_ON_ASSISTANT = "ends-on-assistant", Error, "The history ends with the model's message.", "end on a user message or a result";
+    CALL_AFTER_MODEL_TEXT = "call-after-model-text", Warning, "A Gemini content with calls follows a model content without any.", "merge the two";
+    ROLES_NOT_ALTERNATING = "roles-not-alternating", Warning, "Two Bedrock messages in a row have the same role.", "merge the two";
+    NO_USER_MESSAGE = "no-user-message", Warning, "No user message is left, which Qwen's chat template refuses.", "keep the user message that opened the turn";
+    MISPLACED_SYSTEM = "misplaced-system", Error, "A system message stands where the provider takes none.", "move it to the system prompt, or send it as a user message";
+    UNSUPPORTED_SYSTEM_ROLE = "unsupported-system-role", Error, "The model takes no system role among the messages.", "move it to the system prompt, or send it as a user message";
+    MISSING_REASONING_CONTENT = "missing-reasoning-content", Error, "In DeepSeek's thinking mode, a message with calls has no `reasoning_content`.", "keep it, or send an empty string";
+    REASONING_WITHOUT_ITEM = "reasoning-without-item", Error, "A reasoning item is not followed by the item generated with it.", "keep or drop the two together, ids included";
+    DUPLICATE_ITEM_ID = "duplicate-item-id", Error, "Two Responses items have the same `id`.", "send each item once";
+    UNSTORED_ITEM = "unstored-item", Warning, "A reasoning item has to be looked up by its id, though `store` is false.", "ask for `reasoning.encrypted_content`, and send it back";
+    MISSING_SIGNATURE = "missing-signature", Error, "A thinking block, or a Gemini call of the current turn, has no signature.", "send the signature back as it came";
+    ENDS_IN_THINKING = "ends-in-thinking", Error, "The last block of an assistant turn is a thinking block.", "drop that block";
+    MISPLACED_COMPACTION = "misplaced-compaction", Error, "A signed compaction block is not first, or a compaction trigger is not last.", "move it there";
+    TOO_MANY_CACHE_MARKERS = "too-many-cache-markers", Error, "The request has more than 4 `cache_control` markers.", "remove the earliest";
+    TOO_MANY_MESSAGES = "too-many-messages", Error, "The request has more than 100,000 messages.", "trim it";
+    REASONING_LOST = "reasoning-lost", Error, "Before and after: an item keeps its id, and its reasoning item is gone.", "keep the reasoning item, or remove this item's id";
+    STALE_THINKING = "stale-thinking", Error, "Before and after: a signed thinking block follows a change to the history.", "remove every thinking block after the first change";
+    THINKING_ALTERED = "thinking-altered", Error, "Before and after: a thinking block's text or a signature was edited.", "send it back unchanged, or not at all";
+    COMPACTION_LOST = "compaction-lost", Warning, "Before and after: the provider's compaction item, which stood for earlier turns, is gone.", "pin it";
+}
+
+/// For the oracle's rules that a request can break.
+const ORACLES_CURES: &[(Rule, &str)] = &[
+    (ORPHAN_RESULT, KEEP_TOGETHER),
+    (UNANSWERED_CALL, "give it a result, or drop the call"),
+    (PENDING_CALL, "add its result before sending"),
+    (DUPLICATE_RESULT, "drop the second one"),
+    (DUPLICATE_CALL_ID, "give each call its own id"),
+    (RESULT_NOT_ADJACENT, "move the result up to its call"),
+    (OVER_BUDGET, "trim it"),
+];
+const KEEP_TOGETHER: &str = "keep or drop a call and its results together";
+
+/// What ends a violation of `rule`, in words.
+pub(super) fn cure(rule: Rule) -> Option<&'static str> {
+    let mut cures = ORACLES_CURES.iter().chain(CURES);
+    cures.find(|it| it.0.name == rule.name).map(|it| it.1)
 }

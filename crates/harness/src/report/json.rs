@@ -44,13 +44,8 @@ impl Report {
 }
 
 fn finding(finding: &Finding) -> Value {
-    let Finding {
-        violation,
-        case,
-        witness,
-        given,
-        ..
-    } = finding;
+    let (violation, case, witness) = (&finding.violation, &finding.case, &finding.witness);
+    let given = &finding.given;
     let messages =
         (0..given.entries().len()).map(|at| serde_json::from_str::<Value>(given.json(at)?).ok());
     json!({

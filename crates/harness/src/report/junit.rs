@@ -16,7 +16,7 @@ impl Report {
             status.set_message(safe(message));
             status
         };
-        let target = safe(&self.contract.name);
+        let (contract, target) = (&self.contract, safe(&self.contract.name));
         let mut suite = TestSuite::new(target.clone());
         let mut add = |name: &str, status, output: String| {
             let mut case = TestCase::new(safe(name), status);
@@ -25,11 +25,7 @@ impl Report {
         };
 
         for finding in &self.findings {
-            let shown = Shown {
-                finding,
-                contract: &self.contract,
-            }
-            .to_string();
+            let shown = Shown { finding, contract }.to_string();
             let mut status = match finding.standing {
                 Standing::Known => TestCaseStatus::skipped(),
                 Standing::New if finding.fails() => {
@@ -64,9 +60,9 @@ impl Report {
         let status = if is_whole {
             TestCaseStatus::success()
         } else {
-            unsuccessful(NonSuccessKind::Error, &self.verdict())
+            unsuccessful(NonSuccessKind::Error, &self.headline())
         };
-        let summary: Vec<String> = [self.verdict()]
+        let summary: Vec<String> = [self.headline()]
             .iter()
             .chain(&self.notes())
             .map(|line| safe(line))

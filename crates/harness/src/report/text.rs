@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use trimcheck_cases::{CallId, Feature, Features, step_ends};
+use trimcheck_judge::rules::UNEXPECTED_ANSWER;
 use trimcheck_judge::{BudgetUnit, Contract, Op};
-use trimcheck_oracle::{Keep, Level, Message, Origin, Terms};
+use trimcheck_oracle::{Keep, Message, Terms};
 
 use super::{Ending, Finding, Minimality, Note, Report, Standing, terminal_safe};
 use crate::search::Shard;
@@ -15,100 +16,70 @@ const SHOWN_WHOLE: usize = 24;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for finding in self
-            .findings
-            .iter()
-            .filter(|finding| finding.standing == Standing::New)
-        {
-            let shown = Shown {
-                finding,
-                contract: &self.contract,
-            };
+        let contract = &self.contract;
+        for finding in self.with_standing(Standing::New) {
+            let shown = Shown { finding, contract };
+            if finding.fails() {
+                writeln!(f, "{shown}")?;
+                continue;
+            }
             // Warnings are brief, so that an error stays on the screen.
-            match (finding.fails(), self.errors()) {
-                (true, _) => writeln!(f, "{shown}")?,
-                (false, 0) => writeln!(
-                    f,
-                    "{}\n  {}",
-                    shown.brief(),
-                    terminal_safe(&finding.violation.explained())
-                )?,
-                (false, _) => writeln!(f, "{}", shown.brief())?,
+            line(f, &shown.brief())?;
+            if self.errors() == 0 {
+                line(f, &format!("  {}", finding.violation.explained()))?;
             }
         }
         for (path, why) in &self.failed_requests {
-            writeln!(f, "error[unexpected-answer]: {}", terminal_safe(why))?;
+            line(f, &format!("error[{}]: {why}", UNEXPECTED_ANSWER.name))?;
             row(f, "case", &path.to_string_lossy())?;
             writeln!(f)?;
         }
-        for finding in self
-            .findings
-            .iter()
-            .filter(|finding| finding.standing == Standing::Known)
-        {
-            let path = finding.saved.clone().unwrap_or_default();
-            writeln!(
+        for finding in self.with_standing(Standing::Known) {
+            let (rule, path) = (finding.violation.rule.name, finding.saved.clone());
+            line(
                 f,
-                "known: {} in {}",
-                finding.violation.rule.name,
-                terminal_safe(&path.to_string_lossy())
+                &format!("known: {rule} in {}", path.unwrap_or_default().display()),
             )?;
         }
         for (path, rule) in &self.fixed {
-            writeln!(
+            let path = path.display();
+            line(
                 f,
-                "{}",
-                terminal_safe(&format!(
-                    "fixed: {rule} in {}; remove it from the baseline",
-                    path.display()
-                ))
+                &format!("fixed: {rule} in {path}; remove it from the baseline"),
             )?;
         }
-        writeln!(f, "{}", terminal_safe(&self.verdict()))?;
-        self.notes()
-            .iter()
-            .try_for_each(|note| writeln!(f, "  {}", terminal_safe(note)))
+        line(f, &self.headline())?;
+        (self.notes().iter()).try_for_each(|note| line(f, &format!("  {note}")))
     }
 }
 
 impl Report {
+    fn with_standing(&self, standing: Standing) -> impl Iterator<Item = &Finding> {
+        (self.findings.iter()).filter(move |it| it.standing == standing)
+    }
+
     /// One line that says how it went.
-    pub(super) fn verdict(&self) -> String {
+    pub(super) fn headline(&self) -> String {
         let (name, cases) = (&self.contract.name, counted(self.coverage.cases, "case"));
-        let new = self
-            .findings
-            .iter()
-            .filter(|it| it.standing == Standing::New);
-        let warnings = new
-            .filter(|it| it.violation.level == Level::Warning)
-            .count() as u64;
-        let and_warnings = if warnings > 0 {
-            format!(" and {}", counted(warnings, "warning"))
-        } else {
-            String::new()
+        let new = self.with_standing(Standing::New);
+        let and_warnings = match new.filter(|it| !it.fails()).count() {
+            0 => String::new(),
+            warnings => format!(" and {}", counted(warnings as u64, "warning")),
         };
-        let no_errors = if self
-            .findings
-            .iter()
-            .any(|it| it.standing == Standing::Known)
-        {
-            "no new errors"
-        } else {
-            "no errors"
+        let errors = match self.errors() {
+            0 if self.with_standing(Standing::Known).next().is_some() => "no new errors".into(),
+            0 => "no errors".into(),
+            errors => counted(errors as u64, "error"),
         };
-        match self.errors() as u64 {
-            0 if self.ending != Ending::Finished => {
-                format!("unfinished: {name}: {no_errors}{and_warnings} in {cases}")
-            }
+        let outcome = match self.errors() {
+            0 if self.ending != Ending::Finished => "unfinished",
             0 if self.is_inconclusive() => {
-                format!("inconclusive: {name}: none of {cases} made it cut")
+                return format!("inconclusive: {name}: none of {cases} made it cut");
             }
-            0 => format!("ok: {name}: {no_errors}{and_warnings} in {cases}"),
-            errors => format!(
-                "FAILED: {name}: {}{and_warnings} in {cases}",
-                counted(errors, "error")
-            ),
-        }
+            0 => "ok",
+            _ => "FAILED",
+        };
+        format!("{outcome}: {name}: {errors}{and_warnings} in {cases}")
     }
 
     /// What a user may have left unsaid about the target.
@@ -124,7 +95,7 @@ impl Report {
             .collect();
         let raised = errors().any(|it| it.violation.message.starts_with("the target raised"));
         advice.extend(raised.then_some(Note::Raised));
-        let has_new = self.findings.iter().any(|it| it.standing == Standing::New);
+        let has_new = self.with_standing(Standing::New).next().is_some();
         advice.extend((has_new && self.errors() == 0).then_some(Note::OnlyWarnings));
         advice
     }
@@ -136,19 +107,16 @@ impl Report {
         if let Some(seed) = self.seed {
             let mut line = format!("seed {seed}; {} forced a cut", grouped(coverage.cut));
             if coverage.enumerated > 0 {
-                line += &format!(
-                    "; all sound histories of up to {} tried",
-                    counted(coverage.enumerated as u64, "message")
-                );
+                let size = counted(coverage.enumerated as u64, "message");
+                line += &format!("; all sound histories of up to {size} tried");
             }
             if let Some((done, all)) = coverage.transcripts {
                 line += &format!("; {done} of {all} transcripts tried at every cut point");
             }
-            if let shard @ Shard { number, count: 2.. } = coverage.shard {
-                line += &format!(
-                    " (shard {number}/{}, which has its share of them)",
-                    shard.count
-                );
+            if let Shard { number, count } = coverage.shard
+                && count > 1
+            {
+                line += &format!(" (shard {number}/{count}, which has its share of them)");
             }
             notes.push(line);
         }
@@ -189,82 +157,21 @@ pub(super) struct Shown<'a> {
 
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Finding {
-            violation,
-            case,
-            witness,
-            ..
-        } = self.finding;
-        writeln!(
-            f,
-            "{}[{}]: {}",
-            violation.level,
-            violation.rule.name,
-            terminal_safe(&violation.explained())
-        )?;
+        let (violation, witness) = (&self.finding.violation, &self.finding.witness);
+        line(f, &format!("{}: {}", self.label(), violation.explained()))?;
         if let Some(step) = witness.step {
             row(f, "steps", &self.steps())?;
             row(f, "fails", &format!("at step {step}"))?;
         }
-        let origin = violation
-            .index
-            .zip(witness.output.as_ref())
-            .and_then(|(at, output)| output.origins.get(at));
-        history(
-            f,
-            "input",
-            &witness.input,
-            origin.copied().and_then(Origin::source),
-        )?;
-        if witness.costs.windows(2).any(|pair| pair[0] != pair[1])
-            || witness.costs.first().is_some_and(|&cost| cost != 1)
-        {
-            let costs: Vec<String> = witness.costs.iter().map(u64::to_string).collect();
-            row(f, "costs", &abridged(costs, None).0.join(" "))?;
-        }
-        if let Terms::Cutoff(terms) = &case.terms {
-            row(
-                f,
-                "keep",
-                &match terms.keep {
-                    Keep::Messages(count) => counted(count, "message"),
-                    Keep::Tokens(cost) => counted(cost, "token"),
-                },
-            )?;
-        }
-        if let Some(budget) = case.terms.budget() {
-            let each = if witness.costs.iter().all(|&cost| cost == 1)
-                && !witness.costs.is_empty()
-                && self.contract.unit == BudgetUnit::Tokens
-            {
-                " (each message costs 1)"
-            } else {
-                ""
-            };
-            row(
-                f,
-                "budget",
-                &format!("{}{each}", self.contract.unit.amount(budget)),
-            )?;
-        }
-        let options = TermsOptions::of(&case.terms);
-        if !options.is_default() {
-            row(
-                f,
-                "options",
-                &serde_json::to_string(&options).unwrap_or_default(),
-            )?;
-        }
+        let marked = violation.index.zip(witness.output.as_ref());
+        let source = marked.and_then(|(at, output)| output.origins.get(at)?.source());
+        history(f, "input", &witness.input, source)?;
+        self.terms(f)?;
         if let Some(output) = &witness.output {
             history(f, "output", &output.messages, violation.index)?;
         }
-        for (line, label) in witness
-            .detail
-            .trim_end()
-            .lines()
-            .zip(std::iter::once("detail").chain(std::iter::repeat("")))
-        {
-            row(f, label, line)?;
+        for (nth, text) in witness.detail.trim_end().lines().enumerate() {
+            row(f, if nth == 0 { "detail" } else { "" }, text)?;
         }
         row(f, "needs", &self.needs())?;
         match (&self.finding.replay, &self.finding.saved) {
@@ -276,38 +183,49 @@ impl Display for Shown<'_> {
 }
 
 impl Shown<'_> {
+    fn label(&self) -> String {
+        let violation = &self.finding.violation;
+        format!("{}[{}]", violation.level, violation.rule.name)
+    }
+
+    fn terms(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (terms, costs) = (&self.finding.case.terms, &self.finding.witness.costs);
+        let are_ones = costs.iter().all(|&cost| cost == 1);
+        if !are_ones {
+            let costs = costs.iter().map(u64::to_string).collect();
+            row(f, "costs", &abridged(costs, None).0.join(" "))?;
+        }
+        if let Terms::Cutoff(terms) = terms {
+            let keep = match terms.keep {
+                Keep::Messages(count) => counted(count, "message"),
+                Keep::Tokens(cost) => counted(cost, "token"),
+            };
+            row(f, "keep", &keep)?;
+        }
+        if let Some(mut budget) = terms.budget().map(|it| self.contract.unit.amount(it)) {
+            if are_ones && !costs.is_empty() && self.contract.unit == BudgetUnit::Tokens {
+                budget += " (each message costs 1)";
+            }
+            row(f, "budget", &budget)?;
+        }
+        let options = TermsOptions::of(terms);
+        if !options.is_default() {
+            row(f, "options", &serde_json::json!(options).to_string())?;
+        }
+        Ok(())
+    }
+
     fn brief(&self) -> String {
-        let Finding {
-            violation,
-            case,
-            witness,
-            ..
-        } = self.finding;
-        let spell = |messages: &[Message<CallId>]| match messages {
-            [] => "(empty)".into(),
-            _ => abridged(messages.iter().map(Message::to_string).collect(), None)
-                .0
-                .join(" "),
+        let (terms, witness) = (&self.finding.case.terms, &self.finding.witness);
+        let spell = |messages: &[Message<CallId>]| words(messages, None).0.join(" ");
+        let output = witness.output.as_ref().map(|it| spell(&it.messages));
+        let number = match (terms, self.finding.number()) {
+            (_, None) => String::new(),
+            (Terms::Trim(_), Some(budget)) => format!(", budget {budget}"),
+            (Terms::Cutoff(_), Some(keep)) => format!(", keep {keep}"),
         };
-        let output = witness
-            .output
-            .as_ref()
-            .map_or("no history".into(), |output| spell(&output.messages));
-        let number = if Op::of(&case.terms) == Op::Trim {
-            "budget"
-        } else {
-            "keep"
-        };
-        let number = self
-            .finding
-            .number()
-            .map_or(String::new(), |it| format!(", {number} {it}"));
-        format!(
-            "{}[{}]: {}{number} -> {output}",
-            violation.level,
-            violation.rule.name,
-            spell(&witness.input)
-        )
+        let (input, output) = (spell(&witness.input), output.unwrap_or("no history".into()));
+        format!("{}: {input}{number} -> {output}", self.label())
     }
 
     fn steps(&self) -> String {
@@ -335,12 +253,19 @@ impl Shown<'_> {
     }
 }
 
+fn line(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    writeln!(f, "{}", terminal_safe(text))
+}
+
 fn row(f: &mut Formatter<'_>, label: &str, text: &str) -> fmt::Result {
-    writeln!(
-        f,
-        "  {label:<8}{}",
-        terminal_safe(&text.replace('\t', "    "))
-    )
+    line(f, &format!("  {label:<8}{}", text.replace('\t', "    ")))
+}
+
+fn words(messages: &[Message<CallId>], marked: Option<usize>) -> (Vec<String>, Option<usize>) {
+    match messages {
+        [] => (vec!["(empty)".into()], None),
+        _ => abridged(messages.iter().map(Message::to_string).collect(), marked),
+    }
 }
 
 fn history(
@@ -349,10 +274,7 @@ fn history(
     messages: &[Message<CallId>],
     marked: Option<usize>,
 ) -> fmt::Result {
-    if messages.is_empty() {
-        return row(f, label, "(empty)");
-    }
-    let (words, marked) = abridged(messages.iter().map(Message::to_string).collect(), marked);
+    let (words, marked) = words(messages, marked);
     row(f, label, &words.join(" "))?;
     marked.map_or(Ok(()), |at| {
         let indent: usize = words[..at].iter().map(|word| word.len() + 1).sum();
@@ -385,11 +307,8 @@ fn abridged(words: Vec<String>, marked: Option<usize>) -> (Vec<String>, Option<u
 }
 
 fn counted(count: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
 }
 
 pub(crate) fn grouped(number: u64) -> String {

@@ -61,9 +61,7 @@ pub fn verify(target: &dyn Target, settings: &Settings) -> Result<Report, Error>
     };
     while hunt.round(&mut sessions) {}
 
-    let Hunt {
-        plan, mut report, ..
-    } = hunt;
+    let (plan, mut report) = (hunt.plan, hunt.report);
     let end = report.coverage.cases.saturating_mul(settings.shard.count);
     report.coverage.enumerated = plan.enumerated(end);
     report.coverage.transcripts = plan.transcripts(end);

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use trimcheck_cases::{Ask, Case, Entry, Feature, Features};
+use trimcheck_cases::{Ask, Case, Entry, Feature, Features, with_number};
 use trimcheck_judge::{Op, rules};
-use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
+use trimcheck_oracle::{Keep, Terms};
 
 use super::Settings;
 use crate::Error;
@@ -187,34 +187,17 @@ fn case_for(
         };
         case.history.iter().rev().take_while(fits).count()
     };
-    let terms = match (like, &case.terms) {
-        (Terms::Trim(like), Terms::Trim(stored)) => {
-            let budget = match stored.budget {
-                Some(budget) if is_exact && saved.unit == contract.unit => budget,
-                budget => {
-                    let count = budget.map_or(len, tail_within).min(len);
-                    let tail: Vec<usize> = (len - count..len).collect();
-                    let cost = session.with_scale(&given, |scale| scale.weigh(&tail));
-                    u64::try_from(cost).unwrap_or(u64::MAX)
-                }
-            };
-            Terms::Trim(TrimTerms {
-                budget: like.budget.map(|_| budget),
-                ..like.clone()
-            })
-        }
-        (Terms::Cutoff(like), Terms::Cutoff(stored)) => {
-            let count = match stored.keep {
-                Keep::Messages(count) => count,
-                Keep::Tokens(cost) => tail_within(cost) as u64,
-            };
-            Terms::Cutoff(CutoffTerms {
-                keep: Keep::Messages(count.max(1)),
-                ..like.clone()
-            })
-        }
-        _ => return Ok(None),
+    let keep = match &case.terms {
+        Terms::Trim(trim) => trim.budget.map_or(len, tail_within).min(len),
+        Terms::Cutoff(cutoff) => match cutoff.keep {
+            Keep::Messages(count) => usize::try_from(count).unwrap_or(usize::MAX).max(1),
+            Keep::Tokens(cost) => tail_within(cost).max(1),
+        },
     };
-    case.terms = terms;
+    let budget = || match case.terms.budget() {
+        Some(budget) if is_exact && saved.unit == contract.unit => budget.into(),
+        _ => session.with_scale(&given, |it| it.weigh(&Vec::from_iter(len - keep..len))),
+    };
+    case.terms = with_number(like, budget, keep);
     Ok((len > 0).then_some((source, case)))
 }

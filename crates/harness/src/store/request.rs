@@ -1,14 +1,15 @@
 //! Regression cases about one request, as kept in `corpus/requests/`.
 
+use std::str::FromStr;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use trimcheck_formats::core::{self, Error, Keep};
+use trimcheck_formats::core::{Error, Keep};
 use trimcheck_formats::{
-    Budget, CheckOptions, Counting, CutoffOptions, Document, EditError, Edited, History,
-    RepairOptions, Settings, Tokenizer, TrimOptions, check, count, repair, role_named, summarize,
-    trim,
+    Budget, CheckOptions, CutoffOptions, Document, EditError, Edited, History, RepairOptions,
+    Settings, Tokenizer, TrimOptions, check, count, repair, role_named, summarize, trim,
 };
-use trimcheck_oracle::notation;
+use trimcheck_oracle::{Violation, notation};
 
 /// A request, a command to run on it, and the right answer. Tokens are counted with
 /// [`Tokenizer::Approx`], so that a case gives the same answer in every build.
@@ -63,17 +64,7 @@ enum RightAnswer {
     /// Each as `level[rule] at index`.
     Violations(Vec<String>),
     /// The output, which must also pass `check` against the input, `faults` aside.
-    Output {
-        /// In the notation.
-        history: String,
-        #[serde(default)]
-        contains: Vec<String>,
-        #[serde(default)]
-        lacks: Vec<String>,
-        /// The rules that the command cannot cure.
-        #[serde(default)]
-        faults: Vec<String>,
-    },
+    Output(RightOutput),
     /// The least that the command could keep.
     CannotFit {
         needed: u64,
@@ -84,6 +75,20 @@ enum RightAnswer {
         least: u64,
         most: u64,
     },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RightOutput {
+    /// In the notation.
+    history: String,
+    #[serde(default)]
+    contains: Vec<String>,
+    #[serde(default)]
+    lacks: Vec<String>,
+    /// The rules that the command cannot cure.
+    #[serde(default)]
+    faults: Vec<String>,
 }
 
 fn text(error: impl ToString) -> String {
@@ -99,182 +104,105 @@ impl RequestCase {
     pub fn replay(&self) -> Result<(), String> {
         let options = &self.options;
         let settings = Settings {
-            format: options
-                .format
-                .as_deref()
-                .map(str::parse)
-                .transpose()
-                .map_err(text)?,
-            provider: options
-                .provider
-                .as_deref()
-                .map(str::parse)
-                .transpose()
-                .map_err(text)?,
+            format: parsed(&options.format)?,
+            provider: parsed(&options.provider)?,
             model: options.model.clone(),
         };
         let document = Document::parse(self.request.get()).map_err(text)?;
         let history = document.history(&settings).map_err(text)?;
-        let counting = Counting::from(Tokenizer::Approx);
-        let limits = CheckOptions {
-            max_tokens: options.max_tokens,
-            counting,
-            ..CheckOptions::default()
-        };
-        let violations = |history: &History, before: Option<&History>| -> Vec<String> {
-            let at =
-                |index: Option<usize>| index.map_or(String::new(), |index| format!(" at {index}"));
-            check(history, before, &limits)
-                .iter()
-                .map(|it| format!("{}[{}]{}", it.level, it.rule.name, at(it.index)))
-                .collect()
-        };
-
         match (self.command, &self.expect) {
             (RequestCommand::Check, RightAnswer::Violations(expected)) => {
-                let before = self
-                    .before
-                    .as_ref()
-                    .map(|before| Document::parse(before.get()))
-                    .transpose()
-                    .map_err(text)?;
-                let before = before
-                    .as_ref()
-                    .map(|before| before.history(&settings))
-                    .transpose()
-                    .map_err(text)?;
-                same(&violations(&history, before.as_ref()), expected)
+                let before = self.before.as_ref().map(|it| Document::parse(it.get()));
+                let before = before.transpose().map_err(text)?;
+                let before = before.as_ref().map(|it| it.history(&settings));
+                let before = before.transpose().map_err(text)?;
+                same(&self.violations(&history, before.as_ref()), expected)
             }
             (RequestCommand::Count, &RightAnswer::Tokens { least, most }) => {
-                let tokens = count(&history, &counting).tokens;
+                let tokens = count(&history, &Tokenizer::Approx.into()).tokens;
                 same(&tokens, &tokens.clamp(least, most.max(least)))
             }
-            (_, expect) => match (self.edit(&history, counting)?, expect) {
-                (
-                    Ok(edited),
-                    RightAnswer::Output {
-                        history: expected,
-                        contains,
-                        lacks,
-                        faults,
-                    },
-                ) => {
-                    let written = document.render(&edited);
-                    let output = Document::parse(&written).map_err(text)?;
-                    let output = output
-                        .history(&Settings {
-                            format: Some(history.format()),
-                            ..settings
-                        })
-                        .map_err(text)?;
-                    same(&notation(&output.oracle_messages()), expected)?;
-                    let mut wrong: Vec<String> = violations(&output, Some(&history))
-                        .into_iter()
-                        .filter(|it| it.starts_with("error"))
-                        .collect();
-                    same(
-                        &edited
-                            .faults
-                            .iter()
-                            .map(|it| it.rule.name.to_owned())
-                            .collect(),
-                        faults,
-                    )?;
-                    wrong.retain(|it| !faults.iter().any(|rule| it.contains(rule)));
-                    wrong.extend(
-                        contains
-                            .iter()
-                            .filter(|it| !written.contains(*it))
-                            .map(|it| format!("lacks {it}")),
-                    );
-                    wrong.extend(
-                        lacks
-                            .iter()
-                            .filter(|it| written.contains(*it))
-                            .map(|it| format!("contains {it}")),
-                    );
-                    same(&wrong, &Vec::new())
+            (_, expect) => match (self.edit(&history)?, expect) {
+                (Ok(edited), RightAnswer::Output(expected)) => {
+                    let faults = edited.faults.iter().map(|it| it.rule.name.to_owned());
+                    same(&faults.collect(), &expected.faults)?;
+                    self.output_holds(&document.render(&edited), expected, (&history, settings))
                 }
                 (
                     Err(EditError::Cut(Error::CannotFit { needed, .. })),
                     RightAnswer::CannotFit { needed: expected },
                 ) => same(&needed, expected),
-                (Err(error), RightAnswer::Refusal(words)) if error.to_string().contains(words) => {
-                    Ok(())
-                }
+                (Err(error), RightAnswer::Refusal(words)) if text(error).contains(words) => Ok(()),
                 (Err(error), _) => Err(format!("expected {expect:?}, got: {error}")),
-                (Ok(edited), _) => Err(format!(
-                    "expected {expect:?}, got {}",
-                    document.render(&edited)
-                )),
+                (Ok(it), _) => Err(format!("expected {expect:?}, got {}", document.render(&it))),
             },
         }
     }
 
-    fn edit(
+    fn violations(&self, history: &History, before: Option<&History>) -> Vec<String> {
+        let mut limits = CheckOptions::default();
+        (limits.max_tokens, limits.counting) = (self.options.max_tokens, Tokenizer::Approx.into());
+        let spell = |it: Violation| {
+            let at = it.index.map_or(String::new(), |at| format!(" at {at}"));
+            format!("{}[{}]{at}", it.level, it.rule.name)
+        };
+        Vec::from_iter(check(history, before, &limits).into_iter().map(spell))
+    }
+
+    fn output_holds(
         &self,
-        history: &History,
-        counting: Counting,
-    ) -> Result<Result<Edited, EditError>, String> {
-        let options = &self.options;
-        let end_on = options
-            .end_on
-            .iter()
-            .map(|role| role_named(role))
-            .collect::<Result<_, _>>()
-            .map_err(text)?;
+        written: &str,
+        expected: &RightOutput,
+        (input, mut settings): (&History, Settings),
+    ) -> Result<(), String> {
+        settings.format = Some(input.format());
+        let output = Document::parse(written).map_err(text)?;
+        let output = output.history(&settings).map_err(text)?;
+        same(&notation(&output.oracle_messages()), &expected.history)?;
+        let mut wrong = self.violations(&output, Some(input));
+        let is_expected = |it: &str| expected.faults.iter().any(|rule| it.contains(rule));
+        wrong.retain(|it| it.starts_with("error") && !is_expected(it));
+        let missing = expected.contains.iter().filter(|it| !written.contains(*it));
+        wrong.extend(missing.map(|it| format!("lacks {it}")));
+        let unwanted = expected.lacks.iter().filter(|it| written.contains(*it));
+        wrong.extend(unwanted.map(|it| format!("contains {it}")));
+        same(&wrong, &Vec::new())
+    }
+
+    fn edit(&self, history: &History) -> Result<Result<Edited, EditError>, String> {
+        let (options, counting) = (&self.options, Tokenizer::Approx.into());
+        let (keep_task, pins) = (!options.no_keep_task, options.pin.clone());
+        let end_on = options.end_on.iter().map(|role| role_named(role));
+        let end_on = end_on.collect::<Result<_, _>>().map_err(text)?;
         Ok(match self.command {
             RequestCommand::Trim => {
-                let budget = options
-                    .max_tokens
-                    .map(Budget::Tokens)
-                    .or(options.max_messages.map(Budget::Messages));
-                let cut = core::TrimOptions {
-                    keep_task: !options.no_keep_task,
-                    end_on,
-                    pins: options.pin.clone(),
-                    step: options.step,
-                    ..Default::default()
-                };
-                trim(
-                    history,
-                    budget.ok_or("trim needs a budget")?,
-                    &TrimOptions {
-                        cut,
-                        shorten: options.shorten,
-                        counting,
-                        ..Default::default()
-                    },
-                )
+                let budget = options.max_tokens.map(Budget::Tokens);
+                let budget = budget.or(options.max_messages.map(Budget::Messages));
+                let mut it = TrimOptions::default();
+                (it.shorten, it.counting, it.cut.step) = (options.shorten, counting, options.step);
+                (it.cut.keep_task, it.cut.pins, it.cut.end_on) = (keep_task, pins, end_on);
+                trim(history, budget.ok_or("trim needs a budget")?, &it)
             }
             RequestCommand::Cutoff => {
-                let mut split = CutoffOptions {
-                    counting,
-                    ..CutoffOptions::new(Keep::Messages(options.keep_messages))
-                };
-                (split.cut.budget, split.cut.keep_task, split.cut.pins) = (
-                    options.max_tokens,
-                    !options.no_keep_task,
-                    options.pin.clone(),
-                );
-                summarize(
-                    history,
-                    options.summary.as_deref().ok_or("cutoff needs a summary")?,
-                    &split,
-                )
+                let mut it = CutoffOptions::new(Keep::Messages(options.keep_messages));
+                (it.counting, it.cut.budget) = (counting, options.max_tokens);
+                (it.cut.keep_task, it.cut.pins) = (keep_task, pins);
+                let summary = options.summary.as_deref().ok_or("cutoff needs a summary")?;
+                summarize(history, summary, &it)
             }
-            RequestCommand::Repair => repair(
-                history,
-                &RepairOptions {
-                    end_on,
-                    ..Default::default()
-                },
-            ),
+            RequestCommand::Repair => {
+                let levels = Default::default();
+                repair(history, &RepairOptions { end_on, levels })
+            }
             RequestCommand::Check | RequestCommand::Count => {
                 return Err("the command cannot give that kind of answer".into());
             }
         })
     }
+}
+
+fn parsed<T: FromStr<Err: ToString>>(name: &Option<String>) -> Result<Option<T>, String> {
+    name.as_deref().map(str::parse).transpose().map_err(text)
 }
 
 fn same<T: PartialEq + std::fmt::Debug>(found: &T, expected: &T) -> Result<(), String> {

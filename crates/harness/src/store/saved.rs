@@ -80,7 +80,7 @@ impl SavedCase {
                 Keep::Tokens(cost) => (None, Some(cost)),
             },
         };
-        let json = |at| RawValue::from_string(finding.given.json(at)?.into()).ok();
+        let raw = |json: &str| RawValue::from_string(json.into()).ok();
         let has_costs = history.iter().any(|entry| entry.cost != 1);
         Self {
             version: VERSION,
@@ -117,7 +117,7 @@ impl SavedCase {
                     .collect(),
             }),
             format: contract.format.map(|format| format.name().into()),
-            messages: (0..history.len()).filter_map(json).collect(),
+            messages: finding.given.messages().filter_map(raw).collect(),
         }
     }
 

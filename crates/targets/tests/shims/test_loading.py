@@ -1,6 +1,5 @@
 """However a project is laid out, `verify` reaches its function and finds its bug."""
 
-
 import pytest
 from support import CURRENT_PYTHON, NODE_MODULES, trimcheck, verify, write_files
 

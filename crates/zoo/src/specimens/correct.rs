@@ -4,7 +4,7 @@ use trimcheck_cases::{Entry, shapes, total_cost};
 use trimcheck_harness::Answer::{self, Cutoff, Messages};
 use trimcheck_harness::Conversation;
 use trimcheck_oracle::rules::UNANSWERED_CALL;
-use trimcheck_oracle::{Adjacency, Message, Role, TrimTerms, check};
+use trimcheck_oracle::{Adjacency, Message, Role, check};
 
 use super::parts::*;
 use super::{Behaviour, Specimen, correct};
@@ -50,16 +50,7 @@ pub(super) const ALL: &[Specimen] = &[
     correct(
         "evicts-in-batches",
         "Evicts a quarter of the budget at a time.",
-        |history, budget| {
-            or_refuse(trim_with(
-                history,
-                TrimTerms {
-                    step: budget / 4,
-                    ..TrimTerms::new(budget)
-                },
-                |entry| entry.cost,
-            ))
-        },
+        |history, budget| fitted_but(history, budget, |it| it.step = budget / 4),
     ),
     correct(
         "moves-back",

@@ -40,6 +40,13 @@ pub fn fitted(history: &[Entry], budget: u64) -> Option<Vec<Entry>> {
     trim_with(history, TrimTerms::new(budget), |entry| entry.cost)
 }
 
+/// A correct trim, with one of its options changed.
+pub fn fitted_but(history: &[Entry], budget: u64, change: impl FnOnce(&mut TrimTerms)) -> Answer {
+    let mut terms = TrimTerms::new(budget);
+    change(&mut terms);
+    or_refuse(trim_with(history, terms, |entry| entry.cost))
+}
+
 pub fn or_refuse(kept: Option<Vec<Entry>>) -> Answer {
     kept.map_or(Answer::Refused, Answer::Messages)
 }

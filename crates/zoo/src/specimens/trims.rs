@@ -120,31 +120,13 @@ pub(super) const ALL: &[Specimen] = &[
         "forgets-system",
         SYSTEM_LOST,
         "Treats the system prompt like any old message.",
-        |history, budget| {
-            or_refuse(trim_with(
-                history,
-                TrimTerms {
-                    keep_system: false,
-                    ..TrimTerms::new(budget)
-                },
-                |entry| entry.cost,
-            ))
-        },
+        |history, budget| fitted_but(history, budget, |it| it.keep_system = false),
     ),
     broken(
         "forgets-task",
         TASK_LOST,
         "Drops the live request when a tool loop is long.",
-        |history, budget| {
-            or_refuse(trim_with(
-                history,
-                TrimTerms {
-                    keep_task: false,
-                    ..TrimTerms::new(budget)
-                },
-                |entry| entry.cost,
-            ))
-        },
+        |history, budget| fitted_but(history, budget, |it| it.keep_task = false),
     ),
     broken(
         "drops-open-calls",

@@ -73,11 +73,8 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             if first != index {
                 let is_copy = !history.holds(index, Kind::Call)
                     && (history.raw(first) == item.raw() || !item.has("role"));
-                let breach = review.add(
-                    rules::DUPLICATE_ITEM_ID,
-                    index,
-                    format!("item {first} has the id {} too", excerpt(id.raw())),
-                );
+                let sentence = format!("item {first} has the id {} too", excerpt(id.raw()));
+                let breach = review.add(rules::DUPLICATE_ITEM_ID, index, sentence);
                 breach.quote("Duplicate item found with id").cure(
                     if is_copy && !message.is_human() {
                         Cure::Drop
@@ -96,11 +93,8 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
         if let Some(output) = item.get("output").filter(|output| {
             !output.is_string() && !output.is_array() && item.word("type") == "function_call_output"
         }) {
-            let breach = review.add(
-                rules::INVALID_CONTENT,
-                index,
-                format!("the output is {}", output.kind()),
-            );
+            let sentence = format!("the output is {}", output.kind());
+            let breach = review.add(rules::INVALID_CONTENT, index, sentence);
             breach
                 .quote("expected one of a string or array of objects")
                 .cure(Cure::Stringify(output));
@@ -109,21 +103,15 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             .links(index, Kind::Call)
             .any(|id| id.scope == Scope::Call && !call_ids.insert(id))
         {
+            let sentence = "an earlier turn has this `call_id` too";
             review
-                .add(
-                    rules::REUSED_CALL_ID,
-                    index,
-                    "an earlier turn has this `call_id` too",
-                )
+                .add(rules::REUSED_CALL_ID, index, sentence)
                 .quote("Duplicate function_call_output for call_id");
         }
         if message.pinned && index + 1 < history.len() && item.word("type") == "compaction_trigger"
         {
-            review.add(
-                rules::MISPLACED_COMPACTION,
-                index,
-                "`compaction_trigger` is not the last item",
-            );
+            let sentence = "`compaction_trigger` is not the last item";
+            review.add(rules::MISPLACED_COMPACTION, index, sentence);
         }
     }
 }

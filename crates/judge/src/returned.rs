@@ -1,0 +1,97 @@
+//! Each kind of answer, as the history that it stands for.
+
+use trimcheck_cases::Entry;
+use trimcheck_formats::{Document, Format, ReadError};
+use trimcheck_oracle::{Message, Origin, Role, Terms};
+
+use crate::answer::Breakdown::{self, Malformed};
+use crate::conversation::{Builder, Conversation, List};
+use crate::identify::{self, Identity};
+
+/// The message of the violation when a trim is answered as if it were a cutoff.
+pub const INDEX_FOR_TRIM: &str = "the target answered a trim with an index";
+
+/// An output, and what is known of where its messages came from.
+pub(crate) type Returned = Result<(Conversation, Identity), Breakdown>;
+
+/// The input, to which an answer refers.
+#[derive(Clone, Copy)]
+pub(crate) struct Given<'a> {
+    pub input: &'a Conversation,
+    pub format: Option<Format>,
+}
+
+impl Given<'_> {
+    /// The messages at `keep`, and a summary with this position and cost.
+    pub fn kept(self, keep: Vec<usize>, summary: Option<(usize, u64)>) -> Returned {
+        self.holds(keep.iter())?;
+        let mut entries: Vec<_> = keep
+            .iter()
+            .map(|&at| self.input.entries[at].clone())
+            .collect();
+        let mut origins: Vec<_> = keep.into_iter().map(Origin::Same).collect();
+        if let Some((position, cost)) = summary {
+            let position = position.min(entries.len());
+            entries.insert(position, Entry::new(Message::new(Role::Summary)));
+            entries[position].cost = cost;
+            origins.insert(position, Origin::New);
+        }
+        self.with_json(entries, origins)
+    }
+
+    pub fn cut_off(self, index: usize, terms: &Terms) -> Returned {
+        let (entries, len) = (self.input.entries.iter(), self.input.entries.len());
+        if matches!(terms, Terms::Trim(_)) {
+            return Err(Malformed(INDEX_FOR_TRIM.into()));
+        } else if index > len {
+            let why = format!("the cutoff is {index}, in a history of {len} messages");
+            return Err(Malformed(why));
+        }
+        let prompt = entries.take_while(|it| it.role() == Role::System).count();
+        let keep = (0..prompt).chain(index.max(prompt)..len).collect();
+        self.kept(keep, (index > prompt).then_some((prompt, 1)))
+    }
+
+    pub fn outlined(self, entries: Vec<Entry>) -> Returned {
+        let origins = identify::by_marker(&self.input.entries, &entries);
+        self.with_json(entries, origins)
+    }
+
+    /// Messages as JSON. They have no outlines until they are read and traced.
+    pub fn written(self, messages: &[String], sources: Option<Vec<Option<usize>>>) -> Returned {
+        if self.format.is_none() {
+            let why = "the target answered in JSON, but its contract names no format";
+            return Err(Malformed(why.into()));
+        }
+        self.holds(sources.iter().flatten().flatten())?;
+        let document = Document::from_messages(messages).map_err(|it| self.unreadable(it))?;
+        let (entries, list) = (Vec::new(), Some(List::new(document)));
+        let identity = sources.map_or(Identity::Unknown, Identity::Sources);
+        Ok((Conversation { entries, list }, identity))
+    }
+
+    pub fn unreadable(self, error: ReadError) -> Breakdown {
+        let (format, cause) = (self.format.unwrap_or_default(), error.cause);
+        Malformed(format!("the output is not in the format {format}: {cause}"))
+    }
+
+    fn holds<'i>(self, mut indices: impl Iterator<Item = &'i usize>) -> Result<(), Breakdown> {
+        let len = self.input.entries.len();
+        let why = |at| format!("the target keeps index {at}, in a history of {len} messages");
+        let outside = indices.find(|&&at| at >= len);
+        outside.map_or(Ok(()), |at| Err(Malformed(why(at))))
+    }
+
+    /// A message of the input keeps its JSON, and a new one is given some.
+    fn with_json(self, entries: Vec<Entry>, origins: Vec<Origin>) -> Returned {
+        let mut builder = Builder::new(self.format);
+        for (entry, origin) in entries.into_iter().zip(&origins) {
+            match origin.source() {
+                Some(at) => builder.copy(entry, self.input, at),
+                None => builder.compose(entry, false),
+            }
+        }
+        let left = builder.finish().map_err(|error| self.unreadable(error))?;
+        Ok((left, Identity::Origins(origins)))
+    }
+}

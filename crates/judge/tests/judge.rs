@@ -1,0 +1,327 @@
+//! The judge, with no target at hand.
+
+use trimcheck_cases::{Ask, parse_history};
+use trimcheck_formats::Format::{self, Anthropic, OpenAiChat};
+use trimcheck_judge::{
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Input, Scale, Verdict, excuses, judge,
+};
+use trimcheck_oracle::{CutoffTerms, Keep, Levels, Origin, Terms, TrimTerms, parse_notation};
+
+fn contract(format: Format) -> Contract {
+    Contract::new("test", Ask::trim()).in_format(format)
+}
+
+fn trim(budget: u64) -> Terms {
+    Terms::Trim(TrimTerms::new(budget))
+}
+
+fn judged(contract: &Contract, given: &Conversation, terms: &Terms, answer: Answer) -> Verdict {
+    judge(
+        Input::read(Scale::new(contract, given, None)).unwrap(),
+        terms,
+        answer,
+    )
+}
+
+fn generated(contract: &Contract, history: &str) -> Conversation {
+    Conversation::generate(contract.format, &parse_history(history).unwrap()).unwrap()
+}
+
+fn rules(verdict: &Verdict) -> Vec<&'static str> {
+    verdict.violations.iter().map(|it| it.rule.name).collect()
+}
+
+/// Chat messages, from words that are `shape:text`.
+fn chat(history: &str) -> Vec<String> {
+    let message = |word: &str| {
+        let (shape, text) = word.split_once(':').unwrap();
+        let message = parse_notation(shape).unwrap().remove(0);
+        let rest = match (&shape[..1], message.calls.first(), message.results.first()) {
+            (_, Some(id), _) => format!(
+                r#""assistant","tool_calls":[{{"id":"{id}","function":{{"name":"f","arguments":"{{}}"}}}}]"#
+            ),
+            (_, _, Some(id)) => format!(r#""tool","tool_call_id":"{id}""#),
+            ("S", ..) => r#""system""#.into(),
+            ("A", ..) => r#""assistant""#.into(),
+            _ => r#""user""#.into(),
+        };
+        format!(r#"{{"content":"{text}","role":{rest}}}"#)
+    };
+    history.split(' ').map(message).collect()
+}
+
+fn origins(verdict: Verdict) -> String {
+    let spell = |origin| match origin {
+        Origin::Same(at) => format!("{at}"),
+        Origin::Edited(at) => format!("{at}~"),
+        Origin::New => "new".into(),
+    };
+    let origins = verdict.witness.output.unwrap().origins;
+    origins.into_iter().map(spell).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn outputs_are_traced_to_their_inputs() {
+    const TWO_ROUNDS: &str = "A(c1):[m0] T(c1):[m1] A(c1):[m2] T(c1):[m3]";
+    const ONE_CLEARED: &str = "A(c1):[m0] T(c1):x A(c1):[m2] T(c1):[m3]";
+    for (input, output, summarizes, expected) in [
+        (TWO_ROUNDS, "A(c1):[m0] T(c1):[m3]", false, "0 3"),
+        (TWO_ROUNDS, "A(c1):[m2] T(c1):x", false, "2 3~"),
+        (TWO_ROUNDS, "T(c1):x A(c1):x T(c1):x", false, "1~ 2~ 3~"),
+        (
+            TWO_ROUNDS,
+            "A(c1):[m0] T(c1):[m1] T(c1):[m1]",
+            false,
+            "0 1 1",
+        ),
+        (
+            ONE_CLEARED,
+            "A(c1):[m0] T(c1):x A(c1):[m2] T(c1):x",
+            false,
+            "0 1 2 3~",
+        ),
+        (ONE_CLEARED, "A(c1):[m2] T(c1):x", false, "2 3~"),
+        (
+            "A(c1):[m0] T(c1):[m1] T(c2):[m2] H:[m3] T(c1):[m4]",
+            "A(c1):[m0] T(c1):x T(c2):x H:[m3] T(c1):x",
+            false,
+            "0 1~ 2~ 3 4~",
+        ),
+        (
+            "A(c1):a T(c1):ok A(c1):b T(c1):ok",
+            "A(c1):a T(c1):ok",
+            false,
+            "0 1",
+        ),
+        (
+            "A(c1):[m0] H:[m1]",
+            "A(c1):[m0] T(c1):x H:[m1]",
+            false,
+            "0 new 1",
+        ),
+        ("H:yes A:a H:yes A:b", "H:yes A:b", false, "2 3"),
+        ("H:yes A:a", "H:yes H:yes", false, "0 0"),
+        ("H:yes A:a", "A:a H:yes", false, "1 0"),
+        (
+            "H:so-far S:[m1] H:[m2] H:[m3]",
+            "H:so-far S:[m1] H:so-far H:[m3]",
+            true,
+            "0 1 new 3",
+        ),
+        ("H:[m0] H:[m1] H:[m2]", "H:[m1]... H:[m2]", false, "1~ 2"),
+        ("H:[m0] H:[m1] H:[m2]", "H:[m0][m1] H:[m2]", true, "new 2"),
+        ("S:[m0] H:[m1] H:[m2]", "S:[m0]... H:[m2]", true, "0~ 2"),
+        (
+            "H:so-far H:[m1] H:[m2]",
+            "H:so-far H:so-far H:[m2]",
+            true,
+            "new 0 2",
+        ),
+    ] {
+        let contract = Contract {
+            summarizes,
+            ..contract(OpenAiChat)
+        };
+        let given = Conversation::parse(OpenAiChat, &chat(input)).unwrap();
+        let verdict = judged(&contract, &given, &trim(9), Answer::Json(chat(output)));
+        assert_eq!(origins(verdict), expected, "{input} => {output}");
+    }
+}
+
+#[test]
+fn what_is_known_of_identity_wins_over_content() {
+    let given = Conversation::parse(OpenAiChat, &chat("H:yes A:a H:yes")).unwrap();
+    let traced = [Some(0), Some(1), None]
+        .into_iter()
+        .zip(chat("H:yes A:b H:yes"));
+    let verdict = judged(
+        &contract(OpenAiChat),
+        &given,
+        &trim(9),
+        Answer::Traced(traced.collect()),
+    );
+    assert_eq!(origins(verdict), "0 1~ new");
+}
+
+#[test]
+fn every_kind_of_answer_gets_the_same_verdict_for_the_same_output() {
+    for format in Format::ALL {
+        let contract = contract(format);
+        let given = generated(&contract, "H A(c1) T(c1)");
+        let json = given.json(2).unwrap().to_owned();
+        let terms = trim(given.entries()[2].cost);
+        for answer in [
+            Answer::Keep(vec![2]),
+            Answer::Messages(given.entries()[2..].to_vec()),
+            Answer::Json(vec![json.clone()]),
+            Answer::Traced(vec![(Some(2), json.clone())]),
+        ] {
+            let verdict = judged(&contract, &given, &terms, answer.clone());
+            assert_eq!(
+                (rules(&verdict), verdict.cut),
+                (vec!["orphan-result"], true),
+                "{format}: {answer:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_answer_that_is_no_history_is_malformed() {
+    let (plain, chat) = (Contract::new("test", Ask::trim()), contract(OpenAiChat));
+    let cutoff = Terms::Cutoff(CutoffTerms::new(Keep::Messages(1)));
+    for (contract, terms, answer, why) in [
+        (&chat, trim(1), Answer::Keep(vec![2]), "index 2"),
+        (
+            &chat,
+            trim(1),
+            Answer::Traced(vec![(Some(2), "{}".into())]),
+            "index 2",
+        ),
+        (&chat, trim(1), Answer::Cutoff(1), "with an index"),
+        (&chat, cutoff, Answer::Cutoff(3), "the cutoff is 3"),
+        (
+            &chat,
+            trim(1),
+            Answer::Json(vec!["{".into()]),
+            "not in the format",
+        ),
+        (&chat, trim(1), Answer::Json(vec!["7".into()]), "message 0"),
+        (
+            &chat,
+            trim(1),
+            Answer::Failed(Breakdown::Malformed("noise".into())),
+            "noise",
+        ),
+        (&plain, trim(1), Answer::Json(Vec::new()), "names no format"),
+    ] {
+        let verdict = judged(contract, &generated(contract, "H H"), &terms, answer);
+        assert_eq!(rules(&verdict), ["malformed-output"], "{why}");
+        assert!(verdict.violations[0].message.contains(why), "{verdict:?}");
+    }
+}
+
+#[test]
+fn a_providers_violation_is_data() {
+    let contract = Contract {
+        model: Some("claude-opus-5-5".into()),
+        ..contract(Anthropic)
+    };
+    let verdict = judged(
+        &contract,
+        &generated(&contract, "H A H"),
+        &trim(2),
+        Answer::Keep(vec![0, 1]),
+    );
+    let found = verdict.violations.last().unwrap();
+    assert_eq!(
+        (
+            found.rule.name,
+            found.index,
+            &*found.message,
+            found.cure,
+            found.quote.map(|it| it.words)
+        ),
+        (
+            "ends-on-assistant",
+            Some(1),
+            "the last message is the model's",
+            Some("end on a user message or a result"),
+            Some("does not support assistant message prefill")
+        )
+    );
+}
+
+#[test]
+fn each_excuse_leaves_the_fault_beside_it() {
+    let has = |contract: &Contract, history, budget, keep: &[usize], rule| {
+        let given = generated(contract, history);
+        let verdict = judged(contract, &given, &trim(budget), Answer::Keep(keep.into()));
+        rules(&verdict).contains(&rule)
+    };
+    // A provider's rule that the input broke.
+    let claude = contract(Anthropic);
+    assert!(!has(&claude, "A H A H", 2, &[2, 3], "starts-on-assistant"));
+    assert!(has(&claude, "H H A H", 2, &[2, 3], "starts-on-assistant"));
+    // A provider's warning, against a target that edits nothing.
+    let selecting = Contract {
+        edits: false,
+        ..claude
+    };
+    assert!(!has(
+        &selecting,
+        "H H A H",
+        2,
+        &[2, 3],
+        "starts-on-assistant"
+    ));
+    let for_opus = Contract {
+        model: Some("claude-opus-5-5".into()),
+        ..selecting
+    };
+    assert!(has(&for_opus, "H A H", 2, &[0, 1], "ends-on-assistant"));
+    // What holds on only one fair reading: is a summary a turn?
+    let by_turns = Contract {
+        unit: BudgetUnit::Turns,
+        ..contract(OpenAiChat)
+    };
+    assert!(!has(&by_turns, "Sum H", 1, &[1], "needless-change"));
+    assert!(has(&by_turns, "Sum H", 2, &[1], "needless-change"));
+}
+
+#[test]
+fn a_strict_contract_makes_warnings_errors_and_the_user_has_the_last_word() {
+    let level = |strict, allow: &[&str]| {
+        let contract = Contract {
+            strict,
+            ..contract(OpenAiChat)
+        };
+        let mut violations = judged(
+            &contract,
+            &generated(&contract, "H"),
+            &trim(1),
+            Answer::Refused,
+        )
+        .violations;
+        let allow = allow.iter().map(|&it| it.into()).collect();
+        excuses::grade(
+            &contract,
+            &Levels {
+                allow,
+                deny: Vec::new(),
+            },
+            &mut violations,
+        );
+        violations.first().map(|it| it.level.to_string())
+    };
+    assert_eq!(level(false, &[]).as_deref(), Some("warning"));
+    assert_eq!(level(true, &[]).as_deref(), Some("error"));
+    assert_eq!(level(true, &["refused"]), None);
+}
+
+#[test]
+fn cost_counts_the_code_points_of_string_values() {
+    for unit in [
+        "a",
+        "é",
+        "🙂",
+        r"\n",
+        r"\\",
+        r#"\""#,
+        r"\u00e9",
+        r"\ud83d\ude42",
+        r"\ud83d",
+        ":",
+    ] {
+        let cost = |count: usize| {
+            let text = unit.repeat(count);
+            let message =
+                format!(r#"{{"role":"user", "a long key" : ["xy", 12345, {{"k": "{text}"}}]}}"#);
+            Conversation::parse(OpenAiChat, &[message])
+                .unwrap()
+                .entries()[0]
+                .cost
+        };
+        assert_eq!([93, 94, 194].map(cost), [1, 2, 3], "{unit}");
+    }
+}
