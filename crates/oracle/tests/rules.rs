@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use trimcheck_oracle::{
-    Adjacency, CutoffTerms, Keep, Level, Levels, Message, Origin, Outcome, Output, Role, Strategy,
-    Terms, Trial, TrimTerms, Violation, check, is_sound, notation, parse_notation, rules,
+    Adjacency, CutoffTerms, Keep, Level, Levels, Message, Origin, Outcome, Output, Quote, Role,
+    Strategy, Terms, Trial, TrimTerms, Violation, check, is_sound, notation, parse_notation, rules,
     unit_starts,
 };
 
@@ -474,5 +474,20 @@ fn the_notation_refuses_what_is_no_message() {
             1,
             "{word}"
         );
+    }
+}
+
+#[test]
+fn a_violation_is_explained_with_its_cure_and_the_providers_words() {
+    let mut violation = rules::ORPHAN_RESULT.at(1, "no call");
+    assert_eq!(violation.explained(), "no call");
+    violation.cure = Some("drop it");
+    for (is_certain, expected) in [
+        (true, r#"no call; drop it (the API says "no")"#),
+        (false, r#"no call; drop it (the API may say "no")"#),
+    ] {
+        let words = "no";
+        violation.quote = Some(Quote { words, is_certain });
+        assert_eq!(violation.explained(), expected);
     }
 }
