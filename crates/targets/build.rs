@@ -1,5 +1,6 @@
 //! Lists the presets, so that adding one is adding one file, and makes each stand alone.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -20,7 +21,7 @@ fn shared_file(line: &str) -> Option<String> {
     }
 }
 
-/// A preset's text, with each shared file in the place of its import.
+/// A preset's text, with each shared file in the place of its import, and no import twice.
 fn standalone(preset: &Path) -> io::Result<String> {
     let expand = |line: &str| match shared_file(line) {
         Some(file) => {
@@ -29,7 +30,13 @@ fn standalone(preset: &Path) -> io::Result<String> {
         None => Ok(line.to_owned()),
     };
     let text = fs::read_to_string(preset)?;
-    text.split_inclusive('\n').map(expand).collect()
+    let whole: io::Result<String> = text.split_inclusive('\n').map(expand).collect();
+    let (whole, mut imports) = (whole?, HashSet::new());
+    let is_needed = |line: &&str| match line.split(' ').next() {
+        Some("from" | "import") => imports.insert(line.to_string()),
+        _ => !line.starts_with("# isort:"),
+    };
+    Ok(whole.split_inclusive('\n').filter(is_needed).collect())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -206,7 +206,6 @@ fn a_types_name_has_one_meaning() {
         "CutoffOptions",
         "Exchange",
         "Keep",
-        "Match",
         "Message",
         "Role",
         "Split",
@@ -233,8 +232,10 @@ fn a_types_name_has_one_meaning() {
 }
 
 #[test]
-fn the_files_that_the_page_names_exist() {
-    let page = read("docs/contributing.md");
+fn the_files_that_the_docs_name_exist() {
+    let pages = files_below(Path::new(ROOT).join("docs")).into_iter();
+    let pages = pages.filter(|it| it.extension().is_some_and(|it| it == "md"));
+    let page: String = pages.map(read).collect();
     let quoted = page
         .split("```")
         .step_by(2)

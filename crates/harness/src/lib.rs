@@ -45,7 +45,7 @@ pub use store::{Expect, Expectation, RequestCase, SavedCase, StoredCases, TermsO
 pub use target::{Connection, Pace, Patience, Question, Reply, Target};
 pub use trimcheck_cases::{Ask, Case, Entry, Feature, Features, Workload, total_cost};
 pub use trimcheck_judge::{
-    Answer, Breakdown, BudgetUnit, Contract, Conversation, INDEX_FOR_TRIM, Op, rules,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Format, INDEX_FOR_TRIM, Op, rules,
 };
 pub use trimcheck_oracle::{Level, Levels, Message, Role, Rule, Terms};
 

@@ -158,7 +158,7 @@ impl<'a> Session<'a> {
             } else {
                 let mut verdict = self.call(run, &agent.history, terms)?;
                 verdict.witness.step = Some(step);
-                agent.hear(&mut verdict);
+                agent.go_on(&mut verdict);
                 self.record(run, verdict);
             }
             // After an error the provider has refused, and what follows would only be its echo.

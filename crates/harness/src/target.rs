@@ -12,6 +12,29 @@ use crate::search::Limit;
 use crate::store::Expectation;
 
 /// A trimmer or summarizer under test.
+///
+/// ```
+/// use trimcheck_harness::*;
+///
+/// struct KeepsNewest(Contract);
+///
+/// impl Target for KeepsNewest {
+///     fn contract(&self) -> &Contract { &self.0 }
+///     fn connect(&self) -> Box<dyn Connection + Send + '_> { Box::new(self) }
+/// }
+///
+/// impl Connection for &KeepsNewest {
+///     fn ask(&mut self, question: &Question) -> Result<Reply, Error> {
+///         // A panic that is not caught ends the run. As `Raised`, it is a finding.
+///         let answer = catch_panic(|| Answer::Keep(vec![question.shapes.len() - 1]));
+///         Ok(answer.unwrap_or_else(Answer::Raised).into())
+///     }
+/// }
+///
+/// let target = KeepsNewest(Contract::new("newest", Ask::trim()).in_format(Format::Anthropic));
+/// assert!(verify(&target, &Settings::cases(500))?.finding("orphan-result").is_some());
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Target: Sync {
     /// What it takes and what it promises.
     fn contract(&self) -> &Contract;

@@ -1,10 +1,8 @@
 //! Says whether an output is right for an input, with no target at hand.
 //!
 //! ```
-//! use trimcheck_cases::Ask;
-//! use trimcheck_formats::Format;
-//! use trimcheck_judge::{Answer, Contract, Conversation, Input, Scale, judge};
-//! use trimcheck_oracle::{Terms, TrimTerms};
+//! use trimcheck_judge::{Answer, Ask, Contract, Conversation, Format, Input, Scale, judge};
+//! use trimcheck_judge::{Terms, TrimTerms};
 //!
 //! let messages = [
 //!     r#"{"role":"user","content":"Weather?"}"#,
@@ -18,7 +16,7 @@
 //! let answer = Answer::Json(vec![messages[2].into()]);
 //! let verdict = judge(input, &Terms::Trim(TrimTerms::new(1)), answer);
 //! assert_eq!(verdict.violations[0].rule.name, "orphan-result");
-//! # Ok::<(), trimcheck_formats::ReadError>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! [`judge()`] traces the output to the input, and joins the oracle's rules with the provider's.
@@ -42,5 +40,8 @@ pub use contract::{BudgetUnit, Contract, Op};
 pub use conversation::Conversation;
 pub use returned::INDEX_FOR_TRIM;
 pub use scale::{OwnCounter, Scale};
+pub use trimcheck_cases::Ask;
+pub use trimcheck_formats::Format;
+pub use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
 pub use turns::{Agent, LateResult};
 pub use verdict::{Input, Verdict, Witness, judge};

@@ -31,7 +31,10 @@ impl Given<'_> {
             .collect();
         let mut origins: Vec<_> = keep.into_iter().map(Origin::Same).collect();
         if let Some((position, cost)) = summary {
-            let position = position.min(entries.len());
+            if position > entries.len() {
+                let why = format!("the summary is at {position}, beyond what the target keeps");
+                return Err(Malformed(why));
+            }
             entries.insert(position, Entry::new(Message::new(Role::Summary)));
             entries[position].cost = cost;
             origins.insert(position, Origin::New);

@@ -127,7 +127,7 @@ impl<'a> Agent<'a> {
     }
 
     /// Goes on from what the target left of the history, and adds the rules that this breaks.
-    pub fn hear(&mut self, verdict: &mut Verdict) {
+    pub fn go_on(&mut self, verdict: &mut Verdict) {
         let (Some(left), Some(output)) = (verdict.left.take(), &verdict.witness.output) else {
             return self.streak.clear();
         };

@@ -55,10 +55,14 @@ pub struct Verdict {
     pub cut: bool,
 }
 
-/// Every rule that `answer` breaks and the input did not.
+/// Every rule that `answer` breaks and the input did not, for [`excuses::grade`] to give its level.
+///
+/// # Panics
+///
+/// If `terms` pin an index beyond the input.
 pub fn judge(input: Input, terms: &Terms, answer: Answer) -> Verdict {
-    let heard = input.hear(terms, answer);
-    let mut verdict = heard.unwrap_or_else(|breakdown| Verdict::new(vec![breakdown.violation()]));
+    let judged = input.judge_answer(terms, answer);
+    let mut verdict = judged.unwrap_or_else(|breakdown| Verdict::new(vec![breakdown.violation()]));
     verdict.witness.input = input.shapes;
     if !matches!(
         input.scale.contract.unit,
@@ -88,7 +92,7 @@ impl<'a> Input<'a> {
         })
     }
 
-    fn hear(&self, terms: &Terms, answer: Answer) -> Result<Verdict, Breakdown> {
+    fn judge_answer(&self, terms: &Terms, answer: Answer) -> Result<Verdict, Breakdown> {
         let declined = |outcome| Ok(Verdict::new(self.ask_oracle(terms, &outcome, None)));
         let (input, format) = (self.scale.conversation, self.scale.contract.format);
         let given = Given { input, format };

@@ -171,6 +171,16 @@ fn an_answer_that_is_no_history_is_malformed() {
     let (plain, chat) = (Contract::new("test", Ask::trim()), contract(OpenAiChat));
     let cutoff = Terms::Cutoff(CutoffTerms::new(Keep::Messages(1)));
     for (contract, terms, answer, why) in [
+        (
+            &chat,
+            trim(1),
+            Answer::Summarized {
+                keep: vec![0],
+                at: 2,
+                cost: 1,
+            },
+            "summary is at 2",
+        ),
         (&chat, trim(1), Answer::Keep(vec![2]), "index 2"),
         (
             &chat,

@@ -15,7 +15,7 @@ pub(crate) struct Call<'a, Id> {
     pub repeats_id: bool,
 }
 
-pub(crate) struct Match<'a, Id> {
+pub(crate) struct Paired<'a, Id> {
     pub id: &'a Id,
     pub index: usize,
     /// The message with the nearest earlier call of this id.
@@ -28,7 +28,7 @@ pub(crate) struct Match<'a, Id> {
 
 pub(crate) struct Pairing<'a, Id> {
     pub calls: Vec<Call<'a, Id>>,
-    pub answers: Vec<Match<'a, Id>>,
+    pub answers: Vec<Paired<'a, Id>>,
     /// For each message, where it begins, counting joined messages without results as one.
     pub head: Vec<usize>,
     /// The head of the AI message that has nothing after it but its own results.
@@ -50,7 +50,7 @@ impl<'a, Id: Eq + Hash> Pairing<'a, Id> {
 
             let mut answers_trailing = false;
             for id in &message.results {
-                let mut answer = Match {
+                let mut answer = Paired {
                     id,
                     index,
                     call_index: None,

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use crate::message::Message;
-use crate::pairing::{Call, Match, Pairing};
+use crate::pairing::{Call, Paired, Pairing};
 use crate::rules::{self, Violation};
 use crate::units::Units;
 
@@ -64,10 +64,10 @@ pub(crate) fn judge_call<Id: Eq + Hash + Display>(
 }
 
 pub(crate) fn judge_answer<Id: Display>(
-    answer: &Match<Id>,
+    answer: &Paired<Id>,
     adjacency: Adjacency,
 ) -> Option<Violation> {
-    let Match { id, index, .. } = *answer;
+    let Paired { id, index, .. } = *answer;
     let Some(call) = answer.call_index else {
         return Some(
             rules::ORPHAN_RESULT.at(index, format!("the result for {id} has no call before it")),

@@ -4,7 +4,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -18,10 +18,27 @@ const STDERR_BYTES: usize = 4096;
 const STDERR_LINES: usize = 12;
 /// How long after a death its exit status and its last output may still come.
 const GRACE: Duration = Duration::from_millis(500);
+/// Sent down the child's own standard error before a request, so that it arrives in order with
+/// what the child wrote there.
+const NEXT_REQUEST: &[u8] = b"\0next request\0\n";
+
+struct KilledOnDrop(Box<dyn ChildWrapper>);
+
+impl Drop for KilledOnDrop {
+    fn drop(&mut self) {
+        // These fail only if nothing is left to kill.
+        _ = self.0.start_kill();
+        if let Ok(None) = self.0.try_wait() {
+            // It may have left its group.
+            _ = self.0.inner_mut().start_kill();
+        }
+        _ = self.0.wait();
+    }
+}
 
 pub(crate) struct Child {
-    process: Box<dyn ChildWrapper>,
-    stdin: SyncSender<Vec<u8>>,
+    process: KilledOnDrop,
+    stdin: Sender<Vec<u8>>,
     /// Lines, and the pieces of one that is not yet whole.
     stdout: Receiver<Vec<u8>>,
     stderr_tail: Arc<Mutex<Vec<u8>>>,
@@ -31,10 +48,11 @@ pub(crate) struct Child {
 
 impl Child {
     pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let (errors, mut marks) = io::pipe()?;
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+            .stderr(marks.try_clone()?);
         let mut command = CommandWrap::from(command);
         // A group of its own lets one kill reach whatever it starts.
         #[cfg(unix)]
@@ -42,48 +60,35 @@ impl Child {
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
 
-        let ((stdin, requests), (pieces, stdout)) = (mpsc::sync_channel(1), mpsc::sync_channel(64));
-        let ((is_open, stderr_open), tail) = (mpsc::channel(), Arc::default());
-        let (process, stderr_tail) = (command.spawn()?, Arc::clone(&tail));
-        let mut child = Self {
+        let mut process = KilledOnDrop(command.spawn()?);
+        let pipes = process.0.stdin().take().zip(process.0.stdout().take());
+        let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+
+        let (stdin, requests) = mpsc::channel::<Vec<u8>>();
+        // If it stops reading, what it says or does next shows why.
+        in_thread(move || {
+            requests.iter().enumerate().try_for_each(|(nth, line)| {
+                if nth > 0 {
+                    _ = marks.write_all(NEXT_REQUEST);
+                }
+                input.write_all(&line)
+            })
+        })?;
+        let (pieces, stdout) = mpsc::sync_channel(64);
+        in_thread(move || read_pieces(output, |piece| pieces.send(piece.to_vec()).is_ok()))?;
+        let ((is_open, stderr_open), stderr_tail) = (mpsc::channel(), Arc::default());
+        let tail = Arc::clone(&stderr_tail);
+        in_thread(move || {
+            read_pieces(errors, |piece| keep_tail(&tail, piece));
+            drop(is_open);
+        })?;
+        Ok(Self {
             process,
             stdin,
             stdout,
             stderr_tail,
             stderr_open,
-        };
-        let mut input = child
-            .process
-            .stdin()
-            .take()
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        let output = child
-            .process
-            .stdout()
-            .take()
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        let errors = child
-            .process
-            .stderr()
-            .take()
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-
-        // If it stops reading, what it says or does next shows why.
-        in_thread(move || requests.iter().try_for_each(|line| input.write_all(&line)))?;
-        in_thread(move || read_pieces(output, |piece| pieces.send(piece.to_vec()).is_ok()))?;
-        in_thread(move || {
-            read_pieces(errors, |piece| {
-                let Ok(mut tail) = tail.lock() else {
-                    return false;
-                };
-                tail.extend_from_slice(piece);
-                let excess = tail.len().saturating_sub(STDERR_BYTES);
-                tail.drain(..excess);
-                true
-            });
-            drop(is_open);
-        })?;
-        Ok(child)
+        })
     }
 
     /// Sends `request` and returns the first line that `is_answer` accepts.
@@ -94,14 +99,12 @@ impl Child {
         is_answer: impl Fn(&[u8]) -> bool,
     ) -> Result<Result<Vec<u8>, Breakdown>, Error> {
         let (longest, mut line) = (LINE_SLACK + 4 * request.len(), Vec::new());
-        _ = self.stderr_tail.lock().map(|mut tail| tail.clear());
-        // The channel is full only if it has stopped reading, and then the request would be in vain.
-        _ = self.stdin.try_send(request);
+        _ = self.stdin.send(request);
         let ended = patience.wait(|wait| {
             let piece = match self.stdout.recv_timeout(wait) {
                 Err(RecvTimeoutError::Timeout) => {
                     // Something that it started may hold the pipe open after its death.
-                    self.process.try_wait().ok()??;
+                    self.process.0.try_wait().ok()??;
                     self.stdout.recv_timeout(GRACE)
                 }
                 piece => piece,
@@ -127,7 +130,7 @@ impl Child {
 
     fn cause_of_death(&mut self) -> String {
         for _ in 0..GRACE.as_millis() {
-            if let Ok(Some(status)) = self.process.try_wait() {
+            if let Ok(Some(status)) = self.process.0.try_wait() {
                 return format!("ended with {status}");
             }
             thread::sleep(Duration::from_millis(1));
@@ -136,8 +139,8 @@ impl Child {
     }
 
     /// Ends the process, and gives the last lines it wrote to standard error since the last request.
-    pub fn last_words(mut self) -> String {
-        self.kill();
+    pub fn last_words(self) -> String {
+        drop((self.process, self.stdin));
         // Bounded, as something that left the group could keep the pipe open.
         _ = self.stderr_open.recv_timeout(GRACE);
         let tail = self.stderr_tail.lock().map(|tail| tail.clone());
@@ -146,19 +149,21 @@ impl Child {
         let lines: Vec<&str> = text.trim_end().lines().collect();
         lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
     }
-
-    fn kill(&mut self) {
-        // These fail only if nothing is left to kill. The second reaches a process that left its group.
-        _ = self.process.start_kill();
-        _ = self.process.inner_mut().start_kill();
-        _ = self.process.wait();
-    }
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        self.kill();
-    }
+fn keep_tail(tail: &Mutex<Vec<u8>>, piece: &[u8]) -> bool {
+    let Ok(mut tail) = tail.lock() else {
+        return false;
+    };
+    tail.extend_from_slice(piece);
+    let kept = if tail.ends_with(NEXT_REQUEST) {
+        0
+    } else {
+        STDERR_BYTES
+    };
+    let excess = tail.len().saturating_sub(kept);
+    tail.drain(..excess);
+    true
 }
 
 /// The thread ends with its pipe.

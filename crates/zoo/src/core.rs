@@ -11,7 +11,7 @@ use trimcheck_harness::{
 };
 use trimcheck_oracle::{CutoffTerms, Keep, Message, Role, Strategy, Terms, TrimTerms};
 
-use crate::model::{self, Expected};
+use crate::model::{self, ModelAnswer};
 
 /// The model is quadratic. Past this many messages, the oracle alone judges.
 const MODELLED_UP_TO: usize = 2_000;
@@ -91,7 +91,7 @@ impl Connection for &Core {
         });
         let answer = match (actual, terms) {
             (
-                Expected::Split {
+                ModelAnswer::Split {
                     index: 1.., keep, ..
                 },
                 Terms::Cutoff(terms),
@@ -100,10 +100,10 @@ impl Connection for &Core {
                 at: position,
                 cost: terms.reserve,
             },
-            (Expected::Trimmed { keep, .. } | Expected::Split { keep, .. }, _) => {
+            (ModelAnswer::Trimmed { keep, .. } | ModelAnswer::Split { keep, .. }, _) => {
                 Answer::Keep(keep)
             }
-            (Expected::CannotFit(_) | Expected::NoSuchEdge, _) => Answer::Refused,
+            (ModelAnswer::CannotFit(_) | ModelAnswer::NoSuchEdge, _) => Answer::Refused,
         };
         Ok(Reply {
             violations: mismatch.into_iter().collect(),
@@ -118,12 +118,12 @@ fn as_stored(case: &Case) -> Expect {
     let (history, mut stored) = (shapes(&case.history), Expect::default());
     let (answer, position) = answer(&history, &case.terms, |at| case.history[at].cost);
     match answer {
-        Expected::Trimmed { keep, .. } => stored.keep = Some(keep),
-        Expected::Split { index, keep, .. } => {
+        ModelAnswer::Trimmed { keep, .. } => stored.keep = Some(keep),
+        ModelAnswer::Split { index, keep, .. } => {
             (stored.keep, stored.cutoff) = (Some(keep), Some(index))
         }
-        Expected::CannotFit(needed) => stored.needs = Some(needed),
-        Expected::NoSuchEdge => {}
+        ModelAnswer::CannotFit(needed) => stored.needs = Some(needed),
+        ModelAnswer::NoSuchEdge => {}
     }
     if let Some(keep) = &stored.keep {
         let mut words: Vec<String> = keep.iter().map(|&at| history[at].to_string()).collect();
@@ -139,7 +139,7 @@ pub fn core_answer(
     history: &[Message<CallId>],
     terms: &Terms,
     cost: impl FnMut(usize) -> u64,
-) -> Expected {
+) -> ModelAnswer {
     answer(history, terms, cost).0
 }
 
@@ -148,7 +148,7 @@ fn answer(
     history: &[Message<CallId>],
     terms: &Terms,
     mut cost: impl FnMut(usize) -> u64,
-) -> (Expected, usize) {
+) -> (ModelAnswer, usize) {
     let views: Vec<Indexed> = history
         .iter()
         .enumerate()
@@ -163,12 +163,12 @@ fn answer(
                 let debris = trimmed.dropped().filter_map(is_debris).collect();
                 let mut keep = Vec::with_capacity(views.len());
                 keep.extend(trimmed.kept());
-                (Expected::Trimmed { keep, debris }, 0)
+                (ModelAnswer::Trimmed { keep, debris }, 0)
             })
         }
         Terms::Cutoff(terms) => core::cutoff(&views, &cutoff_options(terms), cost).map(|it| {
             let debris = it.debris.iter().map(|&(at, _)| at).collect();
-            let split = Expected::Split {
+            let split = ModelAnswer::Split {
                 index: it.index,
                 summarize: it.summarize,
                 keep: it.keep,
@@ -178,8 +178,8 @@ fn answer(
         }),
     };
     result.unwrap_or_else(|error| match error {
-        core::Error::CannotFit { needed, .. } => (Expected::CannotFit(needed), 0),
-        core::Error::NoSuchEdge | core::Error::PinOutOfRange { .. } => (Expected::NoSuchEdge, 0),
+        core::Error::CannotFit { needed, .. } => (ModelAnswer::CannotFit(needed), 0),
+        core::Error::NoSuchEdge | core::Error::PinOutOfRange { .. } => (ModelAnswer::NoSuchEdge, 0),
     })
 }
 

@@ -10,7 +10,7 @@ type Message = trimcheck_oracle::Message<CallId>;
 
 /// What `trim` or `cutoff` answers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Expected {
+pub enum ModelAnswer {
     /// A trim keeps these indices.
     Trimmed {
         /// What stays.
@@ -36,7 +36,7 @@ pub enum Expected {
 }
 
 /// The right answer for a history whose messages have these costs.
-pub fn expected(history: &[Message], costs: &[u64], terms: &Terms) -> Expected {
+pub fn expected(history: &[Message], costs: &[u64], terms: &Terms) -> ModelAnswer {
     let model = Model::of(history, costs, terms.pins());
     match terms {
         Terms::Trim(terms) => model.trim(terms),
@@ -190,12 +190,12 @@ impl<'a> Model<'a> {
         pins_survive.then_some((live, prompt))
     }
 
-    fn trim(&self, terms: &TrimTerms) -> Expected {
+    fn trim(&self, terms: &TrimTerms) -> ModelAnswer {
         let Some((live, prompt)) = self.peeled(terms) else {
-            return Expected::NoSuchEdge;
+            return ModelAnswer::NoSuchEdge;
         };
         let Some(&newest) = live.last() else {
-            return Expected::Trimmed {
+            return ModelAnswer::Trimmed {
                 keep: live,
                 debris: self.debris.clone(),
             };
@@ -254,7 +254,7 @@ impl<'a> Model<'a> {
 
         let budget = u128::from(terms.budget.unwrap_or(u64::MAX));
         let Some(smallest) = all.iter().min() else {
-            return Expected::NoSuchEdge;
+            return ModelAnswer::NoSuchEdge;
         };
         if smallest.0 > budget {
             return cannot_fit(smallest.0);
@@ -269,13 +269,13 @@ impl<'a> Model<'a> {
             .filter(|(cost, ..)| total - cost >= to_evict)
             .max()
             .unwrap_or(smallest);
-        Expected::Trimmed {
+        ModelAnswer::Trimmed {
             keep: candidate(cut).copied().collect(),
             debris: self.debris.clone(),
         }
     }
 
-    fn cutoff(&self, terms: &CutoffTerms) -> Expected {
+    fn cutoff(&self, terms: &CutoffTerms) -> ModelAnswer {
         let (live, (prompt, rest)) = (&self.live, self.split_prompt(&self.live));
         let task = self.task(live).filter(|_| terms.keep_task);
         let fixed: Vec<usize> = prompt
@@ -285,7 +285,7 @@ impl<'a> Model<'a> {
             .map(|&at| self.unit[at])
             .collect();
         let stays = |at: usize, index: usize| at >= index || fixed.contains(&self.unit[at]);
-        let split = |index: usize| Expected::Split {
+        let split = |index: usize| ModelAnswer::Split {
             index,
             summarize: rest.iter().copied().filter(|&at| at < index).collect(),
             keep: live
@@ -333,6 +333,6 @@ fn is_human(message: &Message) -> bool {
     message.role == Role::Human || message.user_content
 }
 
-fn cannot_fit(needed: u128) -> Expected {
-    Expected::CannotFit(u64::try_from(needed).unwrap_or(u64::MAX))
+fn cannot_fit(needed: u128) -> ModelAnswer {
+    ModelAnswer::CannotFit(u64::try_from(needed).unwrap_or(u64::MAX))
 }

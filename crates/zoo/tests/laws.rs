@@ -118,6 +118,8 @@ fn pointers(value: &serde_json::Value, here: &str) -> Vec<String> {
 
 #[test]
 fn a_false_refusal_breaks_the_law() {
+    const LEAST_TRIM: u64 = 34;
+    const LEAST_SUMMARY: u64 = 50;
     let request = list(Format::OpenAiChat, "H A(c1) T(c1) A H");
     let (document, settings) = (Document::parse(&request).unwrap(), Settings::default());
     let history = document.history(&settings).unwrap();
@@ -130,12 +132,18 @@ fn a_false_refusal_breaks_the_law() {
         })
     };
     for (terms, refusal, why) in [
-        (trim(5), cannot_fit(1_000, 5), None),
-        (trim(5), cannot_fit(6, 5), Some("refuses that too")),
+        (trim(5), cannot_fit(LEAST_TRIM, 5), None),
+        (trim(5), cannot_fit(LEAST_TRIM + 1, 5), Some("takes less")),
+        (
+            trim(5),
+            cannot_fit(LEAST_TRIM - 1, 5),
+            Some("refuses that too"),
+        ),
         (trim(5), cannot_fit(1_000, 4), Some("and yet")),
         (trim(60), cannot_fit(1_000, 60), Some("would do")),
         (trim(60), Error::NoSuchEdge, Some("would do")),
-        (cutoff(5), cannot_fit(1_000, 5), None),
+        (cutoff(5), cannot_fit(LEAST_SUMMARY, 5), None),
+        (cutoff(5), cannot_fit(1_000, 5), Some("takes less")),
         (cutoff(80), cannot_fit(1_000, 80), Some("would do")),
         (cutoff(80), Error::NoSuchEdge, Some("would do")),
     ] {

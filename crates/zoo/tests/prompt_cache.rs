@@ -3,7 +3,7 @@
 use trimcheck_cases::{Choices, Entry, Seeded, Workload, shapes, step_ends, total_cost};
 use trimcheck_oracle::{Role, Terms, TrimTerms};
 use trimcheck_zoo::core_answer;
-use trimcheck_zoo::model::Expected;
+use trimcheck_zoo::model::ModelAnswer;
 
 const BUDGET: u64 = 16_000;
 const TURNS: usize = 200;
@@ -39,7 +39,7 @@ fn unchanged_share(step: u64, stores_everything: bool) -> f64 {
         } else {
             [&previous, &script[appended..end]].concat()
         };
-        let Expected::Trimmed { keep, .. } =
+        let ModelAnswer::Trimmed { keep, .. } =
             core_answer(&shapes(&history), &terms, |at| history[at].cost)
         else {
             panic!("it should fit");

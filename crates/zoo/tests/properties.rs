@@ -6,7 +6,7 @@ use trimcheck_cases::{Ask, Case, Entry, Feature, Features, Profile, shapes, stra
 use trimcheck_oracle::{CutoffTerms, Message, Role, Terms, TrimTerms};
 use trimcheck_zoo::core_answer;
 use trimcheck_zoo::fuzz::core_holds;
-use trimcheck_zoo::model::Expected;
+use trimcheck_zoo::model::ModelAnswer;
 
 /// PROPTEST_CASES raises the number of cases.
 fn config() -> ProptestConfig {
@@ -35,7 +35,7 @@ fn cases(ask: Ask) -> impl Strategy<Value = Case> {
     ]
 }
 
-fn answer(case: &Case) -> Expected {
+fn answer(case: &Case) -> ModelAnswer {
     core_answer(&shapes(&case.history), &case.terms, |at| {
         case.history[at].cost
     })
@@ -43,8 +43,8 @@ fn answer(case: &Case) -> Expected {
 
 fn kept(case: &Case) -> Option<Vec<usize>> {
     match answer(case) {
-        Expected::Trimmed { keep, .. } | Expected::Split { keep, .. } => Some(keep),
-        Expected::CannotFit(_) | Expected::NoSuchEdge => None,
+        ModelAnswer::Trimmed { keep, .. } | ModelAnswer::Split { keep, .. } => Some(keep),
+        ModelAnswer::CannotFit(_) | ModelAnswer::NoSuchEdge => None,
     }
 }
 
@@ -99,7 +99,7 @@ proptest! {
 
     #[test]
     fn a_summarized_history_is_not_summarized_again(case in cases(Ask::AnyCutoff)) {
-        if let (Expected::Split { index: index @ 1.., keep, .. }, Terms::Cutoff(terms)) = (answer(&case), &case.terms) {
+        if let (ModelAnswer::Split { index: index @ 1.., keep, .. }, Terms::Cutoff(terms)) = (answer(&case), &case.terms) {
             let mut next = next_case(&case, &keep);
             let position = keep.iter().take_while(|&&at| case.history[at].role() == Role::System && at < index).count();
             // A summary between two joined messages would become part of their unit.
@@ -108,7 +108,7 @@ proptest! {
                 if let Terms::Cutoff(terms) = &mut next.terms {
                     terms.pins.iter_mut().filter(|pin| **pin >= position).for_each(|pin| *pin += 1);
                 }
-                prop_assert!(matches!(answer(&next), Expected::Split { index: 0, .. }), "{:?}", next);
+                prop_assert!(matches!(answer(&next), ModelAnswer::Split { index: 0, .. }), "{:?}", next);
             }
         }
     }
@@ -123,7 +123,7 @@ proptest! {
 
     #[test]
     fn what_is_needed_is_enough(case in cases(Ask::Anything)) {
-        if let Expected::CannotFit(needed) = answer(&case) && needed < u64::MAX {
+        if let ModelAnswer::CannotFit(needed) = answer(&case) && needed < u64::MAX {
             prop_assert!(kept(&with_budget(&case, |_| needed)).is_some());
         }
     }

@@ -8,14 +8,17 @@ if [ -n "$folder" ]; then
   : >"$folder/$$" >"$folder/$!"
 fi
 
+if [ "$behaviour" = greets-first ]; then echo '{"protocol":1,"unit":"none"}'; fi
 read -r _hello
 case $behaviour in
   dies-at-start) echo "no module named memory" >&2; exit 1 ;;
   refuses-to-start) echo '{"protocol":1,"error":"needs a licence"}'; exit 1 ;;
   from-the-future) echo '{"protocol":2}'; exit 1 ;;
 esac
-echo 'Welcome to fake 1.0'
-echo '{"protocol":1,"unit":"none"}'
+if [ "$behaviour" != greets-first ]; then
+  echo 'Welcome to fake 1.0'
+  echo '{"protocol":1,"unit":"none"}'
+fi
 if [ "$behaviour" = stops-reading ]; then exec sleep 600; fi
 
 while read -r request; do
@@ -27,6 +30,7 @@ while read -r request; do
     case $behaviour in
       raises) answer='"error":"Traceback (most recent call last):\n  File \"memory.py\", line 3\nKeyError: \u001b[2J<&>"' ;;
       exits) echo "out of memory" >&2; exit 7 ;;
+      logs-and-exits) echo "the last request" >&2; exit 7 ;;
       exits-mid-line) printf '{"id":%s,"ke' "$id"; exit 0 ;;
       hangs) echo "waiting for a lock" >&2; : >"${FAKE_HANGS:-/dev/null}"; sleep 600 ;;
       floods-stdout) cat /dev/zero ;;
@@ -40,5 +44,6 @@ while read -r request; do
       refuses) answer='"refused":"too small"' ;;
     esac ;;
   esac
+  if [ "$behaviour" = logs-and-exits ]; then yes "an earlier request" | head -n 3000 >&2; fi
   printf '{"id":%s,%s}\n' "$id" "$answer"
 done

@@ -95,6 +95,27 @@ fn each_misbehaviour_is_a_shrunk_finding_and_the_run_goes_on() {
 }
 
 #[test]
+fn a_crash_shows_only_what_was_logged_during_its_request() {
+    for jobs in 1..=4 {
+        let ran = verify(
+            &format!("--jobs {jobs}"),
+            &format!("logs-and-exits {WITH_TWO_SYSTEM_MESSAGES}"),
+        );
+        assert_eq!(ran.finding("crash")["detail"], "the last request");
+    }
+}
+
+#[test]
+fn a_target_that_greets_before_it_reads_gets_every_request() {
+    for _ in 0..20 {
+        let ran = trimcheck(&format!(
+            "verify --seed 1 --cases 8 --jobs 8 --allow orphan-result,emptied -- sh '{FAKE}' greets-first"
+        ));
+        assert_eq!(ran.code, 0, "{ran:?}");
+    }
+}
+
+#[test]
 fn a_flood_of_standard_error_does_no_harm() {
     let ran = verify("--allow orphan-result,emptied", "floods-stderr");
     assert_eq!(ran.code, 0, "{ran:?}");

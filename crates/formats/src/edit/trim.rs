@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use trimcheck_core::{self as core, Error, Reason, Trimmed};
 use trimcheck_oracle::Levels;
 
-use super::revision::{MOST_ROUNDS, Revision};
+use super::revision::Revision;
 use super::select::{Selector, dropped_for_budget, first_dropped};
 use super::shorten::Shortener;
 use super::{Action, EditError, Edited};
@@ -51,18 +51,26 @@ pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<
     }
 }
 
-/// What a provider demands beyond core's least shows only once that fits. So a refusal is tried
-/// with the room that it asks for, until that is enough.
+/// Gives a refusal the least budget that would do. An attempt's own figure is only a guess: what a
+/// provider demands beyond it shows once that fits, and shortening may get below it.
 pub(super) fn with_true_need(
     budget: u64,
     attempt: impl Fn(u64) -> Result<Edited, EditError>,
 ) -> Result<Edited, EditError> {
-    let mut needed = budget;
-    for _ in 0..MOST_ROUNDS {
+    let (mut too_little, mut needed) = (budget, budget);
+    loop {
         match attempt(needed) {
-            Err(EditError::Cut(Error::CannotFit { needed: more, .. })) => needed = more,
+            Err(EditError::Cut(Error::CannotFit { needed: more, .. })) if needed < u64::MAX => {
+                (too_little, needed) = (needed, more.max(needed.saturating_mul(2)).max(1));
+            }
             Ok(_) if needed > budget => break,
             result => return result,
+        }
+    }
+    while needed - too_little > 1 {
+        match too_little.midpoint(needed) {
+            middle if attempt(middle).is_ok() => needed = middle,
+            middle => too_little = middle,
         }
     }
     Err(Error::CannotFit { needed, budget }.into())

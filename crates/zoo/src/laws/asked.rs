@@ -12,7 +12,7 @@ use trimcheck_oracle::{CutoffTerms, Message, Role, Terms, TrimTerms};
 
 use super::{SUMMARY, ensure, text};
 use crate::core::{cutoff_options, trim_options};
-use crate::model::{self, Expected};
+use crate::model::{self, ModelAnswer};
 
 /// A trim or a summary of a whole request, with its budget in [`Tokenizer::Approx`] tokens.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ impl Asked {
         }
     }
 
-    /// `refusal` is true: its figures are right, what it says it needs would do, and the model finds
+    /// `refusal` is true: what it says it needs would do and one less would not, and the model finds
     /// no cut that fits and that every provider would take. `input` was read with `settings`.
     ///
     /// # Errors
@@ -69,20 +69,20 @@ impl Asked {
         settings: &Settings,
         refusal: Error,
     ) -> Result<(), String> {
-        if let Error::CannotFit { needed, budget } = refusal {
-            let is_over = Some(budget) == self.terms.budget() && needed > budget;
-            ensure(is_over, || {
-                format!("needs {needed} of {budget}, and yet cannot fit")
-            })?;
-            let is_enough = self.run(input, Some(needed)).is_ok();
-            ensure(is_enough, || {
-                format!("needs {needed}, and refuses that too")
-            })?;
+        if let Some(kept) = self.safe_cut(input, settings)? {
+            return Err(format!("says \"{refusal}\", though {kept:?} would do"));
         }
-        let kept = self.safe_cut(input, settings)?;
-        kept.map_or(Ok(()), |kept| {
-            Err(format!("says \"{refusal}\", though {kept:?} would do"))
-        })
+        let Error::CannotFit { needed, budget } = refusal else {
+            return Ok(());
+        };
+        let fits = |budget| self.run(input, Some(budget)).is_ok();
+        let holds = |law, wrong| ensure(law, || format!("needs {needed} of {budget}, and {wrong}"));
+        holds(
+            Some(budget) == self.terms.budget() && needed > budget,
+            "yet cannot fit",
+        )?;
+        holds(fits(needed), "refuses that too")?;
+        holds(!fits(needed - 1), "takes less")
     }
 
     fn safe_cut(&self, input: &History, settings: &Settings) -> Result<Option<Vec<usize>>, String> {
@@ -107,8 +107,8 @@ impl Asked {
             terms.reserve = count(&alone.history(settings).map_err(text)?, &counting).messages[0];
         }
         let kept = |terms: &Terms| match model::expected(&history, &counted.messages, terms) {
-            Expected::Trimmed { keep, .. } | Expected::Split { keep, .. } => Some(keep),
-            Expected::CannotFit(_) | Expected::NoSuchEdge => None,
+            ModelAnswer::Trimmed { keep, .. } | ModelAnswer::Split { keep, .. } => Some(keep),
+            ModelAnswer::CannotFit(_) | ModelAnswer::NoSuchEdge => None,
         };
         let mut keep = kept(&terms);
         // A cut that starts on the model is no answer, but one with the task before it may be.

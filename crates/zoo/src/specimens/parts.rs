@@ -5,7 +5,7 @@ use trimcheck_harness::Answer;
 use trimcheck_oracle::{Message, Role, Terms, TrimTerms, unit_starts};
 
 use crate::core::core_answer;
-use crate::model::Expected;
+use crate::model::ModelAnswer;
 
 /// The caller's own list, which a specimen may wrongly change.
 pub type Lent = Vec<Entry>;
@@ -21,7 +21,7 @@ pub fn kept_by(
 ) -> Option<Vec<usize>> {
     let cost = |at: usize| cost(&history[at]);
     match core_answer(&shapes(history), &Terms::Trim(terms), cost) {
-        Expected::Trimmed { keep, .. } => Some(keep),
+        ModelAnswer::Trimmed { keep, .. } => Some(keep),
         _ => None,
     }
 }
