@@ -4,23 +4,29 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use trimcheck_cases::{Case, notation, strategy};
 use trimcheck_harness::{Features, Settings, Target, verify};
+use trimcheck_oracle::rules::HANG;
 use trimcheck_zoo::fuzz;
 use trimcheck_zoo::{self as zoo, Specimen};
 
 const MOST_CASES: u32 = 5_000;
+/// Each try at shrinking a hang waits for it, so `verify` waits less, and proptest stops early.
+const TIMEOUT: Duration = Duration::from_millis(100);
+const MOST_MILLIS_ON_A_HANG: u32 = 5_000;
 
 /// How many cases it took, and the shrunk case.
 type Found = Option<(u64, Case)>;
 
 /// A fault may have several findings. The case is the one that a whole run puts first.
 fn by_verify(fault: &Specimen, seed: u64) -> Found {
-    let (target, settings) = (fault.target(None), fault.hunt(seed, MOST_CASES.into()));
+    let (target, mut settings) = (fault.target(None), fault.hunt(seed, MOST_CASES.into()));
+    settings.timeout = TIMEOUT;
     let first = verify(&target, &settings)
         .ok()?
         .findings
@@ -43,7 +49,9 @@ fn by_verify(fault: &Specimen, seed: u64) -> Found {
 }
 
 fn by_proptest(fault: &Specimen, seed: u64) -> Found {
+    let hangs = fault.rule == Some(HANG);
     let config = Config {
+        max_shrink_time: if hangs { MOST_MILLIS_ON_A_HANG } else { 0 },
         cases: MOST_CASES,
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
