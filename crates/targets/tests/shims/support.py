@@ -15,7 +15,7 @@ EARLY_PYTHON = ROOT / "target/ci/langchain-1.0/bin/python"
 
 # What a front end gives a shim to end its errors with.
 ADVICE = {
-    "by_arity": [" Wrap it.", " --unit none", " --unit messages or --counter", " Leave out --unit"],
+    "by_arity": [" wrap it", " --unit none", " --unit messages or --counter", " Leave out --unit"],
     "index_for_trim": "; --op cutoff",
 }
 

@@ -78,7 +78,7 @@ def test_node_is_called_as_it_expects(tmp_path, function, unit):
         ("m, budget, options = {}", None, "--unit messages"),
         ("m, budget, keepSystem = true", None, "--unit messages"),
         ("m", None, "--unit none"),
-        ("m, { maxTokens }", "messages", "wrap it"),
+        ("m, { maxTokens }", "messages", "--unit none"),
         ("m, budget", "none", "--unit messages"),
         ("m, budget, count", "messages", "Leave out --unit"),
         ("", None, "wrap it"),
