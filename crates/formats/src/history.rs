@@ -279,6 +279,11 @@ impl<'t> History<'t> {
         (0..self.len()).filter(|&index| self.messages[index].pinned)
     }
 
+    /// The model that it is for, in lower case. Empty if that is not known.
+    pub fn model(&self) -> &str {
+        &self.recipient().model
+    }
+
     pub(crate) fn recipient(&self) -> &Recipient {
         &self.request.recipient
     }

@@ -137,7 +137,7 @@ pub(crate) struct Recipient {
     pub is_framework: bool,
     pub family: Family,
     /// In lower case, and empty if not known.
-    model: String,
+    pub model: String,
     version: Option<(u32, u32)>,
 }
 

@@ -104,7 +104,10 @@ impl Asked {
             let (draft, mut summary) = (Draft::new(Role::Summary, 0, SUMMARY), String::new());
             input.format().compose(&draft, &mut summary);
             let alone = Document::from_messages(&[summary]).map_err(text)?;
-            terms.reserve = count(&alone.history(settings).map_err(text)?, &counting).messages[0];
+            // What it costs depends on the model, which may be named only in the request.
+            let mut settings = settings.clone();
+            settings.model = Some(input.model().into());
+            terms.reserve = count(&alone.history(&settings).map_err(text)?, &counting).messages[0];
         }
         let kept = |terms: &Terms| match model::expected(&history, &counted.messages, terms) {
             ModelAnswer::Trimmed { keep, .. } | ModelAnswer::Split { keep, .. } => Some(keep),
