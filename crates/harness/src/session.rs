@@ -132,9 +132,9 @@ impl<'a> Session<'a> {
     ) -> Result<Run, Error> {
         let mut run = Run::default();
         if turns {
-            let counter = |given: &Conversation, some: &[usize]| self.count(given, some);
-            let agent = Agent::new(Scale::new(self.contract, given, Some(&counter)), terms);
-            self.play_steps(&mut run, agent, given.entries(), terms)?;
+            self.with_scale(given, |scale| {
+                self.play_steps(&mut run, Agent::new(scale, terms), given.entries(), terms)
+            })?;
         } else {
             let verdict = self.call(&mut run, given, terms)?;
             self.record(&mut run, verdict);
@@ -186,24 +186,25 @@ impl<'a> Session<'a> {
     }
 
     fn call(&self, run: &mut Run, given: &Conversation, terms: &Terms) -> Result<Verdict, Error> {
-        let counter = |given: &Conversation, some: &[usize]| self.count(given, some);
-        let input = Input::read(Scale::new(self.contract, given, Some(&counter)))?;
-        let (shapes, costs, patience) = (&input.shapes, &input.scale.costs, self.patience);
-        let question = Question {
-            given,
-            shapes,
-            costs,
-            terms,
-            patience,
-        };
-        let reply = self.connection.borrow_mut().ask(&question)?;
-        run.elapsed += reply.elapsed;
-        run.timed_out |= matches!(reply.answer, Answer::Failed(Breakdown::TimedOut(_)));
+        self.with_scale(given, |scale| {
+            let input = Input::read(scale)?;
+            let (shapes, costs, patience) = (&input.shapes, &input.scale.costs, self.patience);
+            let question = Question {
+                given,
+                shapes,
+                costs,
+                terms,
+                patience,
+            };
+            let reply = self.connection.borrow_mut().ask(&question)?;
+            run.elapsed += reply.elapsed;
+            run.timed_out |= matches!(reply.answer, Answer::Failed(Breakdown::TimedOut(_)));
 
-        let mut verdict = judge(input, terms, reply.answer);
-        verdict.violations.extend(reply.violations);
-        verdict.witness.detail.insert_str(0, &reply.detail);
-        self.counter_error.take().map_or(Ok(verdict), Err)
+            let mut verdict = judge(input, terms, reply.answer);
+            verdict.violations.extend(reply.violations);
+            verdict.witness.detail.insert_str(0, &reply.detail);
+            self.counter_error.take().map_or(Ok(verdict), Err)
+        })
     }
 
     fn count(&self, given: &Conversation, selection: &[usize]) -> u64 {
