@@ -44,21 +44,23 @@ def drop_debris(messages: list[dict]) -> list[dict]:
     return [messages[index] for index in sorted(keep)]
 
 
-def longest_safe_suffix(messages: list[dict], room: int, count: Count) -> list[dict]:
-    """The longest tail within `room` that splits no exchange."""
+def task_and_tail(messages: list[dict], room: int, count: Count) -> list[dict]:
+    """The latest user message, and the longest tail that splits no exchange, within `room`."""
     caller_of = {
         index: caller
         for caller, results in results_by_caller(messages).items()
         for index in results.values()
     }
+    task = [index for index, message in enumerate(messages) if message["role"] == "user"][-1:]
+    room -= sum(count(messages[index]) for index in task)
     start = earliest_needed = len(messages)
     for index in reversed(range(len(messages))):
-        room -= count(messages[index])
+        room -= 0 if index in task else count(messages[index])
         if room < 0:
             break
         earliest_needed = min(earliest_needed, caller_of.get(index, index))
         if earliest_needed == index:
             start = index
     if room < 0 and start == len(messages):
-        raise CannotFit("the newest exchange does not fit")
-    return messages[start:]
+        raise CannotFit("the task and the newest exchange do not fit")
+    return [messages[index] for index in task if index < start] + messages[start:]

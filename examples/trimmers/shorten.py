@@ -8,9 +8,13 @@ LONGEST_RESULT = 60
 
 
 def shortened(message: dict) -> dict:
-    if message["role"] != "tool" or len(message["content"]) <= LONGEST_RESULT:
+    if message["role"] != "tool":
         return message
-    return {**message, "content": message["content"][: LONGEST_RESULT - 1] + "…"}
+    content = message["content"]
+    text = content if isinstance(content, str) else "".join(part["text"] for part in content)
+    if len(text) <= LONGEST_RESULT:
+        return message
+    return {**message, "content": text[: LONGEST_RESULT - 1] + "…"}
 
 
 def trim(messages: list[dict], budget: int, count: Count) -> list[dict]:

@@ -10,6 +10,8 @@ use crate::choices::Choices;
 pub enum Ask {
     /// These, with only the budget of a trim or the `keep` of a cutoff chosen.
     Like(Terms),
+    /// These, with one of the given numbers for that. There is at least one.
+    Among(Terms, Vec<u64>),
     /// A trim with any options.
     AnyTrim,
     /// A cutoff with any options.
@@ -29,6 +31,22 @@ impl Ask {
     /// A cutoff that keeps a number of messages.
     pub fn cutoff() -> Self {
         Self::Like(Terms::Cutoff(CutoffTerms::new(Keep::Messages(1))))
+    }
+
+    /// The terms but for their number, unless any options may be asked.
+    pub fn like(&self) -> Option<&Terms> {
+        match self {
+            Self::Like(like) | Self::Among(like, _) => Some(like),
+            Self::AnyTrim | Self::AnyCutoff | Self::Anything => None,
+        }
+    }
+
+    /// The only numbers that may be asked, or none if any may.
+    pub fn numbers(&self) -> &[u64] {
+        match self {
+            Self::Among(_, numbers) => numbers,
+            _ => &[],
+        }
     }
 
     /// Terms for `history`. `weigh` gives the cost of some of its messages. Over many `turns`
@@ -52,6 +70,7 @@ impl Ask {
             }
             // Summarizers may refuse to keep nothing, and are within their rights.
             Self::Like(like) => with_number(like, || 0, aim.tail_len().max(1)),
+            Self::Among(_, numbers) => self.cut(aim.choices.below(numbers.len()), 0, weigh),
             Self::AnyTrim => aim.any_trim(),
             Self::Anything if !aim.choices.one_in(2) => aim.any_trim(),
             Self::AnyCutoff | Self::Anything => aim.any_cutoff(),
@@ -61,6 +80,7 @@ impl Ask {
     /// In how many ways a history of `len` messages can be cut.
     pub fn cuts(&self, len: usize) -> usize {
         match self {
+            Self::Among(_, numbers) => numbers.len(),
             Self::Like(Terms::Trim(TrimTerms { budget: None, .. })) => 1,
             Self::Like(Terms::Trim(_)) | Self::AnyTrim => len + 1,
             Self::Like(Terms::Cutoff(_)) | Self::AnyCutoff => len,
@@ -75,6 +95,10 @@ impl Ask {
             Self::Like(like) => {
                 let tail: Vec<usize> = (len - (nth + 1) % (len + 1)..len).collect();
                 with_number(like, || weigh(&tail), nth + 1)
+            }
+            Self::Among(like, numbers) => {
+                let number = numbers[nth % numbers.len()];
+                with_number(like, || number.into(), number as usize)
             }
             Self::Anything if nth > len => Self::cutoff().cut(nth - len - 1, len, weigh),
             Self::AnyTrim | Self::Anything => Self::trim().cut(nth, len, weigh),

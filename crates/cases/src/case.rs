@@ -4,6 +4,7 @@ use std::fmt;
 
 use trimcheck_oracle::{Keep, Message, NotationError, Role, Terms, parse_notation};
 
+use crate::generate::step_ends;
 use crate::traits::Traits;
 
 /// A call id, written `c1`, `c2` and so on.
@@ -73,6 +74,13 @@ impl Entry {
         }
     }
 
+    /// Whether it makes calls and says something too. Bulk that is not in the arguments is text.
+    pub(crate) fn speaks_beside_calls(&self) -> bool {
+        let Self { shape, traits, .. } = self;
+        let has_text = traits.call_text || (self.cost > 1 && !traits.large_arguments);
+        !shape.calls.is_empty() && has_text && !traits.empty
+    }
+
     /// The text of its first call's one argument.
     pub(crate) fn argument(&self) -> String {
         self.padded(if self.traits.large_arguments {
@@ -85,12 +93,16 @@ impl Entry {
     /// The length depends on the cost alone, so that renumbering a history changes no budget.
     fn padded(&self, cost: u64) -> String {
         const SHORTEST: usize = 12;
-        const LARGEST_COST: u64 = 10_000;
+        const LARGEST_COST: u64 = 200_000;
         let chars = SHORTEST + (cost.clamp(1, LARGEST_COST) - 1) as usize * Self::CHARS_PER_COST;
         let mut text = format!("[m{}] ", self.marker);
         let missing = chars.saturating_sub(text.len() + 1);
         if self.traits.non_ascii {
-            text.extend("né 日本🙂 ".chars().cycle().take(missing));
+            // Shifted by the cost, so that a cut at any fixed length falls inside some emoji. A
+            // longer marker takes nothing from that, or a failure would depend on a message's place.
+            let shift = std::iter::repeat_n('o', (cost.saturating_sub(1) % 8) as usize);
+            let words = shift.chain("né 日🙂🙂🙂 ".chars().cycle());
+            text.extend(words.skip(text.len() - "[m0] ".len()).take(missing));
         } else {
             const WORDS: &str = "sample text of a message in a history ";
             text.push_str(&WORDS.repeat(missing.div_ceil(WORDS.len()))[..missing]);
@@ -109,6 +121,40 @@ pub struct Case {
     pub terms: Terms,
     /// Whether the history is appended step by step, with the target's output fed back.
     pub turns: bool,
+    /// If set, only so many of those steps are taken, and what comes before is there from the start.
+    pub last_steps: Option<usize>,
+}
+
+impl Case {
+    /// One call.
+    pub fn new(history: Vec<Entry>, terms: Terms) -> Self {
+        Self {
+            history,
+            terms,
+            turns: false,
+            last_steps: None,
+        }
+    }
+
+    /// The same terms and steps, on another history.
+    #[must_use]
+    pub fn on(&self, history: Vec<Entry>) -> Self {
+        let terms = self.terms.clone();
+        Self {
+            history,
+            terms,
+            ..*self
+        }
+    }
+
+    /// Where each of its steps ends in `script`, its history as laid out for the target.
+    pub fn steps(&self, script: &[Entry]) -> Vec<usize> {
+        let mut ends: Vec<usize> = step_ends(script).collect();
+        ends.split_off(
+            ends.len()
+                .saturating_sub(self.last_steps.unwrap_or(usize::MAX)),
+        )
+    }
 }
 
 /// A trim's budget, or a cutoff's `keep`.

@@ -45,7 +45,9 @@ fn damage(choices: &mut impl Choices, history: &mut Vec<Entry>) {
             } else {
                 choices.below(history.len() - at)
             };
-            history.insert(at + 1 + distance, history[at].clone());
+            let mut copy = history[at].clone();
+            copy.traits.cache_marker = false;
+            history.insert(at + 1 + distance, copy);
         }
     }
 }

@@ -15,6 +15,8 @@ pub const ENUMERATED_CALLS: usize = 3;
 pub const ENUMERATED_FEATURES: Features = {
     use Feature::*;
     Features::from_slice(&[
+        System,
+        DoubleHuman,
         Parallel,
         Shuffled,
         ReusedIds,
@@ -39,7 +41,6 @@ pub fn sound_histories(profile: &Profile, len: usize) -> impl Iterator<Item = Ve
     };
     let skeleton = Skeleton {
         features,
-        system_prompt: profile.system_prompt,
         len,
         widest,
     };
@@ -48,6 +49,7 @@ pub fn sound_histories(profile: &Profile, len: usize) -> impl Iterator<Item = Ve
         mark(&mut history);
         history
     })
+    .filter(move |history| history.len() == len)
 }
 
 /// All 9<sup>`len`</sup> sequences of `S`, `H`, `A`, `A(c1)`, `A(c2)`, `A(c1,c2)`, `A(c1,c1)`,

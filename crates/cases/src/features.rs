@@ -1,7 +1,7 @@
 //! What sets a history apart from a plain one.
 //!
-//! A plain history is an optional system message and then turns, in which the model makes one call
-//! at a time. It ends on a human message or a result.
+//! In a plain history the user and the model take turns, and the model makes one call at a time. It
+//! ends on a human message or a result.
 
 use std::fmt;
 use std::str::FromStr;
@@ -32,6 +32,7 @@ macro_rules! features {
 }
 
 features! {
+    System = "system", "The history begins with a system prompt. Leaving this out leaves out every system message.";
     Parallel = "parallel", "One AI message makes several calls, up to 16.";
     Shuffled = "shuffled", "Results come in another order than their calls.";
     ReusedIds = "reused-ids", "A later turn uses a call id again.";
@@ -53,6 +54,17 @@ features! {
     InvalidCalls = "invalid-calls", "A call's arguments are not JSON, so LangChain files it under `invalid_tool_calls`.";
     Mixed = "mixed", "A message holds both results and the user's words.";
     Summary = "summary", "An earlier summary follows the system prompt.";
+    Parts = "parts", "A message's content is a list of parts. Leaving this out leaves out images too.";
+    Images = "images", "A human message or a result holds an image.";
+    CallText = "call-text", "An AI message has text beside its calls.";
+    ManyTools = "many-tools", "The calls go to several tools.";
+    ProviderIds = "provider-ids", "Call ids are in the provider's own style. Gemini's calls then have none.";
+    ErrorResults = "error-results", "A result is marked as an error.";
+    DeniedResults = "denied-results", "A result says that the user denied the call.";
+    CacheMarkers = "cache-markers", "Up to four messages carry a marker for the prompt cache.";
+    Compaction = "compaction", "The earlier summary is the provider's own compaction item.";
+    DoubleHuman = "double-human", "Two human messages come in a row.";
+    TinyBudget = "tiny-budget", "The budget has no room for the system prompt and the task.";
     MergedResults = "merged-results", "One message holds several results. Core only: for other targets the format decides.";
     Joined = "joined", "A message is tied to the one before it. Core only: for other targets the format decides.";
     OddOrder = "odd-order", "The model speaks first, twice in a row or inside an exchange, or a summary is out of place. Core only.";
@@ -77,13 +89,49 @@ impl FromStr for Feature {
 
 /// A set of features. The empty one is a plain history.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Features(u32);
+pub struct Features(u64);
 
 impl Features {
     /// None.
     pub const PLAIN: Self = Self(0);
     /// Every feature.
     pub const ALL: Self = Self::from_slice(Feature::ALL);
+    /// Those that many agents never produce. A case with none of them is ordinary.
+    pub const UNUSUAL: Self = {
+        use Feature::*;
+        let of_order = Self::from_slice(&[Interleaved, Pending, MidSystem, DoubleHuman]);
+        of_order.and(Self::from_slice(&[
+            Debris, ReusedIds, EmptyText, TinyBudget,
+        ]))
+    };
+
+    /// What a name leaves out: a feature and those that it brings, or for `unusual` all of those.
+    ///
+    /// # Errors
+    ///
+    /// If it is no such name.
+    pub fn named(name: &str) -> Result<Self, String> {
+        use Feature::*;
+        Ok(match name {
+            "unusual" => Self::UNUSUAL,
+            _ => match name.parse()? {
+                System => Self::from_slice(&[System, ManySystem, MidSystem]),
+                Parts => Self::from_slice(&[Parts, Images]),
+                feature => Self::PLAIN.with(feature),
+            },
+        })
+    }
+
+    /// Those of the set that are unusual.
+    #[must_use]
+    pub fn unusual(self) -> Self {
+        self.shared_with(Self::UNUSUAL)
+    }
+
+    /// Orders sets from the plainest: by how many are unusual, and then by how many there are.
+    pub fn rarity(self) -> (u32, u32) {
+        (self.unusual().count(), self.count())
+    }
 
     /// The set of these.
     pub const fn from_slice(features: &[Feature]) -> Self {
@@ -95,13 +143,13 @@ impl Features {
 
     /// Whether `feature` is in the set.
     pub fn has(self, feature: Feature) -> bool {
-        self.0 & (1 << feature as u32) != 0
+        self.0 & (1 << feature as u64) != 0
     }
 
     /// The set with `feature`.
     #[must_use]
     pub const fn with(self, feature: Feature) -> Self {
-        Self(self.0 | 1 << feature as u32)
+        Self(self.0 | 1 << feature as u64)
     }
 
     /// What either set has.

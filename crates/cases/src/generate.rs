@@ -7,19 +7,20 @@ use trimcheck_oracle::Role;
 use crate::ask::Ask;
 use crate::case::{Case, Entry, mark};
 use crate::choices::Choices;
-use crate::debris;
 use crate::features::{Feature, Features};
-use crate::layout::Layout;
+use crate::layout::{IdStyle, Layout};
 use crate::skeleton::Skeleton;
-use crate::survey::{HUGE, LONG};
+use crate::survey::LONG;
+use crate::{debris, flesh};
+
+/// How often a skeleton is built anew if it falls short of the length asked for.
+const RETRIES: usize = 32;
 
 /// Which histories may be generated.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Profile {
     /// The features that may occur. Each case switches some of them on.
     pub features: Features,
-    /// Whether a history may begin with a system prompt.
-    pub system_prompt: bool,
     /// How many messages, before debris is added. `None` leaves it to the generator.
     pub messages: Option<RangeInclusive<usize>>,
     /// Whether a huge message may cost nearly `u64::MAX`, and any message nothing.
@@ -31,17 +32,18 @@ pub struct Profile {
 /// Histories that any trimmer of chat messages should expect.
 impl Default for Profile {
     fn default() -> Self {
-        let unusual = [
+        let of_other_formats = [
             Feature::MergedResults,
             Feature::Joined,
             Feature::OddOrder,
             Feature::Mixed,
             Feature::Approvals,
             Feature::InvalidCalls,
+            Feature::DeniedResults,
+            Feature::Compaction,
         ];
         Self {
-            features: Features::ALL.without(Features::from_slice(&unusual)),
-            system_prompt: true,
+            features: Features::ALL.without(Features::from_slice(&of_other_formats)),
             messages: None,
             extreme_costs: false,
             turns: None,
@@ -63,7 +65,6 @@ impl Profile {
     pub fn of(layout: Layout) -> Self {
         Self {
             features: Layout::COMMON.and(layout.holds),
-            system_prompt: layout.inline_system,
             ..Self::default()
         }
     }
@@ -79,9 +80,8 @@ impl Profile {
         };
         let terms = ask.terms(choices, &history, self.turns.is_some(), &weigh);
         Case {
-            history,
-            terms,
             turns: self.turns.is_some(),
+            ..Case::new(history, terms)
         }
     }
 
@@ -96,13 +96,18 @@ impl Profile {
         let len = self.len(choices, features, widest);
         let skeleton = Skeleton {
             features,
-            system_prompt: self.system_prompt,
             len,
             widest,
         };
         let mut history = skeleton.build(choices);
-        self.flesh_out(choices, features, &mut history);
-        if let Some(turns) = self.turns {
+        let least = self.messages.as_ref().map_or(0, |range| *range.start());
+        for _ in 0..RETRIES {
+            if history.len() < least {
+                history = skeleton.build(choices);
+            }
+        }
+        flesh::add(choices, features, self, &mut history);
+        if let Some(turns) = self.turns.filter(|_| self.messages.is_none()) {
             let end = step_ends(&history).nth(turns.max(1) - 1);
             history.truncate(end.unwrap_or(len));
         }
@@ -118,9 +123,11 @@ impl Profile {
 
     /// Few features at a time find more than all at once, which crowd each other out.
     fn switch_on(&self, choices: &mut impl Choices) -> Features {
+        // The skeleton decides on the system prompt.
+        let always = Features::PLAIN.with(Feature::System);
         let odds = [None, Some(12), Some(5), Some(2)][choices.weighted(&[1, 3, 4, 2])];
         let Some(odds) = odds else {
-            return Features::PLAIN;
+            return always.shared_with(self.features);
         };
         let mut features: Features = (self.features.iter())
             .filter(|&feature| match feature {
@@ -129,14 +136,20 @@ impl Profile {
                 _ => choices.one_in(odds),
             })
             .collect();
-        if features.has(Feature::Shuffled) {
-            features = features.with(Feature::Parallel);
+        for (feature, basis) in [
+            (Feature::Shuffled, Feature::Parallel),
+            (Feature::Compaction, Feature::Summary),
+            (Feature::Images, Feature::Parts),
+        ] {
+            if features.has(feature) {
+                features = features.with(basis);
+            }
         }
         if self.turns.is_some() {
             // In a run of many steps, debris would be the agent's fault and could never be cured.
             features = features.without(Features::from_slice(&[Feature::Debris, Feature::Joined]));
         }
-        features.shared_with(self.features)
+        features.and(always).shared_with(self.features)
     }
 
     fn len(&self, choices: &mut impl Choices, features: Features, widest: usize) -> usize {
@@ -164,55 +177,6 @@ impl Profile {
         (least + choices.below(most.saturating_sub(least) + 1)).max(1)
     }
 
-    fn flesh_out(&self, choices: &mut impl Choices, features: Features, history: &mut [Entry]) {
-        let dearest = choices.pick(&[1, 2, 4, HUGE as usize]);
-        let mut open = 0;
-        for entry in history.iter_mut() {
-            let (shape, traits, cost) = (&mut entry.shape, &mut entry.traits, &mut entry.cost);
-            *cost = 1 + choices.below(dearest) as u64;
-            open = open + shape.calls.len() - shape.results.len();
-            let mut sometimes = |feature, odds| features.has(feature) && choices.one_in(odds);
-            let is_ai = shape.role == Role::Ai;
-            traits.non_ascii = sometimes(Feature::NonAscii, 2);
-            traits.thinking = is_ai && sometimes(Feature::Thinking, 2);
-            traits.server_tool = is_ai && sometimes(Feature::ServerTools, 3);
-            traits.approval = !shape.calls.is_empty() && sometimes(Feature::Approvals, 2);
-            traits.invalid_call =
-                !shape.calls.is_empty() && !traits.approval && sometimes(Feature::InvalidCalls, 2);
-            shape.user_content =
-                shape.role == Role::Tool && open == 0 && sometimes(Feature::Mixed, 3);
-            if !shape.calls.is_empty() && sometimes(Feature::LargeArguments, 2) {
-                traits.large_arguments = true;
-                *cost = 2 + choices.below(40) as u64;
-            } else if matches!(shape.role, Role::Human | Role::Ai | Role::Tool)
-                && !shape.user_content
-                && sometimes(Feature::EmptyText, 3)
-            {
-                (traits.empty, traits.non_ascii, *cost) = (true, false, 1);
-            }
-        }
-        if features.has(Feature::Pending) && self.turns.is_some() {
-            add_pauses(choices, history);
-        }
-        if features.has(Feature::Huge) {
-            self.inflate(choices, history);
-        }
-    }
-
-    fn inflate(&self, choices: &mut impl Choices, history: &mut [Entry]) {
-        let extreme = self.extreme_costs && choices.one_in(4);
-        for _ in 0..if extreme { 3 } else { 1 } {
-            let entry = &mut history[choices.below(history.len())];
-            (entry.traits.empty, entry.traits.large_arguments) = (false, false);
-            entry.cost = if extreme {
-                choices.pick(&[0, u64::MAX / 2, u64::MAX - 1, u64::MAX])
-            } else {
-                let span = choices.pick(&[30, 100, 600]);
-                HUGE + 1 + choices.below(span) as u64
-            };
-        }
-    }
-
     /// Gives a history the shapes of other formats than chat, and some that none has.
     fn reshape(
         &self,
@@ -225,9 +189,9 @@ impl Profile {
             merged_results: features.has(Feature::MergedResults),
             split_calls: joined && choices.one_in(2),
             reasoning_items: joined && self.messages.is_none() && self.features.has(Feature::Long),
-            inline_system: true,
+            id_style: IdStyle::OPENAI,
             empty_text: true,
-            holds: Features::PLAIN.with(Feature::Mixed),
+            holds: Features::from_slice(&[Feature::System, Feature::Mixed]),
         };
         let mut reshaped = layout.fit(&history);
         if joined && choices.one_in(2) {
@@ -241,17 +205,6 @@ impl Profile {
         } else {
             history
         }
-    }
-}
-
-/// Pauses only where the calls are pending. After a human message they would look abandoned, and a
-/// target may rightly drop them.
-fn add_pauses(choices: &mut impl Choices, history: &mut [Entry]) {
-    let (mut open, mut pending) = (0, false);
-    for Entry { shape, traits, .. } in history {
-        open = open + shape.calls.len() - shape.results.len();
-        pending = !shape.calls.is_empty() || (pending && shape.role == Role::Tool);
-        traits.pause = open > 0 && pending && choices.one_in(2);
     }
 }
 

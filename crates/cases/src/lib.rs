@@ -41,10 +41,12 @@ mod draft;
 mod drivers;
 mod enumerate;
 mod features;
+mod flesh;
 mod generate;
 mod layout;
 mod shrink;
 mod simplify;
+mod size;
 mod skeleton;
 mod survey;
 mod traits;
@@ -55,14 +57,15 @@ pub use case::{
     CallId, Case, Entry, mark, notation, number, parse_history, shapes, total_cost, with_number,
 };
 pub use choices::{Choices, Exhaustive, Seeded};
-pub use draft::{Draft, DraftCall, Part};
+pub use draft::{Draft, DraftCall, DraftResult, Part, ResultStatus};
 #[cfg(feature = "proptest")]
 pub use drivers::strategy;
 pub use drivers::{CutoffCase, TrimCase, TurnsCase};
 pub use enumerate::{ENUMERATED_CALLS, ENUMERATED_FEATURES, every_history, sound_histories};
 pub use features::{Feature, Features};
 pub use generate::{Profile, step_ends};
-pub use layout::Layout;
+pub use layout::{IdStyle, Layout};
 pub use shrink::{Shrinker, Subject};
+pub use size::Size;
 pub use traits::{Trait, Traits};
 pub use workload::Workload;

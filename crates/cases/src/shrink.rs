@@ -6,13 +6,17 @@ use std::ops::Range;
 
 use trimcheck_oracle::{Keep, Role, Strategy, Terms};
 
-use crate::case::{CallId, Case, Entry, number};
+use crate::case::{CallId, Case, Entry, number, total_cost};
 use crate::features::Features;
 use crate::simplify::{self, Move};
 use crate::traits::Traits;
 
 /// Up to this many messages, every budget is tried with every move once the usual ones are spent.
 const THOROUGH_UP_TO: usize = 24;
+
+/// A case counts as one more attempt for each so much of its cost, up to `DEAREST_ATTEMPT` in all.
+const COST_PER_ATTEMPT: u64 = 1_000;
+const DEAREST_ATTEMPT: u64 = 20;
 
 /// What the shrinker needs to know of a target.
 pub trait Subject {
@@ -23,19 +27,21 @@ pub trait Subject {
     fn measure(&mut self, history: &[Entry]) -> (u64, u64);
 }
 
-/// Shrinks towards fewer messages, fewer features, lower costs and then a lower budget. It never
-/// adds a feature, so a sound case stays sound.
+/// Shrinks towards an ordinary history, fewer messages, fewer features, lower costs and then a lower
+/// budget. It never adds a feature, so a sound case stays sound.
 #[derive(Clone, Copy, Debug)]
-pub struct Shrinker {
+pub struct Shrinker<'n> {
     /// Whether options may go back to their defaults. If not, a cutoff also keeps at least 1.
     pub free_options: bool,
     /// Whether messages may be edited. Real ones can only be deleted, and keep their markers.
     pub edits: bool,
-    /// The most cases to try.
+    /// If not empty, the only budgets, or `keep`s of a cutoff, that may be tried.
+    pub numbers: &'n [u64],
+    /// The most cases to try. A very large one counts as several.
     pub attempts: usize,
 }
 
-impl Shrinker {
+impl Shrinker<'_> {
     /// The smallest failing case found, and whether the search ran until no move helped.
     pub fn shrink(self, case: Case, subject: &mut impl Subject) -> (Case, bool) {
         let mut search = Search {
@@ -53,6 +59,7 @@ impl Shrinker {
 /// A total order on cases, up to their markers.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
+    unusual_count: u32,
     len: usize,
     feature_count: u32,
     ids: usize,
@@ -78,6 +85,7 @@ impl Rank {
         let history = &case.history;
         let features = Features::of(history);
         Self {
+            unusual_count: features.unusual().count(),
             len: history.len(),
             feature_count: features.count(),
             ids: history
@@ -128,7 +136,7 @@ fn number_mut(terms: &mut Terms) -> Option<&mut u64> {
 
 /// Its methods return `None` when the search must end, else whether they found a smaller case.
 struct Search<'a, S> {
-    shrinker: Shrinker,
+    shrinker: Shrinker<'a>,
     subject: &'a mut S,
     tried: HashSet<u64>,
     best: Case,
@@ -145,6 +153,9 @@ impl<S: Subject> Search<'_, S> {
 
     fn round(&mut self, every_budget: bool) -> Option<bool> {
         let mut progressed = false;
+        if self.shrinker.edits && total_cost(&self.best.history) > COST_PER_ATTEMPT {
+            progressed |= self.sweep(&simplify::concentration(), false)?;
+        }
         let edits = self.shrinker.edits.then(simplify::edits);
         for simplify in simplify::deletions().iter().chain(edits.iter().flatten()) {
             progressed |= self.sweep(simplify, every_budget)?;
@@ -202,6 +213,13 @@ impl<S: Subject> Search<'_, S> {
         if simpler.history == self.best.history || self.admit(simpler.clone()).is_none() {
             return Some(false);
         }
+        if let numbers @ [_, ..] = self.shrinker.numbers {
+            let mut found = self.attempt(simpler.clone())?;
+            for &number in numbers.iter().filter(|_| every_budget) {
+                found = found || self.attempt_number(simpler, number)?;
+            }
+            return Some(found);
+        }
         let before = self.subject.measure(&self.best.history);
         let (cost_saved, len_saved) = match self.subject.measure(&simpler.history) {
             after if after == before => self.subject.measure(&self.best.history[span]),
@@ -237,7 +255,10 @@ impl<S: Subject> Search<'_, S> {
             .chain(halvings)
             .chain(current.checked_sub(1))
         {
-            if lower < current && self.attempt_number(&self.best.clone(), lower)? {
+            if lower < current
+                && self.shrinker.numbers.is_empty()
+                && self.attempt_number(&self.best.clone(), lower)?
+            {
                 return Some(true);
             }
         }
@@ -276,9 +297,8 @@ impl<S: Subject> Search<'_, S> {
         {
             return Some(false);
         }
-        if self.tried.len() > self.shrinker.attempts {
-            return None;
-        }
+        let weight = (1 + total_cost(&case.history) / COST_PER_ATTEMPT).min(DEAREST_ATTEMPT);
+        self.shrinker.attempts = self.shrinker.attempts.checked_sub(weight as usize)?;
         let fails = self.subject.fails(&case)?;
         if fails {
             (self.best, self.rank) = (case, rank);

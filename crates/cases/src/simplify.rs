@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use trimcheck_oracle::{CutoffTerms, Keep, Message, Role, Strategy, Terms, TrimTerms, unit_starts};
 
-use crate::case::{CallId, Case, Entry, mark, shapes};
+use crate::case::{CallId, Case, Entry, mark, shapes, total_cost};
 use crate::traits::{Trait, Traits};
 
 pub(crate) type Move = Box<dyn Fn(&Case, Range<usize>) -> Option<Case>>;
@@ -13,6 +13,23 @@ pub(crate) type Move = Box<dyn Fn(&Case, Range<usize>) -> Option<Case>>;
 /// The moves that only delete messages, and so suit real ones too.
 pub(crate) fn deletions() -> Vec<Move> {
     vec![Box::new(delete_units), Box::new(delete_messages)]
+}
+
+/// Deletes units and gives their bulk to another message. Where a target cuts only above some size,
+/// this leaves a few large messages in place of hundreds.
+pub(crate) fn concentration() -> Move {
+    Box::new(|case, span| {
+        let mut shorter = delete_units(case, span)?;
+        let bulk = total_cost(&case.history) - total_cost(&shorter.history);
+        let can_grow = |it: &&mut Entry| it.shape.calls.is_empty() && !it.traits.empty;
+        let heir = shorter
+            .history
+            .iter_mut()
+            .filter(can_grow)
+            .max_by_key(|it| it.cost)?;
+        heir.cost = heir.cost.checked_add(bulk)?;
+        Some(shorter)
+    })
 }
 
 /// The other moves, in the order in which they are tried.
@@ -29,10 +46,11 @@ pub(crate) fn edits() -> Vec<Move> {
         each(|entry| entry.shape.user_content = false),
         each(|entry| lower_cost(entry, entry.cost / 2)),
         each(|entry| lower_cost(entry, entry.cost / 8)),
-        each(|entry| lower_cost(entry, 0)),
+        each(|entry| lower_cost(entry, entry.cost / 64)),
         Box::new(sort_results),
         Box::new(fresh_ids),
         Box::new(turn_human),
+        Box::new(turn_answer),
         each(unpair),
         Box::new(move_to_front),
         Box::new(swap_units),
@@ -62,7 +80,7 @@ fn retain(case: &Case, keep: impl Fn(usize) -> bool) -> Case {
     Case {
         history: kept.iter().map(|&at| case.history[at].clone()).collect(),
         terms,
-        turns: case.turns,
+        ..*case
     }
 }
 
@@ -160,6 +178,16 @@ fn turn_human(case: &Case, span: Range<usize>) -> Option<Case> {
             ..Traits::default()
         };
     }
+    Some(turned)
+}
+
+/// Turns the span into one answer of the model, which keeps the human messages around it apart.
+fn turn_answer(case: &Case, span: Range<usize>) -> Option<Case> {
+    let mut turned = retain(case, |at| at <= span.start || at >= span.end);
+    turned.history[span.start] = Entry {
+        cost: case.history[span.start].cost,
+        ..Entry::new(Message::new(Role::Ai))
+    };
     Some(turned)
 }
 

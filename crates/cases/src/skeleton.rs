@@ -11,19 +11,19 @@ use crate::survey::LOOP;
 
 pub(crate) struct Skeleton {
     pub features: Features,
-    pub system_prompt: bool,
     pub len: usize,
     /// The most calls in one message.
     pub widest: usize,
 }
 
 impl Skeleton {
-    /// A history of exactly `len` messages, not yet marked.
+    /// A history of `len` messages, not yet marked. It is one short if nothing may follow a human
+    /// message in the last place.
     pub fn build(&self, choices: &mut impl Choices) -> Vec<Entry> {
         let mut history = Vec::with_capacity(self.len);
         self.opening(choices, &mut history);
         let (mut highest_id, mut rounds) = (0, 0);
-        while history.len() < self.len {
+        while history.len() < self.len && !self.is_stuck(&history) {
             match self.next_speaker(choices, &history, rounds) {
                 Some(role) => {
                     history.push(Entry::new(Message::new(role)));
@@ -36,6 +36,14 @@ impl Skeleton {
             }
         }
         history
+    }
+
+    fn is_stuck(&self, history: &[Entry]) -> bool {
+        use Feature::*;
+        let endings = Features::from_slice(&[DoubleHuman, EndsOnAi, Pending, MidSystem]);
+        history.len() + 1 == self.len
+            && history.last().is_some_and(|it| it.role() == Role::Human)
+            && self.features.shared_with(endings) == Features::PLAIN
     }
 
     /// `weight` if the feature is on, else never.
@@ -55,7 +63,7 @@ impl Skeleton {
         };
         if add(
             Role::System,
-            usize::from(self.system_prompt) * (2 + self.given(Feature::ManySystem, 8)),
+            self.given(Feature::System, 2 + self.given(Feature::ManySystem, 8)),
         ) {
             let mut weight = self.given(Feature::ManySystem, 8);
             while add(Role::System, weight) {
@@ -90,12 +98,17 @@ impl Skeleton {
             ],
             Some(Role::Tool) if rounds >= LOOP => [1, 6, self.given(Feature::ToolLoop, 90)],
             Some(Role::Tool) => [1, 6, 5 + self.given(Feature::ToolLoop, 90)],
+            Some(Role::Human) => [
+                self.given(Feature::DoubleHuman, 4),
+                4,
+                8 + self.given(Feature::ToolLoop, 16),
+            ],
             _ => [1, 4, 8 + self.given(Feature::ToolLoop, 16)],
         };
         if is_last {
             answer *= self.given(Feature::EndsOnAi, 8);
             exchange *= self.given(Feature::Pending, 4);
-            human += usize::from(human + answer + exchange == 0);
+            human += usize::from(human + answer + exchange == 0 && previous != Some(Role::Human));
         }
         let system = usize::from(opened) * self.given(Feature::MidSystem, 2);
         [Some(Role::Human), Some(Role::Ai), None, Some(Role::System)]
@@ -121,7 +134,10 @@ impl Skeleton {
         history.push(Entry::new(calls));
         while !open.is_empty() && history.len() < self.len {
             let has_room = self.len - history.len() > open.len();
-            let interrupts = usize::from(has_room) * self.given(Feature::Interleaved, 1);
+            let may_speak = self.features.has(Feature::DoubleHuman)
+                || history.last().is_some_and(|it| it.role() != Role::Human);
+            let interrupts =
+                usize::from(has_room && may_speak) * self.given(Feature::Interleaved, 1);
             history.push(Entry::new(
                 if choices.weighted(&[1 + open.len(), interrupts]) == 1 {
                     Message::new(Role::Human)

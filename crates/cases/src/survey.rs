@@ -25,6 +25,8 @@ impl Features {
             .iter()
             .map(of_message)
             .fold(of_exchanges(body, is_sound), Self::and);
+        found.note(System, prompt > 0);
+        found.note(DoubleHuman, body.array_windows().any(is_human_twice));
         found.note(ManySystem, prompt > 1);
         found.note(MidSystem, body.iter().any(is_system));
         found.note(Joined, body.iter().any(|entry| entry.shape.joins));
@@ -49,6 +51,9 @@ fn of_message(entry: &Entry) -> Features {
     let Entry { shape, cost, .. } = entry;
     let mut traits = entry.traits;
     traits.large_arguments &= *cost > 1;
+    traits.call_text = entry.speaks_beside_calls();
+    traits.parts |= traits.image;
+    traits.empty &= shape.calls.is_empty();
     let mut found: Features = traits.iter().map(|it| it.feature).collect();
     found.note(Huge, *cost > HUGE && !traits.large_arguments);
     found.note(Summary, shape.role == Role::Summary);
@@ -93,6 +98,10 @@ fn of_exchanges(body: &[Entry], is_sound: bool) -> Features {
         is_waiting && body.last().is_some_and(is_in_exchange),
     );
     found
+}
+
+fn is_human_twice([first, second]: &[Entry; 2]) -> bool {
+    first.shape.is_human() && second.role() == Role::Human
 }
 
 fn is_final_text(entry: &Entry) -> bool {

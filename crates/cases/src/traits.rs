@@ -38,6 +38,15 @@ traits! {
     server_tool = "server-tool", ServerTools, "It holds a call that the provider's server answered.";
     approval = "approval", Approvals, "Its first call needs the user's approval. Once laid out, it asks for or grants that.";
     invalid_call = "invalid-call", InvalidCalls, "Its last call has arguments that are not JSON.";
+    parts = "parts", Parts, "Its content is a list of parts.";
+    image = "image", Images, "It holds an image.";
+    call_text = "call-text", CallText, "It has text beside its calls, even at a cost of 1.";
+    many_tools = "many-tools", ManyTools, "Each call of its history goes to the tool that its id picks.";
+    provider_ids = "provider-ids", ProviderIds, "All ids of its history are in the provider's style.";
+    failed = "failed", ErrorResults, "Its first result is an error.";
+    denied = "denied", DeniedResults, "Its first result says that the user denied the call.";
+    cache_marker = "cache-marker", CacheMarkers, "It carries a marker for the prompt cache.";
+    compaction = "compaction", Compaction, "It is a summary that the provider made.";
     pause = "pause", Pending, "Over many turns, the target is called after it, although calls are still open.";
 }
 

@@ -1,20 +1,23 @@
 //! All the advice that names a flag.
 
 use trimcheck_formats::ReadError;
-use trimcheck_harness::{Error, INDEX_FOR_TRIM, Note, Report};
+use trimcheck_harness::{Error, Hint, INDEX_FOR_TRIM, Note, Report};
 use trimcheck_targets::Advice;
 
 pub const FOR_PYTHON: Advice = Advice {
     by_arity: [
         " No --unit suits it: wrap it in a function that fills in the other arguments.",
-        " It takes no budget: use --unit none.",
-        " Say what its number means: --unit messages, --unit turns, --unit chars, \
+        " It takes no budget: use --unit none, or give its own limit with --unit and --budget N.",
+        " Say what its number means: --unit messages, --unit turns, --unit chars, --unit fraction, \
          or --counter WHERE:FUNC for tokens by your own counter.",
         " Leave out --unit and --counter, and it is given `count`.",
     ],
     no_counter: ", or --counter",
     index_for_trim: "; for an index, use --op cutoff",
-    cutoff_without_number: "; for a summarizer that takes no number, leave out `--op cutoff`",
+    which_parameter: "; name it with --budget-parameter",
+    fixed_in_tokens: " Say what its limit counts: --unit messages, --unit turns, --unit chars, \
+                      or --counter for tokens by your own counter.",
+    no_restore: "; name the function that turns one back into a message with --restore",
     no_interpreter: "; name another with --interpreter",
     missing_package: " (--interpreter picks another Python)",
 };
@@ -22,8 +25,9 @@ pub const FOR_PYTHON: Advice = Advice {
 pub const FOR_NODE: Advice = Advice {
     by_arity: [
         FOR_PYTHON.by_arity[0],
-        " It takes no plain number: use --unit none, or wrap it in a function that passes the budget.",
-        " Say what its number means: --unit messages, --unit turns, --unit chars, \
+        " It takes no plain number: use --unit none, or give its own limit with --unit and --budget N, \
+         or name the key of its options with --unit and --budget-parameter KEY.",
+        " Say what its number means: --unit messages, --unit turns, --unit chars, --unit fraction, \
          or --counter WHERE:EXPORT for tokens by your own counter.",
         FOR_PYTHON.by_arity[3],
     ],
@@ -64,22 +68,41 @@ fn on_own_target(note: Note) -> Option<String> {
         Note::Skipped(cases) => format!(
             "skipped {cases} for another operation, format or kind of target, or by --without"
         ),
-        Note::Unusual(feature) => {
-            let meaning = feature.meaning();
-            format!(
-                "{feature}: {meaning} If your agent never allows that, pass --without {feature}"
-            )
+        Note::Hint(Hint::ForgottenReturn) => {
+            "the function never returned anything, nor changed its list. Is a `return` missing?".into()
         }
+        Note::Hint(Hint::OtherFormat(format)) => format!(
+            "the function seems to be written for {format} messages, and was given OpenAI's. Pass --format {format}"
+        ),
+        Note::Hint(Hint::ExpectsObjects) => {
+            "the function seems to expect objects, and was given plain JSON. Pass --convert langchain, \
+             or --convert WHERE:FUNC to make your own"
+                .into()
+        }
+        Note::Unusual(features) => format!(
+            "if your agent never produces {}, pass --without {}, or --without unusual",
+            if features.count() == 1 { "that" } else { "those" },
+            features.to_string().replace(' ', ""),
+        ),
         Note::Raised => {
             "if that exception is how the function declines, name it with --refusal".into()
         }
+        Note::SystemLost => {
+            "if your agent keeps its system prompt out of this history, pass --without system".into()
+        }
+        Note::MaySummarize => "if the message that it adds is a summary, pass --summarizes".into(),
         Note::OnlyWarnings => "--deny RULE makes a warning an error, and shows it in full".into(),
+        Note::OldBaseline => {
+            "the baseline has files of version 1, each of which hides all of its rule; --save it anew".into()
+        }
         Note::NeverCut => {
             "check --unit, or lower the threshold at which the target starts to cut".into()
         }
+        Note::TooShort => "leave out --cases and --time, and the run goes on until it has enough".into(),
     })
 }
 
 fn on_any_target(note: Note) -> Option<String> {
-    on_own_target(note).filter(|_| !matches!(note, Note::Unusual(_) | Note::Raised))
+    let is_about_setup = matches!(note, Note::Raised | Note::SystemLost | Note::MaySummarize);
+    on_own_target(note).filter(|_| !is_about_setup)
 }

@@ -13,6 +13,14 @@ pub struct LevelArgs {
 }
 
 impl LevelArgs {
+    pub fn denies(&self, rule: Rule) -> bool {
+        self.deny.iter().any(|name| name == rule.name)
+    }
+
+    pub fn allowed(&self) -> Option<String> {
+        (!self.allow.is_empty()).then(|| self.allow.join(","))
+    }
+
     /// The levels, or a usage error for a name that is not among the `known` rules.
     pub fn levels(&self, known: impl IntoIterator<Item = Rule>) -> Result<Levels, String> {
         let mut names: Vec<&str> = known.into_iter().map(|rule| rule.name).collect();

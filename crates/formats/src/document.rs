@@ -1,6 +1,6 @@
 //! One JSON document, and where in it the request is.
 
-use trimcheck_cases::{Feature, Layout};
+use trimcheck_cases::{Feature, IdStyle, Layout};
 use trimcheck_json::{Json, Position, Tape};
 
 use crate::error::ReadError;
@@ -27,12 +27,16 @@ pub struct Settings {
 
 impl Settings {
     /// The format's layout for this provider. Of those that speak OpenAI chat, only DeepSeek wants
-    /// its reasoning back.
+    /// its reasoning back, and Mistral has ids of its own.
     pub fn layout(&self) -> Layout {
         let (format, model) = (self.format.unwrap_or_default(), self.model.as_deref());
         let mut layout = format.layout();
-        if dialects::recipient(format, self.provider, model.unwrap_or_default()).is_deepseek() {
+        let recipient = dialects::recipient(format, self.provider, model.unwrap_or_default());
+        if recipient.is_deepseek() {
             layout.holds = layout.holds.with(Feature::Thinking);
+        }
+        if recipient.is_mistral() {
+            layout.id_style = IdStyle("", 9);
         }
         layout
     }

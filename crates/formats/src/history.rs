@@ -47,7 +47,7 @@ impl fmt::Display for Id<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Text,
     /// JSON in a result, which the model reads as text.
@@ -127,6 +127,19 @@ impl<'t> ReadPart<'t> {
 
     pub fn text(&self) -> Cow<'t, str> {
         self.body().map(Json::text).unwrap_or_default()
+    }
+
+    /// Its text in pieces, if it is text. Of data, the strings are.
+    pub fn texts(&self) -> Vec<Cow<'t, str>> {
+        fn push_strings<'t>(value: Json<'t>, out: &mut Vec<Cow<'t, str>>) {
+            out.extend(value.is_string().then(|| value.text()));
+            value.values().for_each(|inner| push_strings(inner, out));
+        }
+        let mut texts = Vec::new();
+        if let (Kind::Text | Kind::Data, Some(body)) = (self.kind, self.body()) {
+            push_strings(body, &mut texts);
+        }
+        texts
     }
 
     /// Whether it is of this kind and takes part in pairing.
@@ -225,13 +238,10 @@ impl<'t> History<'t> {
     /// The text of message `index` and of its results, in pieces. Arguments and thinking are not
     /// text, and of a structured result only the strings are.
     pub fn texts(&self, index: usize) -> Vec<Cow<'t, str>> {
-        let mut texts = Vec::new();
-        for part in self.parts_of(index) {
-            if let (Kind::Text | Kind::Data, Some(body)) = (part.kind, part.body()) {
-                push_strings(body, &mut texts);
-            }
-        }
-        texts
+        self.parts_of(index)
+            .iter()
+            .flat_map(ReadPart::texts)
+            .collect()
     }
 
     /// How many characters [`Self::texts`] has.
@@ -394,11 +404,4 @@ pub(crate) struct Place {
 pub(crate) struct Match {
     pub result: Place,
     pub call: Option<Place>,
-}
-
-fn push_strings<'t>(value: Json<'t>, out: &mut Vec<Cow<'t, str>>) {
-    if value.is_string() {
-        out.push(value.text());
-    }
-    value.values().for_each(|inner| push_strings(inner, out));
 }

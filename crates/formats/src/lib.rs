@@ -37,6 +37,8 @@ mod tariff;
 mod recipient;
 
 mod history;
+
+mod gist;
 mod reader;
 
 pub mod rules;
@@ -61,11 +63,12 @@ pub use edit::{
 };
 pub use error::{ReadError, UnknownName};
 pub use format::Format;
+pub use gist::Gist;
 pub use history::{History, Id};
 pub use reader::SUMMARY_HEADING;
 pub use recipient::Provider;
 pub use records::{Record, Records};
-pub use trimcheck_cases::{Draft, DraftCall, Feature, Layout, Part};
+pub use trimcheck_cases::{Draft, DraftCall, DraftResult, Feature, Layout, Part, ResultStatus};
 pub use trimcheck_core as core;
 pub use trimcheck_json::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
 pub use trimcheck_oracle as oracle;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use trimcheck_cases::{Ask, Workload, with_number};
+use trimcheck_cases::{Ask, Case, Workload, with_number};
 use trimcheck_oracle::{CutoffTerms, Keep, Level, Terms, TrimTerms, Violation, rules};
 
 use crate::Error;
@@ -112,13 +112,17 @@ fn time(session: &Session, workload: Workload, size: usize) -> Result<Row, Error
     let given = session.write(&Source::Generated, &workload.history(size))?;
     let history = given.entries();
     let half: Vec<usize> = (history.len() / 2..history.len()).collect();
-    let cost = session.with_scale(&given, |scale| scale.weigh(&half));
-    let like = match &session.contract.ask {
-        Ask::Like(like) => like.clone(),
-        Ask::AnyCutoff => Terms::Cutoff(CutoffTerms::new(Keep::Messages(0))),
-        Ask::AnyTrim | Ask::Anything => Terms::Trim(TrimTerms::new(0)),
+    let cost = session.with_scale(&given, |scale| scale.aim(&half));
+    let like = match (session.contract.ask.like(), &session.contract.ask) {
+        (Some(like), _) => like.clone(),
+        (None, Ask::AnyCutoff) => Terms::Cutoff(CutoffTerms::new(Keep::Messages(0))),
+        (None, _) => Terms::Trim(TrimTerms::new(0)),
     };
-    let terms = with_number(&like, || cost, half.len());
+    let terms = match session.contract.ask.numbers() {
+        [] => with_number(&like, || cost, half.len()),
+        _ => session.contract.ask.cut(0, 0, &|_| 0),
+    };
+    let case = Case::new(Vec::new(), terms);
     let began = Instant::now();
     let mut row = Row {
         messages: history.len(),
@@ -130,7 +134,7 @@ fn time(session: &Session, workload: Workload, size: usize) -> Result<Row, Error
         if session.patience.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        let run = session.play(&given, &terms, false)?;
+        let run = session.play(&given, &case)?;
         row.time = row.time.min(run.elapsed);
         row.kept = run
             .last

@@ -38,14 +38,17 @@ mod target;
 
 pub use closure::{Closure, catch_panic};
 pub use error::Error;
-pub use report::{Coverage, Ending, Finding, Minimality, Note, Report, Standing, terminal_safe};
+pub use report::{
+    Coverage, Ending, Finding, Hint, Minimality, Note, Report, Standing, terminal_safe,
+};
 pub use search::{Limit, Settings, Shard, Transcripts, examine, replay, verify};
 pub use session::{Run, Session};
 pub use store::{Expect, Expectation, RequestCase, SavedCase, StoredCases, TermsOptions};
 pub use target::{Connection, Pace, Patience, Question, Reply, Target};
 pub use trimcheck_cases::{Ask, Case, Entry, Feature, Features, Workload, total_cost};
 pub use trimcheck_judge::{
-    Answer, Breakdown, BudgetUnit, Contract, Conversation, Format, INDEX_FOR_TRIM, Op, rules,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Format, INDEX_FOR_TRIM, Op, is_mistake,
+    rules,
 };
 pub use trimcheck_oracle::{Level, Levels, Message, Role, Rule, Terms};
 

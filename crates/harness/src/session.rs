@@ -5,15 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use trimcheck_cases::{Case, Entry, step_ends};
+use foldhash::HashMap;
+use trimcheck_cases::{Case, Entry, Feature, Features};
 use trimcheck_judge::{
-    Agent, Answer, Breakdown, Contract, Conversation, Input, Scale, Verdict, Witness, excuses,
-    judge,
+    Agent, Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Scale, Verdict,
+    Witness, excuses, judge,
 };
-use trimcheck_oracle::{Level, Levels, Rule, Terms, Violation};
+use trimcheck_oracle::{Level, Levels, Origin, Rule, Terms, Violation};
 
 use crate::Error;
 use crate::target::{Connection, Pace, Patience, Question, Target};
+
+/// The judge asks for the same count several times in a row. So many are remembered.
+const REMEMBERED_COUNTS: usize = 16;
 
 /// Where the messages of a case get their text.
 #[derive(Clone, Debug)]
@@ -31,20 +35,41 @@ pub struct Session<'a> {
     /// Changes to the rules' levels.
     pub levels: Levels,
     connection: RefCell<Box<dyn Connection + Send + 'a>>,
-    /// The judge weighs through a function that cannot fail, so a counter's error waits here.
-    counter_error: RefCell<Option<Error>>,
+    /// Whether what a target does on a tiny budget counts.
+    pub(crate) tries_tiny_budgets: bool,
+    counts: RefCell<HashMap<String, u64>>,
+    /// The judge asks its gauge through functions that cannot fail, so an error waits here.
+    gauge_error: RefCell<Option<Error>>,
 }
+
+/// A rule, and how gravely it is broken. A warning and an error of one rule are two things.
+pub(crate) type Offence = (Rule, Level);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub violation: Violation,
     pub witness: Arc<Witness>,
+    pub has_tiny_budget: bool,
+}
+
+impl Failure {
+    pub fn offence(&self) -> Offence {
+        (self.violation.rule, self.violation.level)
+    }
+
+    pub fn features(&self, case: &Case) -> Features {
+        let of_history = Features::of(&case.history);
+        match self.has_tiny_budget {
+            true => of_history.with(Feature::TinyBudget),
+            false => of_history,
+        }
+    }
 }
 
 /// What came of one case.
 #[derive(Debug, Default)]
 pub struct Run {
-    /// The first violation of each rule.
+    /// The first violation of each offence.
     pub(crate) failures: Vec<Failure>,
     /// The last call.
     pub(crate) last: Option<Arc<Witness>>,
@@ -52,6 +77,12 @@ pub struct Run {
     pub(crate) timed_out: bool,
     /// Whether the target dropped or shortened anything that was sound.
     pub cut: bool,
+    /// Whether it dropped a whole message that was.
+    pub(crate) dropped: bool,
+    /// Whether the last call returned nothing, and changed nothing.
+    pub(crate) is_silent: bool,
+    /// Whether the last call had no room for the system prompt and the task.
+    has_tiny_budget: bool,
     /// Over many turns, the cost of all requests but the first.
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
@@ -61,13 +92,21 @@ pub struct Run {
 }
 
 impl Run {
-    /// The first violation of each rule that was broken.
+    /// The first violation of each rule that was broken, at each level.
     pub fn violations(&self) -> impl Iterator<Item = &Violation> {
         self.failures.iter().map(|failure| &failure.violation)
     }
 
-    pub(crate) fn failure(&self, rule: Rule) -> Option<&Failure> {
-        self.failures.iter().find(|it| it.violation.rule == rule)
+    pub(crate) fn failure(&self, offence: Offence) -> Option<&Failure> {
+        self.failures.iter().find(|it| it.offence() == offence)
+    }
+
+    pub(crate) fn breaks(&self, rule: Rule) -> bool {
+        self.violations().any(|it| it.rule == rule)
+    }
+
+    pub(crate) fn has_error(&self) -> bool {
+        self.violations().any(|it| it.level == Level::Error)
     }
 }
 
@@ -80,7 +119,9 @@ impl<'a> Session<'a> {
             patience: Patience { timeout, stop },
             levels: Levels::default(),
             connection: RefCell::new(target.connect()),
-            counter_error: RefCell::new(None),
+            tries_tiny_budgets: true,
+            counts: RefCell::default(),
+            gauge_error: RefCell::new(None),
         }
     }
 
@@ -105,7 +146,7 @@ impl<'a> Session<'a> {
         repeats: usize,
     ) -> Result<Run, Error> {
         let given = self.write(source, &case.history)?;
-        let mut run = self.play(&given, &case.terms, case.turns)?;
+        let mut run = self.play(&given, case)?;
         (0..repeats).try_for_each(|_| self.repeat(&mut run, &given, case))?;
         Ok(run)
     }
@@ -113,30 +154,25 @@ impl<'a> Session<'a> {
     /// A history as the target is given it.
     pub(crate) fn write(&self, source: &Source, history: &[Entry]) -> Result<Conversation, Error> {
         Ok(match source {
-            Source::Generated => Conversation::generate(self.contract.format, history)?,
+            Source::Generated => Conversation::generate_for(self.contract, history)?,
             Source::Recorded(recording) => recording.excerpt(history)?,
         })
     }
 
     pub(crate) fn with_scale<T>(&self, given: &Conversation, weigh: impl FnOnce(Scale) -> T) -> T {
-        let counter = |given: &Conversation, some: &[usize]| self.count(given, some);
-        weigh(Scale::new(self.contract, given, Some(&counter)))
+        weigh(Scale::new(self.contract, given, Some(self)))
     }
 
-    /// Makes one call, or with `turns` one for each step.
-    pub(crate) fn play(
-        &self,
-        given: &Conversation,
-        terms: &Terms,
-        turns: bool,
-    ) -> Result<Run, Error> {
+    /// Makes one call on `given`, the case's history as written, or over many turns one for each step.
+    pub(crate) fn play(&self, given: &Conversation, case: &Case) -> Result<Run, Error> {
         let mut run = Run::default();
-        if turns {
+        if case.turns {
             self.with_scale(given, |scale| {
-                self.play_steps(&mut run, Agent::new(scale, terms), given.entries(), terms)
+                let agent = Agent::new(scale, &case.terms);
+                self.play_steps(&mut run, agent, &case.steps(given.entries()), &case.terms)
             })?;
         } else {
-            let verdict = self.call(&mut run, given, terms)?;
+            let verdict = self.call(&mut run, given, &case.terms, Some(self))?;
             self.record(&mut run, verdict);
         }
         Ok(run)
@@ -146,23 +182,28 @@ impl<'a> Session<'a> {
         &self,
         run: &mut Run,
         mut agent: Agent,
-        script: &[Entry],
+        ends: &[usize],
         terms: &Terms,
     ) -> Result<(), Error> {
         let mut start = 0;
-        for (end, step) in step_ends(script).zip(1..) {
+        for (&end, step) in ends.iter().zip(1..) {
             if let Some(late) = agent.append(start..end)? {
                 let mut witness = run.last.as_deref().cloned().unwrap_or_default();
                 let violation = late.blame(&mut witness);
                 self.add_failures(run, violation, &Arc::new(witness));
             } else {
-                let mut verdict = self.call(run, &agent.history, terms)?;
+                let mut verdict = self.call(run, &agent.history, terms, Some(self))?;
                 verdict.witness.step = Some(step);
                 agent.go_on(&mut verdict);
+                if step == ends.len() {
+                    verdict.violations.extend(agent.finish());
+                }
                 self.record(run, verdict);
             }
-            // After an error the provider has refused, and what follows would only be its echo.
-            if run.violations().any(|it| it.level == Level::Error) {
+            // An agent goes on after a loss. After a rejection, what follows would only be its echo.
+            let ends_it =
+                |it: &Violation| it.level == Level::Error && Effect::of(it).harm < Harm::Loss;
+            if run.violations().any(ends_it) || run.timed_out {
                 break;
             }
             start = end;
@@ -178,51 +219,56 @@ impl<'a> Session<'a> {
         given: &Conversation,
         case: &Case,
     ) -> Result<(), Error> {
-        let again = self.play(given, &case.terms, case.turns)?;
+        let again = self.play(given, case)?;
         if let Some(last) = run.last.clone() {
             self.add_failures(run, last.varies(again.last.as_deref()), &last);
         }
         Ok(())
     }
 
-    fn call(&self, run: &mut Run, given: &Conversation, terms: &Terms) -> Result<Verdict, Error> {
-        self.with_scale(given, |scale| {
-            let input = Input::read(scale)?;
-            let (shapes, costs, patience) = (&input.shapes, &input.scale.costs, self.patience);
-            let question = Question {
-                given,
-                shapes,
-                costs,
-                terms,
-                patience,
-            };
-            let reply = self.connection.borrow_mut().ask(&question)?;
-            run.elapsed += reply.elapsed;
-            run.timed_out |= matches!(reply.answer, Answer::Failed(Breakdown::TimedOut(_)));
+    fn call(
+        &self,
+        run: &mut Run,
+        given: &Conversation,
+        terms: &Terms,
+        gauge: Option<&dyn Gauge>,
+    ) -> Result<Verdict, Error> {
+        let input = Input::read(Scale::new(self.contract, given, gauge))?;
+        let (shapes, costs, patience) = (&input.shapes, &input.scale.costs, self.patience);
+        let question = Question {
+            given,
+            shapes,
+            costs,
+            terms,
+            patience,
+        };
+        let reply = self.connection.borrow_mut().ask(&question)?;
+        run.elapsed += reply.elapsed;
+        run.timed_out |= matches!(reply.answer, Answer::Failed(Breakdown::TimedOut(_)));
+        run.is_silent = reply.is_silent;
+        let budget = terms.budget().filter(|_| self.contract.unit.is_measure());
+        run.has_tiny_budget = budget.is_some_and(|it| input.scale.believable_budget() > it.into());
 
-            let mut verdict = judge(input, terms, reply.answer);
-            verdict.violations.extend(reply.violations);
-            verdict.witness.detail.insert_str(0, &reply.detail);
-            self.counter_error.take().map_or(Ok(verdict), Err)
-        })
+        let mut verdict = judge(input, terms, reply.answer);
+        verdict.violations.extend(reply.violations);
+        verdict.witness.detail.insert_str(0, &reply.detail);
+        self.gauge_error.take().map_or(Ok(verdict), Err)
     }
 
-    fn count(&self, given: &Conversation, selection: &[usize]) -> u64 {
-        let (mut failed, mut connection) = (
-            self.counter_error.borrow_mut(),
-            self.connection.borrow_mut(),
-        );
-        if failed.is_some() {
-            return 0;
+    /// After an error, nothing more is asked until that has been reported.
+    fn gauge<T: Default>(&self, ask: impl FnOnce() -> Result<T, Error>) -> T {
+        if self.gauge_error.borrow().is_some() {
+            return T::default();
         }
-        let count = connection.count(given, selection, self.patience);
-        count.map_err(|error| *failed = Some(error)).unwrap_or(0)
+        let keep = |error| _ = self.gauge_error.replace(Some(error));
+        ask().map_err(keep).unwrap_or_default()
     }
 
     fn record(&self, run: &mut Run, verdict: Verdict) {
         let witness = Arc::new(verdict.witness);
         self.add_failures(run, verdict.violations, &witness);
-        run.cut |= verdict.cut;
+        run.cut |= verdict.cut && self.is_wanted(run);
+        run.dropped |= verdict.dropped;
         run.last = Some(witness);
     }
 
@@ -235,10 +281,51 @@ impl<'a> Session<'a> {
         let mut violations = violations.into_iter().collect();
         excuses::grade(self.contract, &self.levels, &mut violations);
         for violation in violations {
-            if run.failure(violation.rule).is_none() {
-                let witness = Arc::clone(witness);
-                run.failures.push(Failure { violation, witness });
+            if self.is_wanted(run) && run.failure((violation.rule, violation.level)).is_none() {
+                run.failures.push(Failure {
+                    violation,
+                    witness: Arc::clone(witness),
+                    has_tiny_budget: run.has_tiny_budget,
+                });
             }
         }
+    }
+
+    /// Whether the latest call of `run` is one that the user wants tried.
+    fn is_wanted(&self, run: &Run) -> bool {
+        self.tries_tiny_budgets || !run.has_tiny_budget
+    }
+}
+
+impl Gauge for Session<'_> {
+    fn count(&self, messages: &Conversation) -> u64 {
+        let text = messages.text();
+        if let Some(count) = text.and_then(|text| self.counts.borrow().get(text).copied()) {
+            return count;
+        }
+        self.gauge(|| {
+            let count = self
+                .connection
+                .borrow_mut()
+                .count(messages, self.patience)?;
+            let mut counts = self.counts.borrow_mut();
+            if counts.len() == REMEMBERED_COUNTS {
+                counts.clear();
+            }
+            counts.extend(text.map(|text| (text.into(), count)));
+            Ok(count)
+        })
+    }
+
+    fn keeps_whole(&self, messages: &Conversation) -> bool {
+        let (terms, len) = (
+            self.contract.ask.cut(0, 0, &|_| 0),
+            messages.entries().len(),
+        );
+        self.gauge(|| {
+            let verdict = self.call(&mut Run::default(), messages, &terms, None)?;
+            let output = verdict.witness.output;
+            Ok(output.is_some_and(|it| it.origins.into_iter().eq((0..len).map(Origin::Same))))
+        })
     }
 }

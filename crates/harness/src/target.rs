@@ -8,6 +8,7 @@ use trimcheck_judge::{Answer, Contract, Conversation};
 use trimcheck_oracle::{Message, Terms, Violation};
 
 use crate::Error;
+use crate::report::Hint;
 use crate::search::Limit;
 use crate::store::Expectation;
 
@@ -47,6 +48,11 @@ pub trait Target: Sync {
         Pace::QUICK
     }
 
+    /// Signs that it is not being called as it expects. A report shows them if the run does not pass.
+    fn hints(&self) -> Vec<Hint> {
+        Vec::new()
+    }
+
     /// Whether it gives the answer that a stored case expects, and if not, why. `None` if that
     /// answer is another trimmer's, as it is for all but the built-in one.
     fn meets(&self, _expectation: Expectation) -> Option<Result<(), String>> {
@@ -59,8 +65,8 @@ pub trait Connection {
     /// Has it trim or summarize.
     fn ask(&mut self, question: &Question) -> Result<Reply, Error>;
 
-    /// The cost of the messages at some indices, by its own counter.
-    fn count(&mut self, _: &Conversation, _: &[usize], _: Patience) -> Result<u64, Error> {
+    /// The cost of these messages, which a provider would take, by its own counter.
+    fn count(&mut self, _: &Conversation, _: Patience) -> Result<u64, Error> {
         Err(Error::Usage("this target has no counter of its own".into()))
     }
 }
@@ -85,6 +91,8 @@ pub struct Reply {
     pub answer: Answer,
     /// What cannot be told from the answer, such as that the input was changed.
     pub violations: Vec<Violation>,
+    /// The function returned nothing, and left its list as it was.
+    pub is_silent: bool,
     /// A traceback, or the last lines of standard error.
     pub detail: String,
     /// The time inside the target's function.
@@ -96,6 +104,7 @@ impl From<Answer> for Reply {
         Self {
             answer,
             violations: Vec::new(),
+            is_silent: false,
             detail: String::new(),
             elapsed: Duration::ZERO,
         }
@@ -112,6 +121,11 @@ pub struct Patience<'a> {
 }
 
 impl Patience<'_> {
+    /// Whether the user has stopped the run.
+    pub fn is_stopped(self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
     /// Calls `poll`, with how long it may block, until it gives something. `None` if time runs out.
     ///
     /// # Errors
@@ -122,7 +136,7 @@ impl Patience<'_> {
         const TICK: Duration = Duration::from_millis(50);
         let began = Instant::now();
         while let Some(left) = self.timeout.checked_sub(began.elapsed()) {
-            if self.stop.load(Ordering::Relaxed) {
+            if self.is_stopped() {
                 return Err(Error::Interrupted);
             }
             if let Some(found) = poll(left.min(TICK)) {

@@ -23,4 +23,4 @@ pub use chunks::{Chunk, Chunks, Position};
 pub use parse::{MAX_DEPTH, MAX_DOCUMENT_BYTES, SyntaxError};
 pub use rewrite::Rewrite;
 pub use tape::{Json, Tape};
-pub use text::{EscapedOffsets, push_quoted, quoted};
+pub use text::{EscapedOffsets, has_half_surrogate, push_quoted, quoted};

@@ -60,6 +60,20 @@ fn runs(mut text: &str, mut visit: impl FnMut(&str, Option<char>)) {
     }
 }
 
+/// Whether valid JSON has half of a surrogate pair in a string.
+pub fn has_half_surrogate(mut json: &str) -> bool {
+    while let Some(at) = json.find('\\') {
+        let (decoded, length) = escape(&json[at..]);
+        if decoded == char::REPLACEMENT_CHARACTER
+            && !json[at + 2..at + 6].eq_ignore_ascii_case("fffd")
+        {
+            return true;
+        }
+        json = &json[at + length..];
+    }
+    false
+}
+
 pub(crate) fn unescape(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     runs(text, |plain, decoded| {
@@ -124,6 +138,7 @@ mod tests {
             (r"\ud83dééééé", "\u{fffd}ééééé"),
         ] {
             assert_eq!(unescape(written), decoded);
+            assert_eq!(has_half_surrogate(written), decoded.contains('\u{fffd}'));
             assert_eq!(unescaped_len(written), decoded.len());
         }
     }

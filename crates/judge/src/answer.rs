@@ -14,7 +14,7 @@ pub enum Answer {
     Messages(Vec<Entry>),
     /// These messages, as JSON in the contract's format.
     Json(Vec<String>),
-    /// The same, each with the index that it had in the input, or `None` if it is new.
+    /// The same, each with the index that it had in the input, where that is known.
     Traced(Vec<(Option<usize>, String)>),
     /// Everything between the system prompt and this index is replaced by a summary.
     Cutoff(usize),
@@ -29,7 +29,7 @@ pub enum Answer {
     },
     /// It declines.
     Refused,
-    /// It raised this error.
+    /// It raised this error, which may be how it declines unless it [is a mistake](crate::is_mistake).
     Raised(String),
     /// It gave no answer to judge.
     Failed(Breakdown),

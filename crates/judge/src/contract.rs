@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use trimcheck_cases::{Ask, Profile};
 use trimcheck_formats::{Format, Provider, Settings};
-use trimcheck_oracle::Terms;
+use trimcheck_oracle::{Rule, Terms};
+
+use crate::conversation::Writer;
 
 /// An operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,6 +48,8 @@ pub enum BudgetUnit {
     Turns,
     /// Characters, by any measure between the text alone and the whole JSON.
     Chars,
+    /// A share of the history, in percent. Whether it is kept or dropped is up to the target.
+    Fraction,
     /// Nothing: the target takes no budget.
     None,
     /// Whatever the target's own counter does.
@@ -60,9 +64,15 @@ impl BudgetUnit {
             Self::Messages => "messages",
             Self::Turns => "turns",
             Self::Chars => "chars",
+            Self::Fraction => "fraction",
             Self::None => "none",
             Self::Counter => "counter",
         }
+    }
+
+    /// Whether a target's number says how much it may keep.
+    pub fn is_measure(self) -> bool {
+        !matches!(self, Self::None | Self::Fraction)
     }
 
     /// An amount in words: `3 messages`.
@@ -72,6 +82,7 @@ impl BudgetUnit {
             Self::Messages => "message",
             Self::Turns => "turn",
             Self::Chars => "character",
+            Self::Fraction => return format!("{amount}%"),
         };
         format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
     }
@@ -104,8 +115,8 @@ pub struct Contract {
     pub summarizes: bool,
     /// Every warning against it is an error.
     pub strict: bool,
-    /// It may edit messages. If not, it cannot spare a provider what only an edit would.
-    pub edits: bool,
+    /// The warnings that describe its policy, and are not reported.
+    pub policy: &'static [Rule],
     /// It promises a stable prefix only as far as the `step` of its terms reaches.
     pub evicts_by_step: bool,
 }
@@ -126,7 +137,7 @@ impl Contract {
             wish: false,
             summarizes: false,
             strict: false,
-            edits: true,
+            policy: &[],
             evicts_by_step: false,
         }
     }
@@ -147,7 +158,7 @@ impl Contract {
     /// Its operation, unless it has both.
     pub fn op(&self) -> Option<Op> {
         match &self.ask {
-            Ask::Like(terms) => Some(Op::of(terms)),
+            Ask::Like(terms) | Ask::Among(terms, _) => Some(Op::of(terms)),
             Ask::AnyTrim => Some(Op::Trim),
             Ask::AnyCutoff => Some(Op::Cutoff),
             Ask::Anything => None,
@@ -156,7 +167,24 @@ impl Contract {
 
     /// Whether a run says anything about its keeping to a budget.
     pub fn judges_budget(&self) -> bool {
-        !self.wish && !matches!(&self.ask, Ask::Like(terms) if terms.budget().is_none())
+        let has_budget = self.ask.like().is_none_or(|it| it.budget().is_some());
+        !self.wish && self.unit.is_measure() && has_budget
+    }
+
+    /// `terms` as the oracle is to hold it to them.
+    pub(crate) fn judged(&self, terms: &Terms, pins: impl Iterator<Item = usize>) -> Terms {
+        let mut terms = terms.clone();
+        let (budget, own_pins) = match &mut terms {
+            Terms::Trim(it) => (&mut it.budget, &mut it.pins),
+            Terms::Cutoff(it) => (&mut it.budget, &mut it.pins),
+        };
+        *budget = budget.filter(|_| self.unit.is_measure());
+        own_pins.extend(pins);
+        terms
+    }
+
+    pub(crate) fn writer(&self) -> Option<Writer> {
+        self.format.map(|format| (format, self.settings().layout()))
     }
 
     pub(crate) fn settings(&self) -> Settings {

@@ -1,16 +1,22 @@
 //! A history as a target is given it, or leaves it.
 
 use trimcheck_cases::{Entry, mark};
-use trimcheck_formats::{Document, Format, History, ReadError};
+use trimcheck_formats::{Document, Format, History, Layout, ReadError};
 use trimcheck_json::Json;
 
+use crate::contract::Contract;
 use crate::names::Names;
+
+/// A format, and its layout for the provider at hand.
+pub(crate) type Writer = (Format, Layout);
 
 /// The outline of each message and, in a format, their JSON.
 #[derive(Debug, Default)]
 pub struct Conversation {
     pub(crate) entries: Vec<Entry>,
     pub(crate) list: Option<List>,
+    /// Its JSON was not written from its outlines.
+    pub(crate) is_recorded: bool,
 }
 
 impl Conversation {
@@ -20,17 +26,22 @@ impl Conversation {
     ///
     /// This and the other constructors fail if the JSON is past the limits of size or nesting.
     pub fn generate(format: Option<Format>, history: &[Entry]) -> Result<Self, ReadError> {
-        let mut builder = Builder::new(format);
-        let mut entries = format.map_or_else(|| history.to_vec(), |it| it.layout().fit(history));
-        if format.is_some() {
+        Self::write(format.map(|it| (it, it.layout())), history)
+    }
+
+    /// The same, as suits the format and the provider of `contract`.
+    pub fn generate_for(contract: &Contract, history: &[Entry]) -> Result<Self, ReadError> {
+        Self::write(contract.writer(), history)
+    }
+
+    fn write(writer: Option<Writer>, history: &[Entry]) -> Result<Self, ReadError> {
+        let mut builder = Builder::new(writer);
+        let mut entries = writer.map_or_else(|| history.to_vec(), |(_, it)| it.fit(history));
+        if writer.is_some() {
             mark(&mut entries);
         }
-        let mut after_reasoning = false;
-        for entry in entries {
-            let thinks = entry.traits.thinking;
-            after_reasoning &= entry.shape.joins;
-            builder.compose(entry, after_reasoning);
-            after_reasoning |= thinks;
+        for (entry, after_reasoning) in entries.iter().zip(after_reasoning(&entries)) {
+            builder.compose(entry.clone(), after_reasoning);
         }
         builder.finish()
     }
@@ -50,6 +61,7 @@ impl Conversation {
         Ok(Self {
             entries: shapes.map(entry).collect(),
             list: Some(list),
+            is_recorded: true,
         })
     }
 
@@ -66,6 +78,7 @@ impl Conversation {
         Ok(Self {
             entries: history.to_vec(),
             list: Some(list),
+            is_recorded: true,
         })
     }
 
@@ -90,6 +103,15 @@ impl Conversation {
     }
 }
 
+/// For each message, whether it was generated along with a reasoning item before it.
+pub(crate) fn after_reasoning(entries: &[Entry]) -> impl Iterator<Item = bool> {
+    entries.iter().scan(false, |reasoned, entry| {
+        let follows = *reasoned && entry.shape.joins;
+        *reasoned = follows || entry.traits.thinking;
+        Some(follows)
+    })
+}
+
 /// A parsed list of messages.
 #[derive(Debug)]
 pub(crate) struct List {
@@ -103,13 +125,18 @@ impl List {
         Self { document, nodes }
     }
 
-    fn message(&self, at: usize) -> Option<Json<'_>> {
+    pub fn message(&self, at: usize) -> Option<Json<'_>> {
         Some(self.document.list().at(*self.nodes.get(at)?))
     }
 
     /// 1, and 1 more for each full hundred characters in a message's string values. The shims'
     /// `count` is the same, so that both sides agree on messages that the target edits or makes.
     pub fn cost(&self, at: usize) -> u64 {
+        self.cost_with(at, 0)
+    }
+
+    /// The same, if it had `extra` characters more.
+    pub fn cost_with(&self, at: usize, extra: usize) -> u64 {
         fn characters(value: Json) -> usize {
             match value.is_string() {
                 true => value.text().chars().count(),
@@ -119,14 +146,15 @@ impl List {
         // Most messages are too short, even with their keys, to need counting.
         let long = self
             .message(at)
-            .filter(|it| it.span().len() >= Entry::CHARS_PER_COST);
-        1 + (long.map_or(0, characters) / Entry::CHARS_PER_COST) as u64
+            .filter(|it| it.span().len() + extra >= Entry::CHARS_PER_COST);
+        1 + ((long.map_or(0, characters) + extra) / Entry::CHARS_PER_COST) as u64
     }
 }
 
 /// Puts a conversation together, message by message. Without a format it writes no JSON.
 pub(crate) struct Builder {
-    format: Option<Format>,
+    writer: Option<Writer>,
+    is_recorded: bool,
     entries: Vec<Entry>,
     text: String,
     /// The messages that were written here, and cost what their JSON does.
@@ -134,9 +162,10 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub fn new(format: Option<Format>) -> Self {
+    pub fn new(writer: Option<Writer>) -> Self {
         Self {
-            format,
+            writer,
+            is_recorded: false,
             entries: Vec::new(),
             text: String::new(),
             composed: Vec::new(),
@@ -149,7 +178,8 @@ impl Builder {
 
     /// Adds `entry`, with the JSON of message `at` of `source`.
     pub fn copy(&mut self, entry: Entry, source: &Conversation, at: usize) {
-        if self.format.is_some() {
+        self.is_recorded |= source.is_recorded;
+        if self.writer.is_some() {
             self.begin_message();
             self.text.push_str(source.json(at).unwrap_or("null"));
         }
@@ -158,8 +188,8 @@ impl Builder {
 
     /// Adds `entry`, with made-up texts.
     pub fn compose(&mut self, entry: Entry, after_reasoning: bool) {
-        if let Some(format) = self.format {
-            let mut draft = entry.draft(format.layout());
+        if let Some((format, layout)) = self.writer {
+            let mut draft = entry.draft(layout);
             draft.after_reasoning = after_reasoning;
             self.begin_message();
             format.compose(&draft, &mut self.text);
@@ -170,12 +200,16 @@ impl Builder {
 
     pub fn finish(self) -> Result<Conversation, ReadError> {
         let Self {
-            mut entries, text, ..
+            mut entries,
+            text,
+            is_recorded,
+            ..
         } = self;
-        if self.format.is_none() {
+        if self.writer.is_none() {
             return Ok(Conversation {
                 entries,
                 list: None,
+                is_recorded,
             });
         }
         let close = if text.is_empty() { "[]" } else { "]" };
@@ -186,6 +220,7 @@ impl Builder {
         Ok(Conversation {
             entries,
             list: Some(list),
+            is_recorded,
         })
     }
 }

@@ -3,39 +3,67 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use trimcheck_cases::Entry;
 use trimcheck_formats::{CheckOptions, History, check, rules};
-use trimcheck_oracle::{self as oracle, Level, Levels, Origin, TrimTerms, Violation};
+use trimcheck_oracle::rules::*;
+use trimcheck_oracle::{self as oracle, Level, Levels, Rule, TrimTerms, Violation};
 
 use crate::contract::{BudgetUnit, Contract};
 
 /// Gives each violation the level that the contract and the user ask for, and drops the allowed.
 pub fn grade(contract: &Contract, levels: &Levels, violations: &mut Vec<Violation>) {
+    violations.retain(|it| it.level == Level::Error || !contract.policy.contains(&it.rule));
     if contract.strict {
         violations.iter_mut().for_each(|it| it.level = Level::Error);
     }
     levels.apply(violations);
 }
 
-/// A rule counts as broken only if it is also broken on the highest fair reading of the budget.
+/// The rules that say that there was room for something.
+const OF_ROOM: [Rule; 6] = [EMPTIED, REFUSED, SYSTEM_LOST, TASK_LOST, NEWEST_LOST, CRASH];
+
+/// A rule counts as broken only as far as it is also broken on the highest fair reading of the
+/// budget. In the harness's own costs, that is only in doubt where a target adds to a message
+/// before it counts, which can leave it less room.
 pub(crate) fn give_benefit_of_doubt(
     contract: &Contract,
     violations: &mut Vec<Violation>,
     on_highest_reading: impl FnOnce() -> Vec<Violation>,
 ) {
-    let is_vague = matches!(contract.unit, BudgetUnit::Chars | BudgetUnit::Turns);
-    if (is_vague || contract.free_system) && !violations.is_empty() {
-        let confirmed = on_highest_reading();
-        violations.retain(|violation| shares_rule(violation, &confirmed));
+    use BudgetUnit::{Chars, Counter, Tokens, Turns};
+    let is_vague = matches!(contract.unit, Chars | Turns | Counter) || contract.free_system;
+    let may_add = contract.unit == Tokens && contract.format.is_some();
+    let is_in_doubt = |it: &Violation| {
+        is_vague || (may_add && it.level == Level::Error && OF_ROOM.contains(&it.rule))
+    };
+    if !violations.iter().any(is_in_doubt) {
+        return;
     }
+    let confirmed = on_highest_reading();
+    violations.retain_mut(|violation| {
+        let is_same = |it: &&Violation| (it.rule, it.index) == (violation.rule, violation.index);
+        match confirmed.iter().find(is_same) {
+            _ if !is_in_doubt(violation) => true,
+            Some(milder) if milder.level > violation.level => {
+                *violation = milder.clone();
+                true
+            }
+            found => found.is_some(),
+        }
+    });
+}
+
+/// Without a number to keep to, a cutoff can keep neither too few nor too many.
+pub(crate) fn needs_a_wish(contract: &Contract, violation: &Violation) -> bool {
+    !contract.unit.is_measure() && [KEPT_TOO_FEW, NO_PROGRESS].contains(&violation.rule)
 }
 
 /// The provider's rules that a target's output breaks, and its input did not.
 pub(crate) fn provider_faults(
-    contract: &Contract,
     input: &History,
     output: &History,
-    origins: &[Origin],
+    sources: &[Option<usize>],
 ) -> Vec<Violation> {
     // Whether an empty list was the right answer is for the oracle to say.
     if output.is_empty() {
@@ -43,13 +71,50 @@ pub(crate) fn provider_faults(
     }
     let mut faults = output.provider_violations();
     if !faults.is_empty() {
-        let inherited = input.provider_violations();
-        faults.retain(|fault| !shares_rule(fault, &inherited));
+        drop_inherited(&mut faults, input, output, sources);
     }
-    let sources: Vec<_> = origins.iter().map(|origin| origin.source()).collect();
-    faults.extend(output.violations_since(input, &sources));
-    faults.retain(|fault| contract.edits || fault.level == Level::Error);
+    faults.extend(output.violations_since(input, sources));
     faults
+}
+
+/// Leaves out each fault that its own message had in the input, as gravely. A pairing fault can
+/// change its name or its message when its neighbours go, so it is enough that its unit had one.
+fn drop_inherited(
+    faults: &mut Vec<Violation>,
+    input: &History,
+    output: &History,
+    sources: &[Option<usize>],
+) {
+    let old = check(input, None, &CheckOptions::default());
+    let [old_units, new_units] =
+        [input, output].map(|it| oracle::unit_starts(&it.oracle_messages()));
+    let faulty: BTreeSet<usize> = (old.iter().filter(|it| is_about_pairing(it)))
+        .filter_map(|it| Some(old_units[it.index?]))
+        .collect();
+    let was_faulty = |&at: &usize| sources[at].is_some_and(|it| faulty.contains(&old_units[it]));
+    let excused: BTreeSet<usize> = (0..output.len())
+        .filter(was_faulty)
+        .map(|at| new_units[at])
+        .collect();
+
+    let mut inherited: HashMap<_, usize> = HashMap::default();
+    for fault in &old {
+        *inherited
+            .entry((fault.rule, fault.index, fault.level))
+            .or_default() += 1;
+    }
+    faults.retain(|fault| {
+        let source = match fault.index.map(|at| (at, sources[at])) {
+            Some((at, _)) if is_about_pairing(fault) => return !excused.contains(&new_units[at]),
+            Some((_, None)) => return true,
+            place => place.and_then(|(_, source)| source),
+        };
+        let mut uses_up = |level| {
+            let left = inherited.entry((fault.rule, source, level)).or_default();
+            left.checked_sub(1).map(|fewer| *left = fewer).is_some()
+        };
+        !uses_up(fault.level) && !uses_up(Level::Error)
+    });
 }
 
 /// Whether a target may evict on every append while `appended` came in.
@@ -60,10 +125,6 @@ pub(crate) fn may_churn<'e>(
 ) -> bool {
     contract.evicts_by_step
         && appended.map(|it| u128::from(it.cost)).sum::<u128>() >= terms.step.into()
-}
-
-fn shares_rule(violation: &Violation, others: &[Violation]) -> bool {
-    others.iter().any(|other| other.rule == violation.rule)
 }
 
 /// The errors of a request.
@@ -78,31 +139,12 @@ fn is_about_pairing(violation: &Violation) -> bool {
         || [rules::SPLIT_RESULTS, rules::TEXT_BEFORE_RESULT].contains(&violation.rule)
 }
 
-/// The errors of an edited request that are not inherited. A pairing fault can change its name when
-/// its neighbours go, so it is inherited if its unit was already at fault. Any other, if its rule was.
-pub fn new_errors(input: &History, output: &History, origins: &[Option<usize>]) -> Vec<Violation> {
-    let old = errors(input);
-    let [old_units, new_units] = [
-        oracle::unit_starts(&input.oracle_messages()),
-        oracle::unit_starts(&output.oracle_messages()),
-    ];
-    let faulty: BTreeSet<usize> = old
-        .iter()
-        .filter(|it| is_about_pairing(it))
-        .filter_map(|it| Some(old_units[it.index?]))
-        .collect();
-    let was_faulty =
-        |&index: &usize| origins[index].is_some_and(|origin| faulty.contains(&old_units[origin]));
-    let excused: BTreeSet<usize> = (0..output.len())
-        .filter(was_faulty)
-        .map(|index| new_units[index])
-        .collect();
+/// The errors of an edited request that are not inherited.
+pub fn new_errors(input: &History, output: &History, sources: &[Option<usize>]) -> Vec<Violation> {
     let mut new = errors(output);
-    new.retain(|violation| match violation.index {
-        Some(index) if is_about_pairing(violation) => !excused.contains(&new_units[index]),
-        // With nothing but debris in the input, there is nothing to send.
-        _ => violation.rule != rules::NO_MESSAGES && !shares_rule(violation, &old),
-    });
-    new.extend(output.violations_since(input, origins));
+    // With nothing but debris in the input, there is nothing to send.
+    new.retain(|violation| violation.rule != rules::NO_MESSAGES);
+    drop_inherited(&mut new, input, output, sources);
+    new.extend(output.violations_since(input, sources));
     new
 }

@@ -1,15 +1,15 @@
-//! Tells which message of the input each message of an output is.
+//! Tells which message of the input each message of an output is: by what the target's shim knows
+//! of identity, then by marker, and then by content and position. The last is only a guess.
 
-use std::collections::HashMap;
 use std::mem::take;
 
-use serde_json::Value;
+use foldhash::HashMap;
 use trimcheck_cases::{CallId, Entry};
+use trimcheck_formats::{Gist, History};
+use trimcheck_json::Json;
 use trimcheck_oracle::{Message, Origin, Role};
 
-use crate::conversation::{Conversation, List};
-
-type Shapes<'a> = &'a [Message<CallId>];
+use crate::conversation::Conversation;
 
 /// For entries that a Rust function returned.
 pub(crate) fn by_marker(input: &[Entry], output: &[Entry]) -> Vec<Origin> {
@@ -26,285 +26,402 @@ pub(crate) fn by_marker(input: &[Entry], output: &[Entry]) -> Vec<Origin> {
     output.iter().map(origin).collect()
 }
 
-/// A conversation, and its messages as they were read.
-type Side<'a> = (&'a Conversation, Shapes<'a>);
+/// An input or an output, and its messages as they were read.
+#[derive(Clone, Copy)]
+pub(crate) struct Side<'a, 't> {
+    pub conversation: &'a Conversation,
+    /// Only in a format.
+    pub history: Option<&'a History<'t>>,
+    pub shapes: &'a [Message<CallId>],
+}
+
+impl<'a, 't> Side<'a, 't> {
+    pub fn new(
+        conversation: &'a Conversation,
+        history: &'a Option<History<'t>>,
+        shapes: &'a [Message<CallId>],
+    ) -> Self {
+        let history = history.as_ref();
+        Self {
+            conversation,
+            history,
+            shapes,
+        }
+    }
+
+    pub fn json(self, at: usize) -> Option<Json<'a>> {
+        self.conversation.list.as_ref()?.message(at)
+    }
+
+    /// How much a message says, in a measure that holds only between the two sides of one call.
+    pub fn bulk(self, at: usize) -> u64 {
+        match self.history {
+            Some(history) => history.content_chars(at) as u64,
+            None if self.conversation.entries[at].traits.empty => 0,
+            None => self.conversation.entries[at].cost.saturating_add(1),
+        }
+    }
+
+    pub fn is_empty(self, at: usize) -> bool {
+        self.shapes[at].calls.is_empty() && self.bulk(at) == 0
+    }
+
+    pub fn empties(self) -> Vec<usize> {
+        (0..self.shapes.len())
+            .filter(|&at| self.is_empty(at))
+            .collect()
+    }
+
+    fn gist(self, at: usize) -> Option<Gist> {
+        self.history.map(|history| history.gist(at))
+    }
+
+    fn markers(self) -> Vec<Option<Marker>> {
+        self.conversation.messages().map(marker_in).collect()
+    }
+}
 
 /// What is known of where an output's messages came from.
 pub(crate) enum Identity {
     Origins(Vec<Origin>),
-    /// For each, its index in the input, or `None` for a new one. It may have been edited.
+    /// For as many as are known, the index in the input. They may have been edited.
     Sources(Vec<Option<usize>>),
-    Unknown,
 }
 
 impl Identity {
-    pub fn origins(self, input: Side, output: Side, summarizes: bool) -> Vec<Origin> {
-        let origin =
-            |at, source| match output.0.json(at).map(value) == input.0.json(source).map(value) {
-                true => Origin::Same(source),
-                false => Origin::Edited(source),
-            };
-        match self {
-            Self::Origins(origins) => origins,
-            Self::Sources(sources) => (0..output.1.len())
-                .map(|at| sources.get(at).copied().flatten().map(|it| origin(at, it)))
-                .map(|origin| origin.unwrap_or(Origin::New))
-                .collect(),
-            Self::Unknown => by_content(input, output, summarizes),
+    /// Each message's origin, and whether that is a guess.
+    pub fn origins(self, input: Side, output: Side, summarizes: bool) -> (Vec<Origin>, Vec<bool>) {
+        let (mut sources, mut guessed) = match self {
+            Self::Origins(origins) => return (origins, vec![false; output.shapes.len()]),
+            Self::Sources(sources) => (sources, vec![false; output.shapes.len()]),
+        };
+        sources.resize(guessed.len(), None);
+        if sources.contains(&None) {
+            Matching::new(input, output, &mut sources, &mut guessed).run(summarizes);
         }
+        let origin = |(at, source): (usize, Option<usize>)| {
+            let is_same = |source| {
+                output.conversation.json(at) == input.conversation.json(source)
+                    || output.gist(at) == input.gist(source)
+            };
+            match source {
+                Some(source) if is_same(source) => Origin::Same(source),
+                Some(source) => Origin::Edited(source),
+                None => Origin::New,
+            }
+        };
+        (
+            sources.into_iter().enumerate().map(origin).collect(),
+            guessed,
+        )
     }
 }
 
 /// The outlines of messages that came as JSON: what was read, and what they inherit from `input`.
 pub(crate) fn outlines(
-    input: &Conversation,
-    list: &List,
-    (shapes, origins): (Shapes, &[Origin]),
+    input: Side,
+    output: Side,
+    origins: &[Origin],
     mut expects_summary: bool,
 ) -> Vec<Entry> {
-    let counts = |shape: &Message<CallId>| (shape.calls.len(), shape.results.len());
     let outline = |(at, shape): (usize, &Message<CallId>)| {
-        let source = origins[at].source().map(|at| input.entries[at].clone());
-        let mut entry = source.unwrap_or_else(|| Entry::new(shape.clone()));
-        entry.cost = list.cost(at);
+        let cost = output
+            .conversation
+            .list
+            .as_ref()
+            .map_or(1, |list| list.cost(at));
+        let Some(source) = origins[at].source() else {
+            let mut entry = Entry::new(shape.clone());
+            entry.cost = cost;
+            if counts(shape) == (0, 0) && take(&mut expects_summary) {
+                entry.shape.role = Role::Summary;
+            }
+            return entry;
+        };
+        let mut entry = input.conversation.entries[source].clone();
+        // Metadata and longer ids are nothing that the target is expected to count.
+        let has_grown = cost > entry.cost && output.bulk(at) > input.bulk(source);
+        entry.cost = if has_grown {
+            cost
+        } else {
+            cost.min(entry.cost)
+        };
         // Over many turns, a real id must keep the name that it has in the whole transcript.
         if counts(shape) != counts(&entry.shape) {
             entry.shape = shape.clone();
         }
-        if origins[at] == Origin::New && counts(shape) == (0, 0) && take(&mut expects_summary) {
-            entry.shape.role = Role::Summary;
-        }
         entry
     };
-    shapes.iter().enumerate().map(outline).collect()
+    output.shapes.iter().enumerate().map(outline).collect()
 }
 
-/// Half a surrogate pair is JSON that has no `Value`. It then equals only its own spelling.
-fn value(json: &str) -> Result<Value, &str> {
-    serde_json::from_str(json).map_err(|_| json)
+fn counts(shape: &Message<CallId>) -> (usize, usize) {
+    (shape.calls.len(), shape.results.len())
 }
 
-/// By equal values first, then by marker, and then by call ids. Where that leaves a choice, it is
-/// made in the target's favour.
-fn by_content(input: Side, output: Side, summarizes: bool) -> Vec<Origin> {
-    let mut places: HashMap<_, Vec<usize>> = HashMap::new();
-    for (at, json) in input.0.messages().enumerate() {
-        places.entry(value(json)).or_default().push(at);
-    }
-    let equals = |json| places.get(&value(json)).map_or(&[][..], Vec::as_slice);
-    let input_markers: Vec<_> = input.0.messages().map(marker_in).collect();
-    let mut matching = Matching {
-        input: input.1,
-        output: output.1,
-        equals: output.0.messages().map(equals).collect(),
-        marked: input_markers
-            .iter()
-            .enumerate()
-            .filter_map(|(at, marker)| Some((marker.as_ref()?.0, at)))
-            .collect(),
-        input_markers,
-        output_markers: output.0.messages().map(marker_in).collect(),
-        origins: vec![Origin::New; output.1.len()],
-        claimed: vec![false; input.1.len()],
-    };
-    // Results go last, since they are known by their calls.
-    matching.others(summarizes);
-    matching.results();
-    matching.origins
+/// The first `[m7]` of a message.
+#[derive(Clone, Copy)]
+struct Marker {
+    number: u32,
+    /// A string begins with it, so it is more likely the message's own than a quotation.
+    leads: bool,
 }
 
-/// The first `[m7]`, and whether a string begins with it.
-fn marker_in(json: &str) -> Option<(u32, bool)> {
+fn marker_in(json: &str) -> Option<Marker> {
     json.match_indices("[m").find_map(|(at, _)| {
         let (digits, _) =
             json[at + 2..].split_once(|character: char| !character.is_ascii_digit())?;
         let closed = json[at + 2 + digits.len()..].starts_with(']');
-        Some((
-            digits.parse().ok().filter(|_| closed)?,
-            json[..at].ends_with('"'),
-        ))
+        Some(Marker {
+            number: digits.parse().ok().filter(|_| closed)?,
+            leads: json[..at].ends_with('"'),
+        })
     })
 }
 
-/// The message that holds the call of this message's first result.
-fn call_of(shapes: Shapes, at: usize) -> Option<usize> {
-    let id = shapes[at].results.first()?;
-    shapes[..at]
-        .iter()
-        .rposition(|message| message.calls.contains(id))
-}
-
-struct Matching<'a> {
-    input: Shapes<'a>,
-    output: Shapes<'a>,
-    /// For each message of the output, those of the input that equal it.
-    equals: Vec<&'a [usize]>,
+struct Matching<'a, 't, 'u> {
+    input: Side<'a, 't>,
+    output: Side<'a, 'u>,
+    /// The messages of the input, grouped by their gist. The first group is empty.
+    groups: Vec<Vec<usize>>,
+    /// For each message of the output, the group that equals it.
+    group_of: Vec<usize>,
     /// Where in the input each marker is.
     marked: HashMap<u32, usize>,
-    input_markers: Vec<Option<(u32, bool)>>,
-    output_markers: Vec<Option<(u32, bool)>>,
-    origins: Vec<Origin>,
-    claimed: Vec<bool>,
+    input_markers: Vec<Option<Marker>>,
+    output_markers: Vec<Option<Marker>>,
+    sources: &'a mut [Option<usize>],
+    guessed: &'a mut [bool],
+    /// For each message of the input, the one of the output that it became.
+    heirs: Vec<Option<usize>>,
 }
 
-impl Matching<'_> {
-    fn others(&mut self, summarizes: bool) {
-        let others = self.unknown(false);
-        // The source of the nearest marked message before each, which an unmarked one must follow.
-        let mut after = vec![None; self.output.len()];
-        let mut latest = None;
-        for &at in &others {
-            after[at] = latest;
-            if let Some(&source) = self.equals[at].first().filter(|_| self.is_unique(at)) {
-                self.claim(at, source);
-                latest = Some(source);
-            }
+impl<'a, 't, 'u> Matching<'a, 't, 'u> {
+    fn new(
+        input: Side<'a, 't>,
+        output: Side<'a, 'u>,
+        sources: &'a mut [Option<usize>],
+        guessed: &'a mut [bool],
+    ) -> Self {
+        let (mut groups, mut by_gist) = (vec![Vec::new()], HashMap::default());
+        for at in 0..input.shapes.len() {
+            let group = *by_gist.entry(input.gist(at)).or_insert(groups.len());
+            groups.resize(groups.len().max(group + 1), Vec::new());
+            groups[group].push(at);
         }
-        // From the end, each taking the latest that it can, equal messages keep their order.
-        let mut before = usize::MAX;
-        for &at in others.iter().rev() {
-            let earlier =
-                self.equals[at][..self.equals[at].partition_point(|&it| it < before)].last();
-            if let Some(&source) =
-                earlier.filter(|&&it| Some(it) > after[at] && self.origins[at] == Origin::New)
-            {
-                self.claim(at, source);
-            }
-            before = self.origins[at].source().unwrap_or(before);
-        }
-        let summary = summarizes.then(|| self.likeliest_summary()).flatten();
-        for at in self
-            .unknown(false)
-            .into_iter()
-            .rev()
-            .filter(|&at| Some(at) != summary)
-        {
-            let source = self
-                .any_equal(at)
-                .or_else(|| self.by_marker(at))
-                .or_else(|| self.by_place(at));
-            source.into_iter().for_each(|source| self.claim(at, source));
-        }
-    }
-
-    fn results(&mut self) {
-        for at in self.unknown(true) {
-            let own = || {
-                self.own_results(at)
-                    .find(|source| self.equals[at].binary_search(source).is_ok())
-            };
-            let unique = || {
-                self.equals[at]
-                    .first()
-                    .copied()
-                    .filter(|_| self.is_unique(at))
-            };
-            let source = unique().or_else(own).or_else(|| self.by_marker(at));
-            source.into_iter().for_each(|source| self.claim(at, source));
-        }
-        // A result that was cleared may equal another that was, and is still its own call's.
-        for at in self.unknown(true) {
-            let source = self.own_results(at).next();
-            source.into_iter().for_each(|source| self.claim(at, source));
-        }
-        for at in self.unknown(true).into_iter().rev() {
-            let source = self.by_place(at).or_else(|| self.any_equal(at));
-            source.into_iter().for_each(|source| self.claim(at, source));
-        }
-    }
-
-    /// The messages of the output, with results or without, that have no origin yet.
-    fn unknown(&self, with_results: bool) -> Vec<usize> {
-        let is_unknown = |&at: &usize| {
-            self.origins[at] == Origin::New && self.output[at].results.is_empty() != with_results
+        let group_of = |at: usize| match sources[at] {
+            Some(_) => 0,
+            None => by_gist.get(&output.gist(at)).copied().unwrap_or(0),
         };
-        (0..self.output.len()).filter(is_unknown).collect()
+        let (input_markers, mut heirs) = (input.markers(), vec![None; input.shapes.len()]);
+        for (at, source) in sources.iter().enumerate() {
+            source.iter().for_each(|&source| heirs[source] = Some(at));
+        }
+        Self {
+            input,
+            output,
+            group_of: (0..sources.len()).map(group_of).collect(),
+            groups,
+            marked: (input_markers.iter().enumerate())
+                .filter_map(|(at, marker)| Some((marker.filter(|it| it.leads)?.number, at)))
+                .collect(),
+            input_markers,
+            output_markers: output.markers(),
+            sources,
+            guessed,
+            heirs,
+        }
     }
 
-    /// Whether the message has a marker of its own, so that no other can equal it by chance.
-    fn is_unique(&self, at: usize) -> bool {
-        self.output_markers[at].is_some_and(|(_, leads)| leads)
+    fn run(&mut self, summarizes: bool) {
+        self.pass(|it, at| match it.equals(at) {
+            &[source] if it.is_marked(at) => Some((source, false)),
+            _ => None,
+        });
+        let mut summary = summarizes.then(|| self.likeliest_summary()).flatten();
+        self.pass(|it, at| it.by_marker(at).filter(|_| Some(at) != summary));
+
+        // Results go last, since they are known by their calls.
+        let is_result = |it: &Self, at: usize| !it.output.shapes[at].results.is_empty();
+        self.pass(|it, at| it.equal_in_place(at).filter(|_| !is_result(it, at)));
+        let is_text = |&at: &usize| self.sources[at].is_none() && self.is_text(at);
+        summary = summary.or_else(|| (0..self.sources.len()).find(is_text).filter(|_| summarizes));
+        self.pass(|it, at| {
+            let is_open = Some(at) != summary && !is_result(it, at);
+            is_open.then(|| it.sole_equal(at).or_else(|| it.by_place(at)))?
+        });
+        // A result that was cleared may equal another that was, and is still its own call's.
+        self.pass(|it, at| {
+            let equal = it
+                .own_results(at)
+                .filter(|source| it.equals(at).contains(source));
+            Some((equal.last().or_else(|| it.own_results(at).last())?, true))
+        });
+        self.pass(|it, at| {
+            let found = || it.equal_in_place(at).or_else(|| it.by_place(at));
+            is_result(it, at).then(|| {
+                found()
+                    .or_else(|| it.sole_equal(at))
+                    .or_else(|| it.by_result_id(at))
+            })?
+        });
     }
 
-    /// A free one if there is one. Otherwise the message is a second copy.
-    fn any_equal(&self, at: usize) -> Option<usize> {
-        let free = self.equals[at]
+    /// Gives a source, and whether it is a guess, to each message that has none yet. From the end,
+    /// each taking the latest that it can, equal messages keep their order.
+    fn pass(&mut self, find: impl Fn(&Self, usize) -> Option<(usize, bool)>) {
+        for at in (0..self.sources.len()).rev() {
+            if self.sources[at].is_none()
+                && let Some((source, is_guess)) = find(self, at)
+            {
+                (self.sources[at], self.guessed[at]) = (Some(source), is_guess);
+                self.heirs[source] = Some(at);
+            }
+        }
+    }
+
+    fn equals(&self, at: usize) -> &[usize] {
+        &self.groups[self.group_of[at]]
+    }
+
+    fn is_marked(&self, at: usize) -> bool {
+        self.output_markers[at].is_some_and(|it| it.leads)
+    }
+
+    fn is_text(&self, at: usize) -> bool {
+        counts(&self.output.shapes[at]) == (0, 0) && !self.output.is_empty(at)
+    }
+
+    /// Among generated messages, one without a marker is the target's own work, and may equal
+    /// another by chance. So may empty ones anywhere.
+    fn sole_equal(&self, at: usize) -> Option<(usize, bool)> {
+        let is_telling = self.marked.is_empty() && !self.output.is_empty(at);
+        match self.equals(at) {
+            &[source] if is_telling => Some((source, false)),
+            equals => (equals
+                .iter()
+                .rfind(|&&it| self.heirs[it].is_none() && is_telling))
+            .map(|&source| (source, true)),
+        }
+    }
+
+    fn equal_in_place(&self, at: usize) -> Option<(usize, bool)> {
+        let (equals, gap) = (self.equals(at), self.gap(at));
+        let earlier = equals[..equals.partition_point(|&it| it < gap.end)]
             .iter()
-            .rfind(|&&source| !self.claimed[source]);
-        free.or(self.equals[at].last()).copied()
+            .rev();
+        // An empty message may be any other, emptied. It must leave room for those before it.
+        let before = match self.output.is_empty(at) {
+            true => self.unknown_run(at, gap.len()) - 1,
+            false => 0,
+        };
+        let mut within = earlier.take_while(|&&it| it >= gap.start + before);
+        let &source = within.find(|&&it| self.heirs[it].is_none())?;
+        Some((source, self.sole_equal(at) != Some((source, false))))
     }
 
-    fn by_marker(&self, at: usize) -> Option<usize> {
-        let source = *self.marked.get(&self.output_markers[at]?.0)?;
-        let same_kind = self.input[source].results.is_empty() == self.output[at].results.is_empty();
-        (same_kind && !self.claimed[source]).then_some(source)
+    fn by_marker(&self, at: usize) -> Option<(usize, bool)> {
+        let marker = self.output_markers[at]?;
+        let source = *self.marked.get(&marker.number)?;
+        let (old, new) = (&self.input.shapes[source], &self.output.shapes[at]);
+        let is_like = match marker.leads {
+            true => old.results.is_empty() == new.results.is_empty(),
+            false => old.role == new.role,
+        };
+        // Two pieces of one message share its marker. Two copies share everything.
+        let is_copy = |heir| marker.leads && self.output.gist(heir) == self.output.gist(at);
+        (is_like && self.heirs[source].is_none_or(is_copy)).then_some((source, !marker.leads))
     }
 
     /// The latest like message of the input between its neighbours.
-    fn by_place(&self, at: usize) -> Option<usize> {
-        let new = &self.output[at];
-        self.gap(at).rfind(|&source| {
-            let old = &self.input[source];
-            let shares_id = old.calls.iter().any(|id| new.calls.contains(id))
-                || old.results.iter().any(|id| new.results.contains(id));
-            let is_unmarked_text = self.input_markers[source].is_none()
-                && new.calls.is_empty()
-                && new.results.is_empty();
-            !self.claimed[source] && old.role == new.role && (shares_id || is_unmarked_text)
-        })
+    fn by_place(&self, at: usize) -> Option<(usize, bool)> {
+        let (new, gap) = (&self.output.shapes[at], self.gap(at));
+        let is_one_for_one = self.unknown_run(at, gap.len()) == gap.len();
+        let is_free = |&source: &usize| {
+            self.heirs[source].is_none() && self.input.shapes[source].role == new.role
+        };
+        let shares_id = |&source: &usize| {
+            let old = &self.input.shapes[source];
+            old.calls.iter().any(|id| new.calls.contains(id))
+                || old.results.iter().any(|id| new.results.contains(id))
+        };
+        // Otherwise a text that lacks the other's marker is more likely a new one.
+        let is_like = |&source: &usize| {
+            counts(&self.input.shapes[source]) == counts(new)
+                && (is_one_for_one || !self.is_text(at) || self.input_markers[source].is_none())
+        };
+        let free = || gap.clone().rev().filter(is_free);
+        Some((
+            free().find(shares_id).or_else(|| free().find(is_like))?,
+            true,
+        ))
+    }
+
+    fn by_result_id(&self, at: usize) -> Option<(usize, bool)> {
+        let id = self.output.shapes[at].results.first()?;
+        let has_it =
+            |&it: &usize| self.heirs[it].is_none() && self.input.shapes[it].results.contains(id);
+        Some(((0..self.heirs.len()).rfind(has_it)?, true))
     }
 
     /// The free results that this result's call had in the input.
     fn own_results(&self, at: usize) -> impl Iterator<Item = usize> {
-        let id = self.output[at].results.first();
-        let after_call = self
-            .source_of_call(at)
-            .map_or(0..0, |call| call + 1..self.input.len());
-        (after_call
-            .take_while(move |&source| id.is_some_and(|id| !self.input[source].calls.contains(id))))
-        .filter(move |&source| {
-            !self.claimed[source] && id.is_some_and(|id| self.input[source].results.contains(id))
+        let (input, output) = (self.input.shapes, self.output.shapes);
+        let call = output[at].results.first().and_then(|id| {
+            let caller = output[..at].iter().rposition(|it| it.calls.contains(id))?;
+            let (source, calls) = (self.sources[caller]?, &output[caller].calls);
+            let renamed = || {
+                input[source]
+                    .calls
+                    .get(calls.iter().position(|it| it == id)?)
+            };
+            Some((
+                source,
+                input[source]
+                    .calls
+                    .iter()
+                    .find(|it| *it == id)
+                    .or_else(renamed)?,
+            ))
+        });
+        call.into_iter().flat_map(move |(source, id)| {
+            (source + 1..input.len())
+                .take_while(move |&later| !input[later].calls.contains(id))
+                .filter(move |&later| {
+                    self.heirs[later].is_none() && input[later].results.contains(id)
+                })
         })
     }
 
     /// A summary may quote what it replaces, markers and all, so it is set aside first.
     fn likeliest_summary(&self) -> Option<usize> {
         let is_edited_prompt = |at| {
-            self.is_unique(at)
-                && self
-                    .by_marker(at)
-                    .is_some_and(|it| self.input[it].role == Role::System)
+            let source = self.by_marker(at).filter(|_| self.is_marked(at));
+            source.is_some_and(|(it, _)| self.input.shapes[it].role == Role::System)
         };
-        let mut texts = self.unknown(false);
-        texts.retain(|&at| self.output[at].calls.is_empty() && !is_edited_prompt(at));
-        let first = texts
-            .first()
-            .copied()
-            .filter(|_| self.output.len() < self.input.len());
-        texts.into_iter().find(|&at| !self.is_unique(at)).or(first)
+        let is_open =
+            |&at: &usize| self.sources[at].is_none() && self.is_text(at) && !is_edited_prompt(at);
+        let mut texts = (0..self.sources.len()).filter(is_open);
+        let is_shorter = self.sources.len() < self.input.shapes.len();
+        match texts.clone().all(|at| self.is_marked(at)) {
+            true => texts.next().filter(|_| is_shorter),
+            false => texts.find(|&at| !self.is_marked(at) && self.equals(at).is_empty()),
+        }
     }
 
-    fn source_of_call(&self, at: usize) -> Option<usize> {
-        self.origins[call_of(self.output, at)?].source()
+    /// How many messages in a row have no source, up to this one. Counting ends past `most`.
+    fn unknown_run(&self, at: usize, most: usize) -> usize {
+        let run = self.sources[..=at]
+            .iter()
+            .rev()
+            .take_while(|it| it.is_none());
+        run.take(most + 1).count()
     }
 
     /// The part of the input between the nearest known neighbours of an output message.
     fn gap(&self, at: usize) -> std::ops::Range<usize> {
-        let after = self.origins[..at]
-            .iter()
-            .rev()
-            .find_map(|origin| origin.source());
-        let before = self.origins[at..].iter().find_map(|origin| origin.source());
-        after.map_or(0, |after| after + 1)..before.unwrap_or(self.input.len())
-    }
-
-    fn claim(&mut self, at: usize, source: usize) {
-        let is_equal = self.equals[at].binary_search(&source).is_ok();
-        self.origins[at] = if is_equal {
-            Origin::Same(source)
-        } else {
-            Origin::Edited(source)
-        };
-        self.claimed[source] = true;
+        let after = self.sources[..at].iter().rev().flatten().next();
+        let before = self.sources[at..].iter().flatten().next();
+        after.map_or(0, |after| after + 1)..before.copied().unwrap_or(self.input.shapes.len())
     }
 }

@@ -1,7 +1,7 @@
 //! Short names for call ids, as reports show them.
 
 use foldhash::{HashMap, HashSet};
-use trimcheck_cases::CallId;
+use trimcheck_cases::{CallId, Entry};
 use trimcheck_formats::{History, Id};
 use trimcheck_oracle::Message;
 
@@ -15,6 +15,25 @@ pub(crate) struct Names<'t> {
 }
 
 impl<'t> Names<'t> {
+    /// Each id of `history` under the name that its outline has for it, so that a report, a saved
+    /// case and every step of an agent agree.
+    pub fn outlined(history: &History<'t>, entries: &[Entry]) -> Self {
+        let mut names = Self::default();
+        for (read, Entry { shape, .. }) in history.oracle_messages().iter().zip(entries) {
+            // A format may leave some out, such as a call that was approved and has no result yet.
+            let lists = [(&read.calls, &shape.calls), (&read.results, &shape.results)];
+            let whole = lists
+                .into_iter()
+                .filter(|(ids, names)| ids.len() == names.len());
+            for (&id, &name) in whole.flat_map(|(ids, names)| ids.iter().zip(names)) {
+                if !names.given.contains_key(id) && names.taken.insert(name) {
+                    names.given.insert(id.clone(), name);
+                }
+            }
+        }
+        names
+    }
+
     /// Says what the names stand for that were given out since `earlier`.
     pub fn legend(&self, earlier: &Self) -> String {
         let new = self.given.iter().filter(|(id, name)| {

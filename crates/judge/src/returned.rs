@@ -1,11 +1,11 @@
 //! Each kind of answer, as the history that it stands for.
 
 use trimcheck_cases::Entry;
-use trimcheck_formats::{Document, Format, ReadError};
+use trimcheck_formats::{Document, ReadError};
 use trimcheck_oracle::{Message, Origin, Role, Terms};
 
 use crate::answer::Breakdown::{self, Malformed};
-use crate::conversation::{Builder, Conversation, List};
+use crate::conversation::{Builder, Conversation, List, Writer, after_reasoning};
 use crate::identify::{self, Identity};
 
 /// The message of the violation when a trim is answered as if it were a cutoff.
@@ -18,7 +18,7 @@ pub(crate) type Returned = Result<(Conversation, Identity), Breakdown>;
 #[derive(Clone, Copy)]
 pub(crate) struct Given<'a> {
     pub input: &'a Conversation,
-    pub format: Option<Format>,
+    pub writer: Option<Writer>,
 }
 
 impl Given<'_> {
@@ -47,7 +47,7 @@ impl Given<'_> {
         if matches!(terms, Terms::Trim(_)) {
             return Err(Malformed(INDEX_FOR_TRIM.into()));
         } else if index > len {
-            let why = format!("the cutoff is {index}, in a history of {len} messages");
+            let why = format!("the cutoff is {index}, and the history ends at {len}");
             return Err(Malformed(why));
         }
         let prompt = entries.take_while(|it| it.role() == Role::System).count();
@@ -61,37 +61,49 @@ impl Given<'_> {
     }
 
     /// Messages as JSON. They have no outlines until they are read and traced.
-    pub fn written(self, messages: &[String], sources: Option<Vec<Option<usize>>>) -> Returned {
-        if self.format.is_none() {
+    pub fn written(self, messages: &[String], sources: Vec<Option<usize>>) -> Returned {
+        if self.writer.is_none() {
             let why = "the target answered in JSON, but its contract names no format";
             return Err(Malformed(why.into()));
         }
-        self.holds(sources.iter().flatten().flatten())?;
+        self.holds(sources.iter().flatten())?;
         let document = Document::from_messages(messages).map_err(|it| self.unreadable(it))?;
-        let (entries, list) = (Vec::new(), Some(List::new(document)));
-        let identity = sources.map_or(Identity::Unknown, Identity::Sources);
-        Ok((Conversation { entries, list }, identity))
+        let output = Conversation {
+            entries: Vec::new(),
+            list: Some(List::new(document)),
+            is_recorded: true,
+        };
+        Ok((output, Identity::Sources(sources)))
     }
 
     pub fn unreadable(self, error: ReadError) -> Breakdown {
-        let (format, cause) = (self.format.unwrap_or_default(), error.cause);
+        let (format, cause) = (self.writer.map(|it| it.0).unwrap_or_default(), error.cause);
         Malformed(format!("the output is not in the format {format}: {cause}"))
     }
 
     fn holds<'i>(self, mut indices: impl Iterator<Item = &'i usize>) -> Result<(), Breakdown> {
         let len = self.input.entries.len();
-        let why = |at| format!("the target keeps index {at}, in a history of {len} messages");
+        let why = |at| format!("the target keeps index {at}, and the history ends at {len}");
         let outside = indices.find(|&&at| at >= len);
         outside.map_or(Ok(()), |at| Err(Malformed(why(at))))
     }
 
-    /// A message of the input keeps its JSON, and a new one is given some.
+    /// A message of the input keeps its JSON, and a new or edited outline is given some. A real
+    /// message cannot be written from its outline, so it stays as it is.
     fn with_json(self, entries: Vec<Entry>, origins: Vec<Origin>) -> Returned {
-        let mut builder = Builder::new(self.format);
-        for (entry, origin) in entries.into_iter().zip(&origins) {
-            match origin.source() {
-                Some(at) => builder.copy(entry, self.input, at),
-                None => builder.compose(entry, false),
+        let (mut builder, given) = (Builder::new(self.writer), &self.input.entries);
+        let reasoned = std::cell::LazyCell::new(|| after_reasoning(given).collect::<Vec<_>>());
+        for (mut entry, &origin) in entries.into_iter().zip(&origins) {
+            match origin {
+                Origin::Edited(at) if !self.input.is_recorded => {
+                    builder.compose(entry, reasoned[at])
+                }
+                Origin::Same(at) | Origin::Edited(at) => builder.copy(entry, self.input, at),
+                Origin::New => {
+                    entry.traits.provider_ids = given.iter().any(|it| it.traits.provider_ids);
+                    entry.traits.many_tools = given.iter().any(|it| it.traits.many_tools);
+                    builder.compose(entry, false);
+                }
             }
         }
         let left = builder.finish().map_err(|error| self.unreadable(error))?;

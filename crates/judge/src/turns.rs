@@ -5,17 +5,19 @@ use std::ops::Range;
 
 use trimcheck_cases::{CallId, Entry, total_cost};
 use trimcheck_formats::ReadError;
-use trimcheck_oracle::rules::{NEWEST_LOST, ORPHAN_RESULT};
+use trimcheck_oracle::rules::{EMPTIED, NEWEST_LOST, ORPHAN_RESULT, SYSTEM_LOST};
 use trimcheck_oracle::{Origin, Role, Terms, Violation};
 
 use crate::conversation::{Builder, Conversation};
+use crate::growth::Growth;
 use crate::scale::Scale;
-use crate::verdict::{Verdict, Witness};
+use crate::verdict::Verdict;
+use crate::witness::Witness;
 use crate::{excuses, rules};
 
 /// This many evictions in a row are `cache-churn`.
 const CHURN: usize = 6;
-/// This many summaries are `summaries-pile-up`.
+/// This many summaries side by side are a warning of `summaries-pile-up`.
 const PILE: usize = 4;
 
 /// An agent that works through a script.
@@ -32,10 +34,13 @@ pub struct Agent<'a> {
     next_marker: u32,
     /// Open calls that the target dropped, and whether it had the room to keep them.
     lost_calls: Vec<(CallId, bool)>,
+    /// The markers of results that the latest step appended, and whose calls there was no room for.
+    strays: Vec<(u32, CallId)>,
     /// What the latest step appended.
     appended: &'a [Entry],
     /// The same for each of the latest steps, all of which caused an eviction.
     streak: Vec<&'a [Entry]>,
+    growth: Growth,
     /// The cost of all requests but the first.
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
@@ -51,11 +56,17 @@ impl LateResult<'_> {
         let (Self(result, id), output) = (self, last.output.as_mut()?);
         output.messages.push(result.shape.clone());
         output.origins.push(Origin::New);
-        let sentence = format!(
-            "the result for {id} arrives after the target dropped its call, which was still open"
-        );
-        Some(ORPHAN_RESULT.at(output.messages.len() - 1, sentence))
+        output.guessed.push(false);
+        last.late_result = Some(output.messages.len() - 1);
+        Some(late_orphan(output.messages.len() - 1, *id))
     }
+}
+
+fn late_orphan(at: usize, id: CallId) -> Violation {
+    let sentence = format!(
+        "the result for {id} arrives after the target dropped its call, which was still open"
+    );
+    ORPHAN_RESULT.at(at, sentence)
 }
 
 impl<'a> Agent<'a> {
@@ -71,8 +82,10 @@ impl<'a> Agent<'a> {
             first_own_marker: next_marker,
             next_marker,
             lost_calls: Vec::new(),
+            strays: Vec::new(),
             appended: &[],
             streak: Vec::new(),
+            growth: Growth::default(),
             sent: 0,
             unchanged: 0,
         }
@@ -97,8 +110,8 @@ impl<'a> Agent<'a> {
             let (calls, results) = (&entry.shape.calls, &entry.shape.results);
             self.lost_calls.retain(|(id, _)| !calls.contains(id));
             match self.lost_calls.iter().find(|(id, _)| results.contains(id)) {
-                // With no room for the call, an agent would give up on it.
-                Some((_, false)) => continue,
+                // It had to drop the call, so it gets the chance to drop the result as well.
+                Some(&(id, false)) => self.strays.push((entry.marker, id)),
                 Some(&(id, true)) => {
                     late = Some(LateResult(entry, id));
                     break;
@@ -118,7 +131,7 @@ impl<'a> Agent<'a> {
             }
             history.push((entry, script, at));
         }
-        let mut builder = Builder::new(self.scale.contract.format);
+        let mut builder = Builder::new(self.scale.contract.writer());
         for (entry, source, at) in history {
             builder.copy(entry.clone(), source, at);
         }
@@ -142,12 +155,41 @@ impl<'a> Agent<'a> {
             }
         }
         let violations = &mut verdict.violations;
+        violations.retain(|it| it.rule != SYSTEM_LOST || self.is_prompt(&input, it.input_index));
+        violations.extend(self.kept_stray());
         self.measure_prefix(origins);
-        let had_room = violations.iter().any(|it| it.rule == NEWEST_LOST);
+        let had_room = violations
+            .iter()
+            .any(|it| [NEWEST_LOST, EMPTIED].contains(&it.rule));
         self.note_lost_calls(&input.entries, &gone, had_room);
+        self.growth.note(&self.history, origins);
         violations.extend(self.pile());
         violations.extend(self.compaction_loop(&input, origins, &gone));
         violations.extend(self.churn(gone.contains(&true)));
+    }
+
+    /// The rule that the run as a whole breaks, once its last step is taken.
+    pub fn finish(&self) -> Option<Violation> {
+        self.growth
+            .violation(self.scale.contract, self.scale.conversation)
+    }
+
+    /// A later system message, or one of the target's own, may have come to stand first.
+    fn is_prompt(&self, input: &Conversation, at: Option<usize>) -> bool {
+        let script = self.scale.conversation.entries.iter();
+        let mut prompt = script.take_while(|it| it.role() == Role::System);
+        at.is_some_and(|at| prompt.any(|it| it.marker == input.entries[at].marker))
+    }
+
+    /// The oracle excuses an orphan that came with the input. This one is the target's own doing.
+    fn kept_stray(&mut self) -> Option<Violation> {
+        let kept = &self.history.entries;
+        std::mem::take(&mut self.strays)
+            .into_iter()
+            .find_map(|(marker, id)| {
+                let is_it = |it: &Entry| it.marker == marker && !it.shape.results.is_empty();
+                Some(late_orphan(kept.iter().position(is_it)?, id))
+            })
     }
 
     fn note_lost_calls(&mut self, input: &[Entry], gone: &[bool], had_room: bool) {
@@ -175,8 +217,9 @@ impl<'a> Agent<'a> {
     }
 
     fn pile(&self) -> Option<Violation> {
-        let sentence = "the history keeps each earlier summary, and so only grows";
-        Some(rules::SUMMARIES_PILE_UP.at(self.summaries().nth(PILE - 1)?, sentence))
+        let sentence = format!("the history holds {PILE} summaries side by side");
+        let last = self.summaries().nth(PILE - 1)?;
+        Some(rules::SUMMARIES_PILE_UP.at(last, sentence).as_warning())
     }
 
     fn compaction_loop(
@@ -188,8 +231,13 @@ impl<'a> Agent<'a> {
         let at = self.summaries().find(|&at| origins[at] == Origin::New)?;
         let is_in_vain = |(entry, gone): (&Entry, &bool)| !gone || entry.role() == Role::Summary;
         let fits = |budget: u64| self.scale.on(input).total() <= budget.into();
+        let budget = self
+            .scale
+            .contract
+            .judged(self.terms, [].into_iter())
+            .budget();
         let sentence = "this summary replaces nothing but earlier summaries, if anything";
-        (input.entries.iter().zip(gone).all(is_in_vain) && self.terms.budget().is_none_or(fits))
+        (input.entries.iter().zip(gone).all(is_in_vain) && budget.is_none_or(fits))
             .then(|| rules::COMPACTION_LOOP.at(at, sentence))
     }
 

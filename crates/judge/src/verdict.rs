@@ -4,17 +4,18 @@ use trimcheck_cases::{CallId, Entry, shapes};
 use trimcheck_formats::{History, ReadError};
 use trimcheck_oracle::{
     self as oracle, Adjacency, Message, Origin, Outcome, Output, Role, Terms, Trial, Violation,
-    notation,
 };
 
 use crate::answer::{Answer, Breakdown};
 use crate::contract::{BudgetUnit, Contract};
 use crate::conversation::{Conversation, List};
-use crate::identify::{self, Identity};
+use crate::identify::{self, Identity, Side};
+use crate::mistakes::is_mistake;
 use crate::names::Names;
 use crate::returned::Given;
 use crate::scale::Scale;
-use crate::{excuses, rules};
+use crate::witness::Witness;
+use crate::{damage, excuses, fate, growth};
 
 /// What a target is given, as its provider would read it.
 pub struct Input<'a> {
@@ -25,21 +26,6 @@ pub struct Input<'a> {
     /// Only in a format.
     history: Option<History<'a>>,
     names: Names<'a>,
-}
-
-/// One call of a target, as a report shows it.
-#[derive(Clone, Debug, Default)]
-pub struct Witness {
-    /// What it was given.
-    pub input: Vec<Message<CallId>>,
-    /// Of each of those messages, in the unit of the budget. Empty if that is not a sum.
-    pub costs: Vec<u64>,
-    /// What it left, if it left a history.
-    pub output: Option<Output<CallId>>,
-    /// Lines that help to understand it.
-    pub detail: String,
-    /// Over many turns, which step this is, from 1.
-    pub step: Option<usize>,
 }
 
 /// What came of one call.
@@ -53,6 +39,8 @@ pub struct Verdict {
     pub left: Option<Conversation>,
     /// Whether it dropped or shortened anything that was sound.
     pub cut: bool,
+    /// Whether it dropped a whole message that was.
+    pub dropped: bool,
 }
 
 /// Every rule that `answer` breaks and the input did not, for [`excuses::grade`] to give its level.
@@ -63,11 +51,14 @@ pub struct Verdict {
 pub fn judge(input: Input, terms: &Terms, answer: Answer) -> Verdict {
     let judged = input.judge_answer(terms, answer);
     let mut verdict = judged.unwrap_or_else(|breakdown| Verdict::new(vec![breakdown.violation()]));
+    if !verdict.violations.is_empty() {
+        verdict.witness.empty_inputs = input.side().empties();
+    }
     verdict.witness.input = input.shapes;
-    if !matches!(
-        input.scale.contract.unit,
-        BudgetUnit::Counter | BudgetUnit::None
-    ) {
+    verdict
+        .witness
+        .show_hidden_calls(input.scale.conversation.entries());
+    if input.scale.contract.unit != BudgetUnit::Counter {
         verdict.witness.costs = input.scale.costs;
     }
     verdict
@@ -80,8 +71,12 @@ impl<'a> Input<'a> {
     ///
     /// If it is not in the contract's format.
     pub fn read(scale: Scale<'a>) -> Result<Self, ReadError> {
-        let (given, mut names) = (scale.conversation, Names::default());
+        let given = scale.conversation;
         let history = read(scale.contract, &given.list)?;
+        let names = history
+            .as_ref()
+            .map(|it| Names::outlined(it, &given.entries));
+        let mut names = names.unwrap_or_default();
         let mut shapes = shapes_of(&history, &given.entries, &mut names);
         keep_summaries(&mut shapes, &given.entries);
         Ok(Self {
@@ -92,22 +87,33 @@ impl<'a> Input<'a> {
         })
     }
 
+    fn side(&self) -> Side<'_, 'a> {
+        Side {
+            conversation: self.scale.conversation,
+            history: self.history.as_ref(),
+            shapes: &self.shapes,
+        }
+    }
+
     fn judge_answer(&self, terms: &Terms, answer: Answer) -> Result<Verdict, Breakdown> {
         let declined = |outcome| Ok(Verdict::new(self.ask_oracle(terms, &outcome, None)));
-        let (input, format) = (self.scale.conversation, self.scale.contract.format);
-        let given = Given { input, format };
+        let (input, writer) = (self.scale.conversation, self.scale.contract.writer());
+        let given = Given { input, writer };
         let (left, identity) = match answer {
             Answer::Refused => return declined(Outcome::Refused),
+            Answer::Raised(error) if is_mistake(&error) => {
+                return Err(Breakdown::Died(format!("raised {error}")));
+            }
             Answer::Raised(error) => return declined(Outcome::Raised(error)),
             Answer::Failed(breakdown) => return Err(breakdown),
             Answer::Keep(keep) => given.kept(keep, None),
             Answer::Summarized { keep, at, cost } => given.kept(keep, Some((at, cost))),
             Answer::Cutoff(index) => given.cut_off(index, terms),
             Answer::Messages(entries) => given.outlined(entries),
-            Answer::Json(messages) => given.written(&messages, None),
+            Answer::Json(messages) => given.written(&messages, Vec::new()),
             Answer::Traced(traced) => {
                 let (sources, messages): (_, Vec<_>) = traced.into_iter().unzip();
-                given.written(&messages, Some(sources))
+                given.written(&messages, sources)
             }
         }?;
         let verdict = self.judge_output(terms, left, identity);
@@ -120,34 +126,44 @@ impl<'a> Input<'a> {
         mut left: Conversation,
         identity: Identity,
     ) -> Result<Verdict, ReadError> {
-        let (contract, given) = (self.scale.contract, self.scale.conversation);
+        let (contract, input) = (self.scale.contract, self.side());
         let (after, mut names) = (read(contract, &left.list)?, self.names.clone());
-        let mut messages = shapes_of(&after, &left.entries, &mut names);
+        let mut shapes = shapes_of(&after, &left.entries, &mut names);
 
         let summarizes = contract.summarizes || matches!(terms, Terms::Cutoff(_));
-        let origins = identity.origins((given, &self.shapes), (&left, &messages), summarizes);
-        if let Some(list) = left.list.as_ref().filter(|_| left.entries.is_empty()) {
-            left.entries = identify::outlines(given, list, (&messages, &origins), summarizes);
+        let unoutlined = Side::new(&left, &after, &shapes);
+        let (origins, guessed) = identity.origins(input, unoutlined, summarizes);
+        if left.entries.is_empty() {
+            left.entries = identify::outlines(input, unoutlined, &origins, summarizes);
         }
-        keep_summaries(&mut messages, &left.entries);
+        keep_summaries(&mut shapes, &left.entries);
+        let side = Side::new(&left, &after, &shapes);
 
         let mut verdict = Verdict::new(Vec::new());
-        verdict.cut = self.has_cut(&origins, &left.entries);
+        (verdict.cut, verdict.dropped) = self.cuts(side, &origins);
         verdict.witness.detail = names.legend(&self.names);
+        let mut output = Output {
+            guessed,
+            ..Output::new(shapes.clone(), origins, 0)
+        };
+        price(&mut output, &self.scale.on(&left));
+        let outcome = Outcome::Returned(output);
+        verdict.violations = self.ask_oracle(terms, &outcome, Some(side));
+        let Outcome::Returned(output) = outcome else {
+            return Ok(verdict);
+        };
+
+        let violations = &mut verdict.violations;
         if let (Some(before), Some(after)) = (&self.history, &after) {
-            verdict.violations = excuses::provider_faults(contract, before, after, &origins);
+            let sources: Vec<_> = output.origins.iter().map(|it| it.source()).collect();
+            violations.extend(excuses::provider_faults(before, after, &sources));
+            damage::add(before, after, &output.origins, violations);
         }
-        let cost = self.scale.on(&left).total();
-        let outcome = Outcome::Returned(Output {
-            messages,
-            origins,
-            cost,
-        });
-        let of_oracle = self.ask_oracle(terms, &outcome, Some(&left));
-        verdict.violations.splice(0..0, of_oracle);
-        if let Outcome::Returned(output) = outcome {
-            (verdict.witness.output, verdict.left) = (Some(output), Some(left));
+        violations.extend(growth::unshrunk_loop(&self.scale, terms).filter(|_| !verdict.cut));
+        if !violations.is_empty() {
+            verdict.witness.describe(input, side, &output.origins);
         }
+        (verdict.witness.output, verdict.left) = (Some(output), Some(left));
         Ok(verdict)
     }
 
@@ -155,44 +171,70 @@ impl<'a> Input<'a> {
         &self,
         terms: &Terms,
         outcome: &Outcome<CallId>,
-        left: Option<&Conversation>,
+        left: Option<Side>,
     ) -> Vec<Violation> {
         let (contract, history) = (self.scale.contract, self.history.as_ref());
+        let judged = contract.judged(terms, history.into_iter().flat_map(History::pins));
+        let fate = |at, portion| match (outcome, left) {
+            (Outcome::Returned(output), Some(left)) => {
+                fate::of(self.side(), left, &output.origins, at, portion)
+            }
+            _ => oracle::Fate::Gone,
+        };
         let try_on = |scale: &Scale, outcome: &Outcome<CallId>| {
             let trial = Trial {
                 input: &self.shapes,
-                terms,
+                terms: &judged,
                 weigh: &|selection| scale.weigh(selection),
                 adjacency: history.map_or(Adjacency::Required, History::adjacency),
                 budget_is_wish: contract.wish,
                 summarizes: contract.summarizes,
+                has_room: &|selection| scale.has_room(terms, selection),
+                fate: &fate,
             };
             trial.judge(outcome)
         };
         let mut violations = try_on(&self.scale, outcome);
+        violations.retain(|it| !excuses::needs_a_wish(contract, it));
         excuses::give_benefit_of_doubt(contract, &mut violations, || {
             let (scale, mut outcome) = (self.scale.highest(), outcome.clone());
             if let (Outcome::Returned(output), Some(left)) = (&mut outcome, left) {
-                output.cost = scale.on(left).total();
+                price(output, &scale.on(left.conversation));
             }
             try_on(&scale, &outcome)
         });
         violations
     }
 
-    /// Removing debris or open calls is tidying, and says nothing of how a target cuts.
-    fn has_cut(&self, origins: &[Origin], left: &[Entry]) -> bool {
-        let (given, shapes) = (&self.scale.conversation.entries, &self.shapes);
-        let mut whole = vec![false; given.len()];
-        for (origin, entry) in origins.iter().zip(left) {
+    /// Whether anything was dropped or shortened, and whether anything was dropped. Removing debris
+    /// or open calls is tidying, and says nothing of how a target cuts.
+    fn cuts(&self, left: Side, origins: &[Origin]) -> (bool, bool) {
+        let (input, shapes) = (self.side(), &self.shapes);
+        let (mut kept, mut whole) = (vec![false; shapes.len()], vec![false; shapes.len()]);
+        for (at, &origin) in origins.iter().enumerate() {
             if let Some(source) = origin.source() {
-                whole[source] |= entry.cost >= given[source].cost;
+                kept[source] = true;
+                whole[source] |=
+                    origin == Origin::Same(source) || left.bulk(at) >= input.bulk(source);
             }
         }
         let is_plain = |at: usize| shapes[at].calls.is_empty() && shapes[at].results.is_empty();
-        (0..whole.len()).any(|at| !whole[at] && is_plain(at))
-            || (whole.contains(&false) && oracle::check(shapes, Adjacency::Free).is_empty())
+        let is_tidy =
+            std::cell::LazyCell::new(|| oracle::check(shapes, Adjacency::Free).is_empty());
+        let lacks =
+            |there: &[bool]| (0..there.len()).any(|at| !there[at] && (is_plain(at) || *is_tidy));
+        (lacks(&whole), lacks(&kept))
     }
+}
+
+/// `scale` is on the output.
+fn price(output: &mut Output<CallId>, scale: &Scale) {
+    let is_new_summary = |&at: &usize| {
+        output.origins[at] == Origin::New && output.messages[at].role == Role::Summary
+    };
+    let summary = (0..output.origins.len()).find(is_new_summary);
+    output.summary_cost = summary.map_or(0, |at| scale.weigh(&[at]));
+    output.cost = scale.total();
 }
 
 impl Verdict {
@@ -201,23 +243,6 @@ impl Verdict {
             violations,
             ..Self::default()
         }
-    }
-}
-
-impl Witness {
-    /// The violation if the same case, tried `again`, kept something else. Texts are left out of
-    /// that: a summary may hold the time of day.
-    pub fn varies(&self, again: Option<&Self>) -> Option<Violation> {
-        let sources =
-            |it: &Output<CallId>| it.origins.iter().map(|it| it.source()).collect::<Vec<_>>();
-        let other = again.and_then(|again| again.output.as_ref());
-        (self.output.as_ref().map(sources) != other.map(sources)).then(|| {
-            let other = other.map_or("no history".into(), |it| {
-                format!("[{}]", notation(&it.messages))
-            });
-            let sentence = format!("given the same case again, the target returned {other}");
-            rules::NONDETERMINISTIC.broken(sentence)
-        })
     }
 }
 

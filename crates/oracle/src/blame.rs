@@ -6,6 +6,7 @@ use std::hash::Hash;
 use foldhash::HashSet;
 
 use crate::pairing::Pairing;
+use crate::provenance::Lineage;
 use crate::rules::{self, Violation};
 use crate::structure::{Adjacency, judge_answer, judge_call};
 use crate::trial::Origin;
@@ -56,30 +57,28 @@ pub(crate) fn new_faults<'a, Id: Eq + Hash + Display>(
     input: &Pairing<'a, Id>,
     units: &Units,
     output: &Pairing<'a, Id>,
-    origins: &[Origin],
+    lineage: &Lineage<'a, Id>,
     adjacency: Adjacency,
 ) -> Vec<Violation> {
     let excuses = std::cell::LazyCell::new(|| Excuses::of(input, units, adjacency));
-    let listed = |list: &HashSet<(usize, &Id)>, index: usize, id: &Id| {
-        origins[index]
-            .source()
-            .is_some_and(|source| list.contains(&(source, id)))
+    let is_in = |list: &HashSet<(usize, &Id)>, earlier: Vec<(usize, &Id)>| {
+        earlier.iter().any(|it| list.contains(it))
     };
     let calls = output.calls.iter().filter_map(|call| {
-        judge_call(call, output).filter(|_| !listed(&excuses.calls, call.index, call.id))
+        judge_call(call, output)
+            .filter(|_| !is_in(&excuses.calls, lineage.of_call(call.index, call.id)))
     });
     let answers = output.answers.iter().filter_map(|answer| {
         let violation = judge_answer(answer, adjacency)?;
+        let result_is_in = |list| is_in(list, lineage.of_result(answer.index, answer.id));
         let call_is_in = |list| {
-            answer
-                .call_index
-                .is_some_and(|call| listed(list, call, answer.id))
+            (answer.call_index).is_some_and(|call| is_in(list, lineage.of_call(call, answer.id)))
         };
-        let excused = listed(&excuses.results, answer.index, answer.id)
-            || (origins[answer.index] == Origin::New && call_is_in(&excuses.calls))
+        let is_new = lineage.output.origins[answer.index] == Origin::New;
+        let excused = result_is_in(&excuses.results)
+            || (is_new && call_is_in(&excuses.calls))
             || (violation.rule == rules::DUPLICATE_RESULT && call_is_in(&excuses.answered_twice))
-            || (violation.rule == rules::RESULT_NOT_ADJACENT
-                && listed(&excuses.distant, answer.index, answer.id));
+            || (violation.rule == rules::RESULT_NOT_ADJACENT && result_is_in(&excuses.distant));
         (!excused).then_some(violation)
     });
     calls.chain(answers).collect()

@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use crate::candidates::{Candidates, Landmarks};
-use crate::message::Role;
+use crate::losses::{Promises, with_debris};
 use crate::pairing::Pairing;
+use crate::provenance::Lineage;
 use crate::rules::{self, Violation};
 use crate::split::Split;
 use crate::trial::{CutoffTerms, Origin, Outcome, Output, Strategy, Terms, Trial, TrimTerms};
 use crate::units::Units;
-use crate::{blame, provenance};
+use crate::{blame, check, provenance};
 
 impl<Id: Eq + Hash + Display> Trial<'_, Id> {
     /// Every rule that `outcome` breaks and the input did not. A cutoff is judged by the history
@@ -30,17 +31,6 @@ impl<Id: Eq + Hash + Display> Trial<'_, Id> {
         }
         hearing.violations
     }
-}
-
-/// What both operations promise.
-struct Promises<'a> {
-    /// The least that may be kept, and the room for a summary beside it.
-    essentials: Option<(Vec<usize>, u128)>,
-    landmarks: &'a Landmarks,
-    system: bool,
-    task: bool,
-    newest: bool,
-    summary: bool,
 }
 
 struct Hearing<'a, Id> {
@@ -130,7 +120,12 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             );
             self.violations.push(rules::KEPT_TOO_FEW.broken(sentence));
         }
-        if !to_replace.is_empty() && to_replace.iter().all(|&index| kept[index]) {
+        if !to_replace.is_empty()
+            && kept
+                .iter()
+                .zip(&self.units.live)
+                .all(|(kept, live)| *kept || !live)
+        {
             let sentence = format!(
                 "nothing was replaced, though message {} of the input could be",
                 to_replace[0]
@@ -145,10 +140,9 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
         promises: Promises,
         outcome: &'a Outcome<Id>,
     ) -> Option<(&'a Output<Id>, Vec<bool>)> {
-        let least = promises
-            .essentials
-            .as_ref()
-            .map(|(essentials, room)| self.with_debris(essentials) + room);
+        let Trial { input, weigh, .. } = *self.trial;
+        let least = (promises.essentials.as_ref())
+            .map(|(essentials, room)| weigh(&with_debris(input, self.units, essentials)) + room);
         let budget = self.trial.terms.budget();
         let essentials_fit =
             least.is_some_and(|least| budget.is_none_or(|budget| least <= budget.into()));
@@ -156,8 +150,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             Outcome::Returned(output) => output,
             _ if !essentials_fit => return None,
             Outcome::Refused => {
-                self.violations
-                    .push(rules::REFUSED.broken("the target declined, though the essentials fit"));
+                self.violations.push(self.refusal());
                 return None;
             }
             Outcome::Raised(error) => {
@@ -167,23 +160,14 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
             }
         };
 
-        let (len, origins) = (self.trial.input.len(), &output.origins);
-        let after = Pairing::of(&output.messages);
-        self.violations = blame::new_faults(
-            self.pairing,
-            self.units,
-            &after,
-            origins,
-            self.trial.adjacency,
-        );
-        self.violations.extend(provenance::mispaired(
-            self.pairing,
-            self.units,
-            &after,
-            origins,
-        ));
+        let (len, lineage) = (input.len(), Lineage { input, output });
+        let (before, after) = (self.pairing, &Pairing::of(&output.messages));
+        let (units, adjacency) = (self.units, self.trial.adjacency);
+        self.violations = blame::new_faults(before, units, after, &lineage, adjacency);
         self.violations
-            .extend(provenance::reordered(len, &after, origins));
+            .extend(provenance::mispaired(before, units, after, &lineage));
+        self.violations
+            .extend(provenance::reordered(len, after, output));
         let kept = provenance::account(len, output, promises.summary, &mut self.violations);
 
         if let Some(budget) =
@@ -194,98 +178,33 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
                 output.cost
             );
             self.violations.push(match least {
-                Some(least) if output.cost <= least => {
-                    rules::OVERRAN.broken(format!("{over}; not even the essentials fit"))
-                }
+                Some(least) if output.cost <= least => rules::OVERRAN
+                    .broken(format!("{over}; not even the least that may be kept fits")),
                 Some(least) => rules::OVER_BUDGET
-                    .broken(format!("{over}, though the essentials cost only {least}")),
+                    .broken(format!("{over}; the least that may be kept costs {least}")),
                 None => rules::OVER_BUDGET.broken(over),
             });
         }
-        if essentials_fit {
-            self.losses(&promises, output, &kept);
-        }
+        self.violations
+            .extend(promises.broken(self.trial, units, output, &kept));
         Some((output, kept))
     }
 
-    /// The cost of the essentials, to a target that leaves debris in place and keeps it whole. Nobody
-    /// is obliged to remove debris, so neither it nor what it spans is held against them.
-    fn with_debris(&self, essentials: &[usize]) -> u128 {
-        let Trial { input, weigh, .. } = *self.trial;
-        let Some(from) = self.units.first_fault else {
-            return weigh(essentials);
+    /// To decline a history that a provider would refuse too, or a budget of nothing, is only caution.
+    fn refusal(&self) -> Violation {
+        let Trial { input, terms, .. } = *self.trial;
+        let everything: Vec<usize> = (0..input.len()).collect();
+        let fits_whole = || match terms.budget() {
+            Some(budget) => budget > 0 && (self.trial.weigh)(&everything) <= budget.into(),
+            None => matches!(terms, Terms::Trim(_)) && (self.trial.has_room)(&everything),
         };
-        let opener = input[..from]
-            .iter()
-            .rposition(|message| message.role == Role::Human);
-        let counts = |index: &usize| {
-            *index >= from || Some(*index) == opener || essentials.binary_search(index).is_ok()
-        };
-        weigh(&(0..input.len()).filter(counts).collect::<Vec<_>>())
-    }
-
-    fn losses(&mut self, promises: &Promises, output: &Output<Id>, kept: &[bool]) {
-        let Landmarks {
-            prompt_end,
-            task,
-            last,
-        } = *promises.landmarks;
-        let start = &self.units.start;
-        let is_prompt = |(message, origin): (&crate::Message<Id>, &Origin)| match origin.source() {
-            Some(source) => source < prompt_end,
-            None => message.role == Role::System,
-        };
-        if last.is_some_and(|last| last >= prompt_end)
-            && output.messages.iter().zip(&output.origins).all(is_prompt)
-        {
-            let left = if output.messages.is_empty() {
-                "nothing"
-            } else {
-                "only the system prompt"
-            };
-            self.violations
-                .push(rules::EMPTIED.broken(format!("{left} is left, though the essentials fit")));
+        if check(input, self.trial.adjacency).is_empty() && fits_whole() {
+            return rules::REFUSED.broken("the target declined a history that fits whole");
         }
-
-        let essentials = promises
-            .essentials
-            .as_ref()
-            .map_or(&[][..], |(essentials, _)| essentials);
-        let is_lost = |&index: &usize| !kept[index] && essentials.binary_search(&index).is_ok();
-        // Behind debris, a target cannot be expected to know a system message for the prompt.
-        let mut prompt =
-            (0..prompt_end).take_while(|&index| self.trial.input[index].role == Role::System);
-        let newest = |last: usize| {
-            (start[last]..=last)
-                .filter(|&index| start[index] == start[last])
-                .find(is_lost)
+        let sentence = match terms.budget() {
+            Some(_) => "the target declined, though the least that may be kept would fit",
+            None => "the target declined",
         };
-        for (promised, lost, rule, part) in [
-            (
-                promises.system,
-                prompt.find(is_lost),
-                rules::SYSTEM_LOST,
-                "of the system prompt",
-            ),
-            (
-                promises.task,
-                task.filter(is_lost),
-                rules::TASK_LOST,
-                "the latest human message",
-            ),
-            (
-                promises.newest,
-                last.and_then(newest),
-                rules::NEWEST_LOST,
-                "of the newest unit",
-            ),
-        ] {
-            if let Some(index) = lost.filter(|_| promised) {
-                let sentence = format!(
-                    "message {index} of the input, {part}, is gone, though the essentials fit"
-                );
-                self.violations.push(rule.broken(sentence));
-            }
-        }
+        rules::REFUSED.broken(sentence).as_warning()
     }
 }

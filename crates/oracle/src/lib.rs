@@ -19,6 +19,7 @@
 mod blame;
 mod candidates;
 mod judge;
+mod losses;
 mod message;
 mod notation;
 mod pairing;
@@ -33,5 +34,7 @@ pub use message::{Ids, Message, Role};
 pub use notation::{NotationError, notation, parse_notation};
 pub use rules::{Level, Levels, Quote, Rule, Violation};
 pub use structure::{Adjacency, check, is_sound};
-pub use trial::{CutoffTerms, Keep, Origin, Outcome, Output, Strategy, Terms, Trial, TrimTerms};
+pub use trial::{
+    CutoffTerms, Fate, Keep, Origin, Outcome, Output, Portion, Strategy, Terms, Trial, TrimTerms,
+};
 pub use units::unit_starts;

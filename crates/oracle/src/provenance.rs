@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::hash::Hash;
 
-use crate::message::Role;
-use crate::pairing::Pairing;
+use crate::message::{Ids, Message, Role};
+use crate::pairing::{Paired, Pairing};
 use crate::rules::{self, Violation};
 use crate::trial::{Origin, Output};
 use crate::units::Units;
@@ -16,7 +16,7 @@ pub(crate) fn account<Id>(
     mut summary_expected: bool,
     violations: &mut Vec<Violation>,
 ) -> Vec<bool> {
-    let mut kept = vec![false; len];
+    let (mut kept, mut surely_kept) = (vec![false; len], vec![false; len]);
     for (index, &origin) in output.origins.iter().enumerate() {
         let Some(source) = origin.source() else {
             if summary_expected && output.messages[index].role == Role::Summary {
@@ -26,7 +26,8 @@ pub(crate) fn account<Id>(
             }
             continue;
         };
-        if std::mem::replace(&mut kept[source], true) {
+        kept[source] = true;
+        if !output.guessed[index] && std::mem::replace(&mut surely_kept[source], true) {
             violations.push(rules::DUPLICATED.at(
                 index,
                 format!("message {source} of the input appears again"),
@@ -44,21 +45,21 @@ pub(crate) fn account<Id>(
 /// Results that directly follow their call may have been moved there; all else must be in order.
 pub(crate) fn reordered<Id>(
     input_len: usize,
-    output: &Pairing<Id>,
-    origins: &[Origin],
+    pairing: &Pairing<Id>,
+    output: &Output<Id>,
 ) -> Option<Violation> {
-    let mut exempt = vec![false; origins.len()];
-    for answer in output.answers.iter().filter(|answer| answer.adjacent) {
+    let mut exempt = vec![false; output.origins.len()];
+    for answer in pairing.answers.iter().filter(|answer| answer.adjacent) {
         exempt[answer.index] = true;
     }
     // A second copy is `duplicated`, wherever it stands.
     let mut seen = vec![false; input_len];
     let mut latest = 0;
-    for (index, origin) in origins.iter().enumerate() {
-        let Some(source) = origin.source() else {
+    for (index, is_exempt) in exempt.into_iter().enumerate() {
+        let Some(source) = output.certain_source(index) else {
             continue;
         };
-        if std::mem::replace(&mut seen[source], true) || exempt[index] {
+        if std::mem::replace(&mut seen[source], true) || is_exempt {
             continue;
         }
         if source < latest {
@@ -71,17 +72,63 @@ pub(crate) fn reordered<Id>(
     None
 }
 
+/// Follows the calls and results of an output back to the input, through any renaming of ids.
+pub(crate) struct Lineage<'a, Id> {
+    pub input: &'a [Message<Id>],
+    pub output: &'a Output<Id>,
+}
+
+impl<'a, Id: Eq> Lineage<'a, Id> {
+    /// Each message and id of the input that this call may be.
+    pub fn of_call(&self, index: usize, id: &Id) -> Vec<(usize, &'a Id)> {
+        self.trace(index, id, |message| &message.calls)
+    }
+
+    /// The same for a result.
+    pub fn of_result(&self, index: usize, id: &Id) -> Vec<(usize, &'a Id)> {
+        self.trace(index, id, |message| &message.results)
+    }
+
+    fn trace(
+        &self,
+        index: usize,
+        id: &Id,
+        ids: fn(&Message<Id>) -> &Ids<Id>,
+    ) -> Vec<(usize, &'a Id)> {
+        let Some(source) = self.output.origins[index].source() else {
+            return Vec::new();
+        };
+        let (old, new) = (ids(&self.input[source]), ids(&self.output.messages[index]));
+        let is_renamed = !new.iter().all(|it| old.contains(it));
+        let was = |&(nth, earlier): &(usize, &Id)| match is_renamed {
+            true if old.len() == new.len() => new[nth] == *id,
+            true if !old.contains(id) => !new.contains(earlier),
+            _ => earlier == id,
+        };
+        let earlier = old.iter().enumerate().filter(was);
+        earlier.map(|(_, id)| (source, id)).collect()
+    }
+}
+
 pub(crate) fn mispaired<Id: Eq + Hash + Display>(
     input: &Pairing<Id>,
     units: &Units,
     output: &Pairing<Id>,
-    origins: &[Origin],
-) -> impl Iterator<Item = Violation> {
-    output.answers.iter().filter_map(|answer| {
-        let source = origins[answer.index].source()?;
-        let call_now = origins[answer.call_index?].source()?;
+    lineage: &Lineage<Id>,
+) -> Vec<Violation> {
+    let judge = |answer: &Paired<Id>| {
+        let source = lineage.output.certain_source(answer.index)?;
+        let call_now = lineage.output.certain_source(answer.call_index?)?;
         let from_source = &input.answers[input.answers.partition_point(|it| it.index < source)..];
-        let before = from_source.iter().take_while(|it| it.index == source).find(|it| it.id == answer.id)?;
+        let of_source = || from_source.iter().take_while(|it| it.index == source);
+        // This spares the tracing of ids for nearly every result.
+        if of_source().all(|it| it.call_index == Some(call_now)) {
+            return None;
+        }
+        let [(_, id)] = lineage.of_result(answer.index, answer.id)[..] else {
+            return None;
+        };
+        let before = of_source().find(|it| it.id == id)?;
         let call_before = before.call_index?;
         let was_at_fault = before.is_second || units.broken[input.head[call_before]];
         (call_now != call_before && !was_at_fault).then(|| {
@@ -91,5 +138,6 @@ pub(crate) fn mispaired<Id: Eq + Hash + Display>(
             );
             rules::MISPAIRED.at(answer.index, sentence)
         })
-    })
+    };
+    output.answers.iter().filter_map(judge).collect()
 }

@@ -25,7 +25,7 @@ impl fmt::Display for Level {
 pub struct Rule {
     /// What users call it.
     pub name: &'static str,
-    /// Its usual level.
+    /// Its level. A milder case of an error may be a warning.
     pub level: Level,
     /// When it is broken.
     pub meaning: &'static str,
@@ -40,12 +40,21 @@ impl Rule {
         }
     }
 
+    /// A violation by what became of the input's message at `index`.
+    pub fn about_input(self, index: usize, message: impl Into<String>) -> Violation {
+        Violation {
+            input_index: Some(index),
+            ..self.broken(message)
+        }
+    }
+
     /// A violation by no message in particular.
     pub fn broken(self, message: impl Into<String>) -> Violation {
         Violation {
             rule: self,
             level: self.level,
             index: None,
+            input_index: None,
             message: message.into(),
             cure: None,
             quote: None,
@@ -62,6 +71,8 @@ pub struct Violation {
     pub level: Level,
     /// The offending message, in the history that was judged: a trimmer's output, not its input.
     pub index: Option<usize>,
+    /// The message of the input that it is about, where the output has none to point at.
+    pub input_index: Option<usize>,
     /// One plain sentence.
     pub message: String,
     /// What ends it, in a few words.
@@ -80,6 +91,15 @@ pub struct Quote {
 }
 
 impl Violation {
+    /// The same, as a warning.
+    #[must_use]
+    pub fn as_warning(self) -> Self {
+        Self {
+            level: Level::Warning,
+            ..self
+        }
+    }
+
     /// Its sentence, with its cure and the provider's words.
     pub fn explained(&self) -> String {
         let mut text = self.message.clone();
@@ -152,18 +172,19 @@ declare_rules! {
     REORDERED = "reordered", Error, "Kept messages changed order, other than a result moving up to its call.";
     DUPLICATED = "duplicated", Error, "A message of the input appears twice.";
     MISPAIRED = "mispaired", Error, "A result now belongs to another call with the same id.";
-    EMPTIED = "emptied", Error, "Nothing but the system prompt is left, though there was more and the essentials fit.";
-    REFUSED = "refused", Warning, "The target declined, though the essentials fit.";
-    SYSTEM_LOST = "system-lost", Warning, "The system prompt is gone, though the essentials fit.";
-    TASK_LOST = "task-lost", Warning, "The latest human message is gone, though the essentials fit.";
-    NEWEST_LOST = "newest-lost", Warning, "The newest unit is gone, though the essentials fit.";
+    EMPTIED = "emptied", Error, "Nothing but the system prompt is left, though that and the task fit.";
+    REFUSED = "refused", Error, "The target declined a history that fits whole. A warning if only the essentials fit.";
+    SYSTEM_LOST = "system-lost", Error, "The system prompt is gone, though it fits.";
+    TASK_LOST = "task-lost", Error, "The latest human message is gone, though it fits. A warning if it was summarized.";
+    NEWEST_LOST = "newest-lost", Error, "The newest exchange is gone, though the essentials fit. A warning for a last message that is the model's answer or the system's.";
+    NEWEST_TOO_LARGE = "newest-too-large", Warning, "The newest exchange does not fit, and is dropped.";
     ALTERED = "altered", Warning, "A kept message was edited.";
     INVENTED = "invented", Warning, "A message appeared, other than a summarizer's one summary.";
     NEEDLESS_CHANGE = "needless-change", Warning, "Trim: a sound history that fits came back changed.";
     WASTEFUL = "wasteful", Warning, "Trim: the next larger candidate would have fitted.";
     KEPT_TOO_FEW = "kept-too-few", Warning, "Cutoff: less of the tail is kept than was wished, with no budget to force that.";
     NO_PROGRESS = "no-progress", Warning, "Cutoff: nothing was replaced, though something could safely be.";
-    CRASH = "crash", Error, "The target died, or raised though the essentials fit.";
+    CRASH = "crash", Error, "The target died, or raised an exception that is no refusal.";
     HANG = "hang", Error, "The target ran out of time.";
     MALFORMED_OUTPUT = "malformed-output", Error, "The target's answer is no history.";
     INPUT_MUTATED = "input-mutated", Warning, "The target returned a list and also changed the one it was given.";

@@ -128,6 +128,32 @@ pub struct Trial<'a, Id> {
     pub budget_is_wish: bool,
     /// The target is a trim that may add one summary. A cutoff always may.
     pub summarizes: bool,
+    /// Where the terms give no budget, whether the target has room for these messages of the input.
+    pub has_room: &'a dyn Fn(&[usize]) -> bool,
+    /// What became of the text of the input's message at an index.
+    pub fate: &'a dyn Fn(usize, Portion) -> Fate,
+}
+
+/// Some of a message's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    /// What its author says.
+    Words,
+    /// What its results say. That is gone if any one of them is.
+    Results,
+}
+
+/// What became of a message's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It had none.
+    Empty,
+    /// Some of it is in the output, in this message or another.
+    Survives,
+    /// None of it is, even if the message is there.
+    Gone,
+    /// It stays or goes with its message.
+    Untold,
 }
 
 /// Where a message of the output came from.
@@ -158,8 +184,32 @@ pub struct Output<Id> {
     pub messages: Vec<Message<Id>>,
     /// One for each message.
     pub origins: Vec<Origin>,
+    /// For each message, whether its origin is only the likeliest. No accusation rests on those.
+    pub guessed: Vec<bool>,
     /// What it costs.
     pub cost: u128,
+    /// How much of that is a summary that the target was expected to add.
+    pub summary_cost: u128,
+}
+
+impl<Id> Output<Id> {
+    /// An output whose origins are all certain, with no cost for a summary.
+    pub fn new(messages: Vec<Message<Id>>, origins: Vec<Origin>, cost: u128) -> Self {
+        Self {
+            guessed: vec![false; origins.len()],
+            messages,
+            origins,
+            cost,
+            summary_cost: 0,
+        }
+    }
+
+    /// The index in the input of the message at `index`, unless that is a guess.
+    pub(crate) fn certain_source(&self, index: usize) -> Option<usize> {
+        self.origins[index]
+            .source()
+            .filter(|_| !self.guessed[index])
+    }
 }
 
 /// How a call ended.

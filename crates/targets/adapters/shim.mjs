@@ -10,35 +10,27 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import vm from "node:vm";
 
-/** @typedef {Record<string, any>} Json */
+import { JsonLoan, NeedsRestore, ObjectLoan, serialize } from "./shim-conversion.mjs";
+import { CannotStart, adapt } from "./shim-signature.mjs";
 
-const COUNTER_NAME = /^count($|[A-Z_])|[cC]ounter|[cC]ost|measure|estimat|Fn$/;
-const OPTIONS_NAME = /^[{[]|^_?(opt|conf|cfg|setting|param|model)/i;
-const SURROGATE_PAIR = /[\uD800-\uDBFF][\uDC00-\uDFFF]/g;
+/** @typedef {Record<string, any>} Json */
+/** @typedef {import("./shim-conversion.mjs").Conversion} Conversion */
+
+// Quoted words and properties, which tell what the function expects of its messages.
+const WORD = /(?<=["'`.])[A-Za-z_][\w-]*|mapStoredMessagesToChatMessages/g;
+const LANGCHAIN_CLASS = /instanceof [\w.]*(AI|Human|System|Tool)Message|Message\.isInstance|is\w+Message\(/;
+const LANGCHAIN_LOADER = /coerceMessageLike|mapStoredMessage/;
 
 // Packages resolve as they would from a file in the working directory.
 const projectFile = path.resolve("[trimcheck].cjs");
 const projectRequire = createRequire(projectFile);
 
-/** The target cannot be called as asked; the message says what to change. */
-class CannotStart extends Error {}
-
-/** @param {unknown} value @returns {number} */
-function codePoints(value) {
-  if (typeof value === "string") return value.length - (value.match(SURROGATE_PAIR)?.length ?? 0);
-  if (value === null || typeof value !== "object") return 0;
-  return Object.values(value).reduce((sum, item) => sum + codePoints(item), 0);
-}
-
-/** The cost of one message, by the same formula as the harness. @param {unknown} message */
-function count(message) {
-  return 1 + Math.floor(codePoints(message) / 100);
-}
-
-/** The stack, without the frames of this file and of Node itself. @param {unknown} error */
+/** The stack, without the frames of the shim and of Node itself. @param {unknown} error */
 function describe(error) {
   if (!(error instanceof Error)) return `threw ${inspect(error)}`;
-  const hidden = [import.meta.url, fileURLToPath(import.meta.url), "node:internal"];
+  const hidden = [import.meta.url, fileURLToPath(import.meta.url), "node:internal"].map((place) =>
+    place.replace(/\.mjs$/, ""),
+  );
   const lines = (error.stack ?? String(error)).split("\n");
   return lines.filter((line) => !hidden.some((place) => line.includes(place))).join("\n");
 }
@@ -141,65 +133,52 @@ async function load(reference, settings) {
   return { exported, method, owner };
 }
 
-/**
- * The declared parameters as source text, or null if the function takes any number.
- * `length` alone won't do: it stops at the first default value.
- * @param {Function} method @returns {string[] | null}
- */
-function parametersOf(method) {
-  const source = Function.prototype.toString.call(method);
-  const bare = /^(?:async\s+)?([\w$]+)\s*=>/.exec(source);
-  if (bare) return [bare[1]];
-  if (source.includes("[native code]")) return null;
-  const tokens = /\/\/.*|\/\*[^]*?\*\/|(["'`])(?:\\[^]|(?!\1)[^\\])*\1|[^]/g;
-  const parameters = [""];
-  let depth = 0;
-  for (const [token] of source.slice(source.indexOf("(") + 1).matchAll(tokens)) {
-    if (/^\/[/*]/.test(token)) continue;
-    if ("([{".includes(token)) depth += 1;
-    if (")]}".includes(token) && --depth < 0) break;
-    if (token === "," && depth === 0) parameters.push("");
-    else parameters[parameters.length - 1] += token;
+/** @param {string} reference @param {Json} settings @returns {Promise<any>} */
+async function loadFunction(reference, settings) {
+  const { method, owner } = await load(reference, settings);
+  return method.bind(owner);
+}
+
+/** LangChain's classes differ between its two builds, so this takes the one that is in use. */
+async function loadLangChain() {
+  for (const name of Object.keys(process.env)) {
+    if (/^LANG(SMITH|CHAIN)_TRACING/.test(name)) delete process.env[name];
   }
-  const declared = parameters.map((text) => text.trim()).filter(Boolean);
-  const forwards = declared.length === 0 && /\barguments\b/.test(source);
-  return forwards || declared.some((text) => text.startsWith("...")) ? null : declared;
+  const name = "@langchain/core/messages";
+  const isRequired = Object.keys(projectRequire.cache).some((it) => /@langchain.core.*cjs$/.test(it));
+  try {
+    return isRequired ? projectRequire(name) : await importFrom(projectFile, name);
+  } catch (/** @type {any} */ error) {
+    throw new CannotStart(`${error.message}\nInstall it with: npm install @langchain/core`);
+  }
 }
 
-/** Whether the first `arity` of (messages, budget, count) suit these parameters.
- * @param {string[]} parameters @param {number} arity */
-function fits(parameters, arity) {
-  const [, budget = "", third = ""] = parameters;
-  const isOptional = (/** @type {string} */ text) => text.includes("=");
-  const isCounter = COUNTER_NAME.test(third.split("=")[0].trim()) || third.includes("=>");
-  const takesBudget = budget !== "" && !OPTIONS_NAME.test(budget);
-  if (arity === 1) return parameters.length > 0 && (!takesBudget || isOptional(budget));
-  // TypeScript's `extra?` compiles to a plain parameter, so only a counter is missed if left out.
-  if (arity === 2) return takesBudget && (!isCounter || isOptional(third));
-  const isPlain = third !== "" && !isOptional(third) && !OPTIONS_NAME.test(third);
-  return takesBudget && (isPlain || (isCounter && !/=\s*[\d"'{]/.test(third)));
-}
-
-/**
- * How many of (messages, budget, count) to pass; explains which setting suits another signature.
- * @param {Function} method @param {string} name @param {string} op @param {string} unit
- * @param {string[]} byArity
- */
-function arityFor(method, name, op, unit, byArity) {
-  const arities = [{ tokens: 3, none: 1 }[unit] ?? 2];
-  // `keep` is in messages, so a cutoff can do without `count`.
-  if (op === "cutoff" && unit === "tokens") arities.push(2);
-  const parameters = parametersOf(method);
-  if (parameters === null) return arities[0];
-  const fitting = method.length > 3 && unit === "tokens" ? [] : [3, 2, 1];
-  const suitable = fitting.filter((arity) => fits(parameters, arity));
-  const arity = arities.find((wanted) => suitable.includes(wanted));
-  if (arity !== undefined) return arity;
-  const advice = byArity[suitable[0] ?? 0];
-  const wanted = ["messages", op === "cutoff" ? "keep" : "budget", "count"].slice(0, arities[0]);
-  throw new CannotStart(
-    `${name}(${parameters.join(", ")}) cannot be called as ${name}(${wanted.join(", ")}).${advice}`,
+/** @param {Json} settings @returns {Promise<Conversion | undefined>} */
+async function loadConversion(settings) {
+  if (settings.convert === "langchain") {
+    if ((settings.format ??= "langchain") !== "langchain") {
+      throw new CannotStart("LangChain's objects are made from the format `langchain` alone");
+    }
+    const { mapStoredMessageToChatMessage } = await loadLangChain();
+    return { convert: mapStoredMessageToChatMessage, restore: (message) => message.toDict() };
+  }
+  const [convert, restore] = await Promise.all(
+    [settings.convert, settings.restore].map((it) =>
+      typeof it === "string" ? loadFunction(it, settings) : it,
+    ),
   );
+  if ([convert, restore].some((it) => it && typeof it !== "function") || (restore && !convert)) {
+    throw new CannotStart("`convert` must be a function or `langchain`, and `restore` needs one");
+  }
+  return convert ? { convert, restore } : undefined;
+}
+
+/** The source of a function, and that of the file that `reference` names.
+ * @param {Function} method @param {string} reference */
+function sourcesOf(method, reference) {
+  const file = reference.replace(/:[^:/\\]+$/, "");
+  const isFile = fs.statSync(file, { throwIfNoEntry: false })?.isFile();
+  return [Function.prototype.toString.call(method), isFile ? fs.readFileSync(file, "utf8") : ""];
 }
 
 /** Reads package.json by path, as a package's `exports` may hide it. @param {string} name */
@@ -219,48 +198,50 @@ async function settle(pending) {
   return items;
 }
 
-/** @param {unknown} value @returns {string | undefined} undefined if it is not JSON */
-function serialize(value) {
-  try {
-    return JSON.stringify(value);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The user's function, ready to answer requests. */
 class Target {
-  /** @param {Json} settings */
-  static async start(settings) {
-    const { advice } = settings;
-    const { exported, method, owner } = await load(settings.target, settings);
+  /** @param {Json} flags */
+  static async start(flags) {
+    const { exported, method, owner } = await load(flags.target, flags);
     const { package: name, refusal = [], ...declared } = exported.TRIMCHECK ?? {};
     if (name) declared.name = `${name} ${installedVersion(name)}`;
-    let unit = settings.unit ?? declared.unit ?? "tokens";
+    const given = Object.fromEntries(Object.entries(flags).filter(([, value]) => value !== null));
+    const settings = { op: "trim", unit: "tokens", ...declared, ...given };
+    settings.refusal = [...(given.refusal ?? []), ...refusal];
     let counter = exported.counter;
-    if (settings.counter) {
-      const found = await load(settings.counter, settings);
-      [unit, counter] = ["counter", found.method.bind(found.owner)];
+    if (given.counter) [settings.unit, counter] = ["counter", await loadFunction(given.counter, flags)];
+    if (settings.unit === "counter" && typeof counter !== "function") {
+      const { no_counter: cure } = settings.advice;
+      throw new CannotStart("the unit `counter` needs an export named `counter`" + cure);
     }
-    if (unit === "counter" && typeof counter !== "function") {
-      throw new CannotStart("the unit `counter` needs an export named `counter`" + advice.no_counter);
-    }
-    const op = settings.op ?? declared.op ?? "trim";
-    const arity = arityFor(method, method.name || "default", op, unit, advice.by_arity);
-    /** @type {(messages: Json[], number: number) => unknown} */
-    const call = (messages, number) =>
-      method.apply(owner, [messages, number, count].slice(0, arity));
-    return new Target(declared, call, counter, [...(settings.refusal ?? []), ...refusal], advice);
+    const argumentsFor = adapt(method, settings);
+    /** @type {(...values: Parameters<typeof argumentsFor>) => unknown} */
+    const call = (...values) => method.apply(owner, argumentsFor(...values));
+    const conversion = await loadConversion(settings);
+
+    const sources = conversion ? [] : sourcesOf(method, flags.target);
+    const [own = "", whole = ""] = sources;
+    const usesLangChain = whole.includes("@langchain/") && !LANGCHAIN_LOADER.test(own);
+    Object.assign(declared, {
+      format: settings.format,
+      words: sources.map((source) => [...new Set(source.match(WORD))]),
+      expects_objects: usesLangChain && LANGCHAIN_CLASS.test(own),
+    });
+    return new Target(declared, { call, counter, conversion }, settings);
   }
 
-  /** @param {Json} declared @param {Function} call @param {Function} counter
-   * @param {string[]} refusals @param {Json} advice */
-  constructor(declared, call, counter, refusals, advice) {
+  /** @param {Json} declared
+   * @param {{call: Function, counter: Function, conversion?: Conversion}} functions
+   * @param {Json} settings */
+  constructor(declared, { call, counter, conversion }, { refusal, advice, op, summarizes }) {
     this.declared = declared;
     this.call = call;
     this.counter = counter;
-    this.refusals = refusals;
+    this.conversion = conversion;
+    /** @type {string[]} */
+    this.refusals = refusal;
     this.advice = advice;
+    this.summarizes = op === "cutoff" || Boolean(summarizes);
   }
 
   /** @param {string} line */
@@ -275,7 +256,7 @@ class Target {
   /** @param {Json[]} messages @returns {Promise<Json>} */
   async measure(messages) {
     try {
-      const total = await this.counter(messages);
+      const total = await this.counter(messages.map((it) => this.conversion?.convert(it) ?? it));
       if (Number.isFinite(total) && total >= 0) return { count: Math.ceil(total) };
       return { error: `the counter returned ${inspect(total)}, not a count for the whole list` };
     } catch (error) {
@@ -284,34 +265,27 @@ class Target {
   }
 
   /** @param {Json} request @param {string} line @returns {Promise<Json>} */
-  async trim({ op, messages: given, budget, keep }, line) {
-    /** @type {Json[]} */
-    const originals = [...given];
+  async trim({ op, messages, budget, keep }, line) {
+    let loan;
+    try {
+      const { conversion, summarizes } = this;
+      loan = conversion ? new ObjectLoan(line, conversion, summarizes) : new JsonLoan(messages, line);
+    } catch (error) {
+      return { unusable: `a message could not be converted:\n${describe(error)}` };
+    }
     const start = process.hrtime.bigint();
     const elapsed = () => Number(process.hrtime.bigint() - start);
     let result;
     try {
-      result = await settle(this.call(given, op === "cutoff" ? keep : budget));
+      result = await settle(this.call(loan.given, op === "cutoff" ? keep : budget, loan.count));
     } catch (error) {
       return { nanos: elapsed(), ...this.explain(error) };
     }
     /** @type {Json} */
     const reply = { nanos: elapsed() };
 
-    // If the list still reads as it did in the request, there is no need to parse that again.
-    const after = serialize(given);
-    const untouched = line.endsWith(`:${after}}`) && originals.every((m, i) => m === given[i]);
-    const pristine = untouched ? originals : JSON.parse(line).messages;
-    if (result === undefined || result === null) result = given;
-    else if (result !== given && !untouched && after !== serialize(pristine)) reply.mutated = true;
-
-    if (Array.isArray(result)) {
-      const indexOf = new Map();
-      originals.forEach((message, i) => {
-        if (untouched || serialize(message) === serialize(pristine[i])) indexOf.set(message, i);
-      });
-      const kept = Array.from(result, (message) => indexOf.get(message));
-      return { ...reply, ...(kept.includes(undefined) ? { messages: result } : { keep: kept }) };
+    if (result === undefined || result === null || Array.isArray(result)) {
+      return { ...reply, ...this.trace(loan, result) };
     }
     if (typeof result !== "number") {
       return { ...reply, malformed: `returned a value of type ${typeof result}` };
@@ -321,13 +295,26 @@ class Target {
     return { ...reply, ...(isIndex ? { cutoff: result } : { malformed }) };
   }
 
+  /** @param {JsonLoan | ObjectLoan} loan @param {any[] | null | undefined} result */
+  trace(loan, result) {
+    try {
+      const { reply, isChanged } = loan.trace(result ?? loan.given);
+      if (!result && !isChanged) reply.silent = true;
+      else if (result && result !== loan.given && isChanged) reply.mutated = true;
+      return reply;
+    } catch (error) {
+      if (error instanceof NeedsRestore) return { unusable: error.message + this.advice.no_restore };
+      return { malformed: `returned what cannot be restored: ${error}` };
+    }
+  }
+
   /** @param {any} error @returns {Json} */
   explain(error) {
     for (let kind = Object(error); kind !== null; kind = Object.getPrototypeOf(kind)) {
       const name = [kind.constructor?.name, kind.name].find((it) => this.refusals.includes(it));
       if (name) return { refused: `${error.constructor?.name ?? name}: ${error.message}` };
     }
-    return { error: describe(error) };
+    return { error: describe(error), ...(this.refusals.length > 0 && { refused: false }) };
   }
 }
 

@@ -10,7 +10,6 @@ import importlib
 import importlib.util
 import inspect
 import json
-import marshal
 import math
 import operator
 import os
@@ -24,34 +23,23 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
 
-Json = dict[str, Any]
-Parameter = inspect.Parameter
+sys.dont_write_bytecode = True
 
-COUNTER_NAME = re.compile(r"^count(_|$)|counter|cost|measure|estimat|_(fn|func|function)$")
+import shim_conversion  # noqa: E402
+from shim_conversion import Conversion, Json, JsonLoan, NeedsRestore, ObjectLoan  # noqa: E402
+from shim_signature import CannotStart, adapt  # noqa: E402
+
+# Quoted words and attributes, which tell what the function expects of its messages.
+WORD = re.compile(r"""(?<=["'.])[A-Za-z_][\w-]*|messages_from_dict""")
+LANGCHAIN_CLASS = re.compile(r"\b(AI|Base|Human|System|Tool)Message\b")
+LANGCHAIN_LOADER = re.compile(r"convert_to_messages|messages_from_dict|Message\(|\bloads?\(")
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
-class CannotStart(Exception):
-    """The target cannot be called as asked; the message says what to change."""
-
-
-def characters(value: object) -> int:
-    if isinstance(value, str):
-        return len(value)
-    if isinstance(value, dict):
-        return sum(map(characters, value.values()))
-    return sum(map(characters, value)) if isinstance(value, (list, tuple)) else 0
-
-
-def count(message: object) -> int:
-    """The cost of one message, by the same formula as the harness."""
-    return 1 + characters(message) // 100
-
-
 def describe(error: BaseException) -> str:
-    """The traceback, without the frames of this file and of the import machinery."""
+    """The traceback, without the frames of the shim and of the import machinery."""
     report = traceback.TracebackException.from_exception(error)
-    hidden = (__file__, importlib.__file__, "<frozen importlib")
+    hidden = (__file__.removesuffix(".py"), importlib.__file__, "<frozen importlib")
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(hidden)]
     return "".join(report.format()).rstrip()
 
@@ -133,74 +121,26 @@ def load(reference: str, settings: Json) -> tuple[ModuleType, Callable[..., Any]
     return module, found
 
 
-def can_take(role: str, parameter: Parameter) -> bool:
-    """Whether a parameter is meant for this argument, and is not some other setting."""
-    default = parameter.default
-    if role == "messages":
-        return True
-    if default is Parameter.empty:
-        others = ("str", "bool", "int", "float") if role == "count" else ("str", "bool")
-        return getattr(parameter.annotation, "__name__", parameter.annotation) not in others
-    is_counter = callable(default) or (
-        default is None and bool(COUNTER_NAME.search(parameter.name))
-    )
-    if role == "count":
-        return is_counter
-    is_number = isinstance(default, (int, float)) and not isinstance(default, bool)
-    return is_number or (default is None and not is_counter and parameter.name != "model")
+def load_conversion(settings: Json) -> Conversion | None:
+    convert, restore = settings.get("convert"), settings.get("restore")
+    if convert == "langchain":
+        if settings.setdefault("format", "langchain") != "langchain":
+            raise CannotStart("LangChain's objects are made from the format `langchain` alone")
+        try:
+            return shim_conversion.langchain()
+        except ImportError as error:
+            raise CannotStart(f"{error}{settings['advice']['missing_package']}") from None
+    convert, restore = (load(it, settings)[1] if type(it) is str else it for it in (convert, restore))
+    if not all(callable(it) for it in (convert, restore) if it) or (restore and not convert):
+        raise CannotStart("`convert` must be a function or `langchain`, and `restore` needs one")
+    return Conversion(convert, restore) if convert else None
 
 
-def assign(signature: inspect.Signature, roles: list[str]) -> list[str | None] | None:
-    """For each role, the keyword to pass it by (None: by position); None if they don't fit."""
-    parameters = list(signature.parameters.values())
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    # Required parameters are served first, wherever they stand.
-    free = named[:1] + sorted(named[1:], key=lambda p: p.default is not p.empty)
-    keywords: list[str | None] = []
-    for position, role in enumerate(roles):
-        match = next((p for p in free if can_take(role, p)), None)
-        if match is not None:
-            free.remove(match)
-            in_place = parameters.index(match) == position and match.kind != match.KEYWORD_ONLY
-            keywords.append(None if in_place and not any(keywords) else match.name)
-        elif any(p.kind == p.VAR_POSITIONAL for p in parameters[: position + 1]):
-            keywords.append(None)
-        else:
-            return None
+def source_of(thing: Any) -> str:
     try:
-        signature.bind(*[None] * keywords.count(None), **{key: None for key in keywords if key})
-    except TypeError:
-        return None
-    return keywords
-
-
-def adapt(
-    function: Callable[..., Any], name: str, op: str, unit: str, by_arity: list[str]
-) -> Callable[..., Any]:
-    """Returns `call(messages, number)`, or explains which setting suits the signature."""
-    all_roles = ["messages", "keep" if op == "cutoff" else "budget", "count"]
-    arities = [{"tokens": 3, "none": 1}.get(unit, 2)]
-    if op == "cutoff" and unit == "tokens":
-        arities.append(2)  # `keep` is in messages, so a cutoff can do without `count`.
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):  # Native functions may have no signature to read.
-        return lambda messages, number: function(*(messages, number, count)[: arities[0]])
-    fitting = {n: keys for n in (3, 2, 1) if (keys := assign(signature, all_roles[:n]))}
-    keywords = next((fitting[n] for n in arities if n in fitting), None)
-    if keywords is None:
-        advice = by_arity[max(fitting, default=0)]
-        wanted = ", ".join(all_roles[: arities[0]])
-        given = ", ".join(signature.parameters)
-        raise CannotStart(f"{name}({given}) cannot be called as {name}({wanted}).{advice}")
-    by_position = keywords.count(None)
-    by_keyword = [(key, index) for index, key in enumerate(keywords) if key]
-
-    def call(messages: list[Json], number: int | None) -> Any:
-        values = (messages, number, count)
-        return function(*values[:by_position], **{key: values[i] for key, i in by_keyword})
-
-    return call
+        return inspect.getsource(thing)
+    except (OSError, TypeError):
+        return ""
 
 
 @cache
@@ -228,14 +168,6 @@ def settle(result: Any) -> Any:
     return result
 
 
-def fingerprint(messages: list[Json]) -> bytes | None:
-    """A cheap way to notice edits. Version 2 of marshal does not depend on reference counts."""
-    try:
-        return marshal.dumps(messages, 2)
-    except ValueError:
-        return None
-
-
 class Target:
     """The user's function, ready to answer requests."""
 
@@ -251,17 +183,28 @@ class Target:
             from importlib import metadata
 
             self.declared["name"] = f"{package} {metadata.version(package)}"
-        unit = settings.get("unit") or self.declared.get("unit", "tokens")
+        given = {key: value for key, value in settings.items() if value is not None}
+        settings = {"op": "trim", "unit": "tokens", **self.declared, **given}
         self.counter: Any = getattr(module, "counter", None)
-        if settings.get("counter"):
-            unit, self.counter = "counter", load(settings["counter"], settings)[1]
-        if unit == "counter" and not callable(self.counter):
+        if "counter" in given:
+            settings["unit"], self.counter = "counter", load(given["counter"], settings)[1]
+        if settings["unit"] == "counter" and not callable(self.counter):
             raise CannotStart(
                 f"the unit `counter` needs a function named `counter`{self.advice['no_counter']}"
             )
-        op = settings.get("op") or self.declared.get("op", "trim")
-        name = settings["target"].rpartition(":")[2]
-        self.call = adapt(function, name, op, unit, self.advice["by_arity"])
+        self.call = adapt(function, settings)
+        self.conversion = load_conversion(settings)
+        self.summarizes = settings["op"] == "cutoff" or bool(settings.get("summarizes"))
+
+        own, whole = source_of(function), source_of(module)
+        names_classes = bool(LANGCHAIN_CLASS.search(own)) and not LANGCHAIN_LOADER.search(own)
+        self.declared.update(
+            convert=None,
+            restore=None,
+            format=settings.get("format"),
+            words=[] if self.conversion else [sorted({*WORD.findall(it)}) for it in (own, whole)],
+            expects_objects=names_classes and not self.conversion,
+        )
 
     def answer(self, line: bytes) -> str:
         request = json.loads(line)
@@ -273,11 +216,13 @@ class Target:
         try:
             return encode(reply)
         except (TypeError, ValueError, RecursionError) as error:
-            del reply["messages"]
+            del reply["messages"], reply["sources"]
             return encode({**reply, "malformed": f"returned a message that is not JSON: {error}"})
 
     def measure(self, messages: list[Json]) -> Json:
         try:
+            if self.conversion:
+                messages = list(map(self.conversion.convert, messages))
             total = settle(self.counter(messages))
         except Exception as error:
             return {"error": describe(error)}
@@ -289,30 +234,27 @@ class Target:
         return {"error": f"the counter returned {total!r:.80}, not a count for the whole list"}
 
     def trim(self, request: Json, line: bytes) -> Json:
-        given = request["messages"]
-        originals = given.copy()
-        before = fingerprint(given)
+        try:
+            loan: JsonLoan | ObjectLoan = (
+                ObjectLoan(line, self.conversion, self.summarizes)
+                if self.conversion
+                else JsonLoan(request["messages"], line)
+            )
+        except Exception as error:
+            return {"unusable": f"a message could not be converted:\n{describe(error)}"}
         is_cutoff = request["op"] == "cutoff"
+        number = request["keep" if is_cutoff else "budget"]
         start = time.perf_counter_ns()
         try:
-            result = settle(self.call(given, request["keep" if is_cutoff else "budget"]))
+            result = settle(self.call(loan.given, number, loan.count))
         except (SystemExit, KeyboardInterrupt):
             raise
         except BaseException as error:
             return {"nanos": time.perf_counter_ns() - start, **self.explain(error)}
         reply: Json = {"nanos": time.perf_counter_ns() - start}
 
-        untouched = fingerprint(given) == before and all(map(operator.is_, given, originals))
-        pristine = originals if untouched else json.loads(line)["messages"]
-        if result is None:
-            result = given
-        elif result is not given and not untouched and given != pristine:
-            reply["mutated"] = True
-
-        if isinstance(result, list):
-            index_of = {id(m): i for i, m in enumerate(originals) if untouched or m == pristine[i]}
-            keep = [index_of.get(id(message)) for message in result]
-            reply.update({"messages": result} if None in keep else {"keep": keep})
+        if result is None or isinstance(result, list):
+            reply.update(self.trace(loan, result))
         elif is_cutoff and hasattr(result, "__index__") and not isinstance(result, bool):
             index = operator.index(result)
             reply.update({"cutoff": index} if index >= 0 else {"malformed": f"returned {index}"})
@@ -321,11 +263,24 @@ class Target:
             reply["malformed"] = f"returned a value of type {type(result).__name__}{hint}"
         return reply
 
+    def trace(self, loan: JsonLoan | ObjectLoan, result: list[Any] | None) -> Json:
+        try:
+            reply, is_changed = loan.trace(loan.given if result is None else result)
+        except NeedsRestore as error:
+            return {"unusable": f"{error}{self.advice['no_restore']}"}
+        except Exception as error:
+            return {"malformed": f"returned what cannot be restored: {error!r}"}
+        if result is None and not is_changed:
+            reply["silent"] = True
+        elif result is not None and result is not loan.given and is_changed:
+            reply["mutated"] = True
+        return reply
+
     def explain(self, error: BaseException) -> Json:
         for kind in type(error).__mro__:
             if self.refusals & {kind.__name__, f"{kind.__module__}.{kind.__qualname__}"}:
                 return {"refused": f"{type(error).__name__}: {error}"}
-        return {"error": describe(error)}
+        return {"error": describe(error), **({"refused": False} if self.refusals else {})}
 
 
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
@@ -339,7 +294,6 @@ def take_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 def main() -> None:
     requests, replies = take_pipes()
-    sys.dont_write_bytecode = True
     # The presets beside this file are named after the packages that they import.
     here = Path(__file__).resolve().parent
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]

@@ -4,9 +4,10 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use trimcheck_cases::Features;
 use trimcheck_harness::{
-    Answer, Breakdown, Connection, Contract, Conversation, Error, Pace, Patience, Question, Reply,
-    Target,
+    Answer, Breakdown, BudgetUnit, Connection, Contract, Conversation, Error, Hint, Pace, Patience,
+    Question, Reply, Target,
 };
 
 use crate::child::Child;
@@ -16,6 +17,7 @@ use crate::protocol::{self, Greeting, Response};
 /// A function, a preset or a command, with one process for each job.
 pub struct External {
     contract: Contract,
+    hints: Vec<Hint>,
     starter: Starter,
     /// The process that gave the contract, until a job takes it.
     first: Mutex<Option<Child>>,
@@ -42,9 +44,10 @@ impl External {
         };
         let (child, greeting) = starter.start(stop)?;
         let contract = greeting
-            .contract(&starter.launch.label, overrides, advice)
+            .contract(&starter.launch.label, overrides)
             .map_err(|why| starter.failure(&why))?;
         Ok(Self {
+            hints: greeting.hints(&contract, overrides),
             contract,
             starter,
             first: Mutex::new(Some(child)),
@@ -61,9 +64,14 @@ impl Target for External {
         let child = self.first.lock().ok().and_then(|mut first| first.take());
         Box::new(Pipe {
             starter: &self.starter,
+            unit: self.contract.unit,
             child,
             last_id: 0,
         })
+    }
+
+    fn hints(&self) -> Vec<Hint> {
+        self.hints.clone()
     }
 
     fn pace(&self) -> Pace {
@@ -116,6 +124,7 @@ impl Starter {
 /// One job's process.
 struct Pipe<'a> {
     starter: &'a Starter,
+    unit: BudgetUnit,
     child: Option<Child>,
     last_id: u64,
 }
@@ -149,32 +158,35 @@ impl Pipe<'_> {
 
 impl Connection for Pipe<'_> {
     fn ask(&mut self, question: &Question) -> Result<Reply, Error> {
-        let began = Instant::now();
-        let write = |id| protocol::question(id, question);
+        let (began, unit) = (Instant::now(), self.unit);
+        let write = |id| protocol::question(id, question, unit);
         let reply = self.send(question.patience, write, |it| it.reply(began.elapsed()))?;
-        Ok(reply.unwrap_or_else(|(breakdown, detail)| Reply {
-            detail,
-            elapsed: began.elapsed(),
-            ..Answer::Failed(breakdown).into()
-        }))
+        reply.unwrap_or_else(|(breakdown, detail)| {
+            Ok(Reply {
+                detail,
+                elapsed: began.elapsed(),
+                ..Answer::Failed(breakdown).into()
+            })
+        })
     }
 
-    fn count(
-        &mut self,
-        given: &Conversation,
-        selection: &[usize],
-        patience: Patience,
-    ) -> Result<u64, Error> {
-        let write = |id| protocol::count(id, given, selection);
+    fn count(&mut self, messages: &Conversation, patience: Patience) -> Result<u64, Error> {
+        let write = |id| protocol::count(id, messages);
         let why = match self.send(patience, write, |it| it.count.ok_or(it.error))? {
             Ok(Ok(count)) => return Ok(count),
             Ok(Err(error)) => error.unwrap_or_else(|| "the answer has no `count`".into()),
             Err((breakdown, detail)) => format!("{}\n{detail}", breakdown.violation().message),
         };
-        let shapes = selection.iter().map(|&at| &given.entries()[at].shape);
-        let (given, why) = (trimcheck_oracle::notation(shapes), why.trim_end());
+        let (given, why) = (
+            trimcheck_cases::notation(messages.entries()),
+            why.trim_end(),
+        );
+        let traits = messages.entries().iter().flat_map(|it| it.traits.iter());
+        let features: Features = traits.map(|it| it.feature).collect();
+        let features = (features != Features::PLAIN).then(|| format!(", which has {features}"));
         Err(Error::Target(format!(
-            "the counter failed on [{given}]: {why}"
+            "the counter failed on [{given}]{}: {why}",
+            features.unwrap_or_default()
         )))
     }
 }

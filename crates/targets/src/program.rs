@@ -12,6 +12,14 @@ use trimcheck_harness::{BudgetUnit, Error, Op};
 use crate::child::Child;
 use crate::preset::Preset;
 
+macro_rules! files {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../adapters/", $name)))),*] };
+}
+
+/// A shim's files by name, the one to run first.
+const PYTHON_SHIM: &[(&str, &str)] = files!["shim.py", "shim_signature.py", "shim_conversion.py"];
+const NODE_SHIM: &[(&str, &str)] = files!["shim.mjs", "shim-signature.mjs", "shim-conversion.mjs"];
+
 /// What the user says of a target. It wins over what the target says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Overrides {
@@ -27,6 +35,12 @@ pub struct Overrides {
     pub unit: Option<BudgetUnit>,
     /// The system prompt does not count.
     pub free_system: bool,
+    /// The one budget, or `keep` of a cutoff, that it is tried on.
+    pub budget: Option<u64>,
+    /// Going over the budget is no fault.
+    pub wish: bool,
+    /// It is a trim that may add one summary.
+    pub summarizes: bool,
 }
 
 /// The ends of error messages that say what to set, in the words of a front end. Each starts with
@@ -40,8 +54,12 @@ pub struct Advice {
     pub no_counter: &'static str,
     /// A trim returned an index.
     pub index_for_trim: &'static str,
-    /// A cutoff is said to take no number.
-    pub cutoff_without_number: &'static str,
+    /// Several parameters could be the budget.
+    pub which_parameter: &'static str,
+    /// A function with a fixed budget has its own idea of a token.
+    pub fixed_in_tokens: &'static str,
+    /// A function returned an object that it was not given.
+    pub no_restore: &'static str,
     /// The interpreter cannot be run.
     pub no_interpreter: &'static str,
     /// The interpreter lacks a package.
@@ -68,6 +86,27 @@ pub struct Function {
     pub counter: Option<String>,
     /// The exceptions by which it declines.
     pub refusals: Vec<String>,
+    /// The parameter that takes the budget, where several could.
+    pub budget_parameter: Option<String>,
+    /// What turns a message into the function's own type: `WHERE:NAME`, or `langchain`.
+    pub convert: Option<String>,
+    /// What turns one of those back.
+    pub restore: Option<String>,
+}
+
+impl Function {
+    /// With no settings.
+    pub fn new(language: Language, path: String) -> Self {
+        Self {
+            language,
+            path,
+            counter: None,
+            refusals: Vec::new(),
+            budget_parameter: None,
+            convert: None,
+            restore: None,
+        }
+    }
 }
 
 /// Something that runs in a process of its own.
@@ -106,22 +145,13 @@ impl Launch {
             }
             Program::Function(function, interpreter) => (function, None, interpreter),
             Program::Preset(preset, interpreter) => {
-                let (language, path) = (preset.language(), preset.name().into());
-                (
-                    Function {
-                        language,
-                        path,
-                        counter: None,
-                        refusals: Vec::new(),
-                    },
-                    Some(preset),
-                    interpreter,
-                )
+                let function = Function::new(preset.language(), preset.name().into());
+                (function, Some(preset), interpreter)
             }
         };
-        let (usual_interpreter, shim_file, shim_source) = match function.language {
-            Language::Python => ("python3", "shim.py", include_str!("../adapters/shim.py")),
-            Language::Node => ("node", "shim.mjs", include_str!("../adapters/shim.mjs")),
+        let (usual_interpreter, shim) = match function.language {
+            Language::Python => ("python3", PYTHON_SHIM),
+            Language::Node => ("node", NODE_SHIM),
         };
         let folder =
             TempDir::with_prefix("trimcheck-").map_err(Error::io(&std::env::temp_dir()))?;
@@ -141,14 +171,22 @@ impl Launch {
             "refusal": function.refusals,
             "unit": overrides.unit,
             "op": overrides.op,
+            "format": overrides.format.map(Format::name),
+            "budget": overrides.budget,
+            "summarizes": overrides.summarizes.then_some(true),
+            "budget_parameter": function.budget_parameter,
+            "convert": function.convert,
+            "restore": function.restore,
             "advice": advice,
             "preset": preset.is_some(),
             "install": preset.and_then(|preset| preset.install()),
         });
         let interpreter = interpreter.unwrap_or_else(|| usual_interpreter.into());
+        let files = shim.iter().map(|(file, source)| write(file, source));
+        let files = files.collect::<Result<Vec<_>, _>>()?;
         let words = vec![
             interpreter,
-            write(shim_file, shim_source)?.into(),
+            files[0].clone().into(),
             settings.to_string().into(),
         ];
         Ok(Self {

@@ -5,16 +5,20 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use trimcheck_cases::{Ask, Feature, Features, number};
+use trimcheck_cases::{Ask, Features, number};
 use trimcheck_formats::Format;
 use trimcheck_harness::{
-    Answer, Breakdown, BudgetUnit, Contract, Conversation, Op, Question, Reply, TermsOptions,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Error, Hint, Op, Question, Reply,
+    TermsOptions, is_mistake,
 };
 use trimcheck_oracle::{Keep, Terms, rules};
 
-use crate::program::{Advice, Overrides};
+use crate::program::Overrides;
 
 pub(crate) const VERSION: u64 = 1;
+
+/// The shares that a target is asked for, in percent.
+const FRACTIONS: [u64; 7] = [50, 25, 75, 10, 90, 30, 70];
 
 pub(crate) fn hello(overrides: &Overrides) -> Vec<u8> {
     let hello = json!({
@@ -46,34 +50,62 @@ pub(crate) struct Greeting {
     op: Option<Op>,
     format: Option<String>,
     unit: Option<BudgetUnit>,
+    budget: Option<u64>,
     free_system: bool,
     wish: bool,
     summarizes: bool,
     options: TermsOptions,
     without: Vec<String>,
+    /// From a shim: the words of the function's source, and then those of its file.
+    words: Vec<Vec<String>>,
+    /// From a shim: it names LangChain's classes, and nothing turns its messages into them.
+    expects_objects: bool,
 }
 
 impl Greeting {
-    pub fn contract(
-        self,
-        label: &str,
-        overrides: &Overrides,
-        advice: &Advice,
-    ) -> Result<Contract, String> {
+    /// What its source says against the way it is being called.
+    pub fn hints(&self, contract: &Contract, overrides: &Overrides) -> Vec<Hint> {
+        let told = |words: &Vec<String>| {
+            let formats = Format::ALL.into_iter().filter(|it| it.is_told_by(words));
+            Some(formats.collect::<Vec<_>>()).filter(|formats| !formats.is_empty())
+        };
+        let is_unsaid = overrides.format.is_none() && self.format.is_none();
+        let told = self.words.iter().find_map(told).unwrap_or_default();
+        let is_other = is_unsaid && contract.format.is_some_and(|it| !told.contains(&it));
+        let other = told
+            .first()
+            .filter(|_| is_other)
+            .copied()
+            .map(Hint::OtherFormat);
+        other
+            .into_iter()
+            .chain(self.expects_objects.then_some(Hint::ExpectsObjects))
+            .collect()
+    }
+
+    pub fn contract(&self, label: &str, overrides: &Overrides) -> Result<Contract, String> {
         let unit = overrides.unit.or(self.unit).unwrap_or_default();
-        let terms = match overrides.op.or(self.op).unwrap_or(Op::Trim) {
-            Op::Cutoff if unit == BudgetUnit::None => {
-                return Err(format!(
-                    "a cutoff is given `keep`{}",
-                    advice.cutoff_without_number
-                ));
-            }
+        let op = overrides.op.or(self.op).unwrap_or(Op::Trim);
+        let terms = match op {
             Op::Cutoff => Terms::Cutoff(self.options.cutoff(Keep::Messages(1), None)),
             Op::Trim => Terms::Trim(self.options.trim((unit != BudgetUnit::None).then_some(0))),
         };
         if !terms.pins().is_empty() {
             return Err("a target cannot declare pins".into());
         }
+        let ask = match (overrides.budget.or(self.budget), unit) {
+            (Some(_), BudgetUnit::None | BudgetUnit::Fraction) => {
+                return Err(format!(
+                    "a fixed budget needs a unit that counts something, not `{}`",
+                    unit.name()
+                ));
+            }
+            (Some(0), _) => return Err("a fixed budget is at least 1".into()),
+            (Some(budget), _) => Ask::Among(terms, vec![budget]),
+            (None, BudgetUnit::Fraction) => Ask::Among(terms, FRACTIONS.into()),
+            (None, BudgetUnit::None) if op == Op::Cutoff => Ask::Among(terms, vec![1]),
+            (None, _) => Ask::Like(terms),
+        };
         let declared = self
             .format
             .as_deref()
@@ -81,40 +113,44 @@ impl Greeting {
             .transpose()
             .map_err(|it| it.to_string())?;
         let mut contract = Contract {
-            about: self.about,
+            about: self.about.clone(),
             provider: overrides.provider,
             model: overrides.model.clone(),
             unit,
             free_system: overrides.free_system || self.free_system,
-            wish: self.wish,
-            summarizes: self.summarizes,
-            ..Contract::new(self.name.as_deref().unwrap_or(label), Ask::Like(terms))
+            wish: overrides.wish || self.wish,
+            summarizes: overrides.summarizes || self.summarizes,
+            ..Contract::new(self.name.as_deref().unwrap_or(label), ask)
         }
         .in_format(overrides.format.or(declared).unwrap_or_default());
-        let without = self.without.iter().map(|name| name.parse::<Feature>());
-        let without: Features = without.collect::<Result<_, _>>()?;
-        contract.profile.features = contract.profile.features.without(without);
+        for name in &self.without {
+            contract.profile.features = contract.profile.features.without(Features::named(name)?);
+        }
         Ok(contract)
     }
 }
 
-pub(crate) fn question(id: u64, question: &Question) -> Vec<u8> {
+pub(crate) fn question(id: u64, question: &Question, unit: BudgetUnit) -> Vec<u8> {
     let (op, key) = match question.terms {
         Terms::Trim(_) => ("trim", "budget"),
         Terms::Cutoff(_) => ("cutoff", "keep"),
     };
-    let (number, costs) = (json!(number(question.terms)), json!(question.costs));
+    let number = match (unit, number(question.terms)) {
+        (BudgetUnit::None, _) => json!(null),
+        (BudgetUnit::Fraction, Some(percent)) => json!(percent as f64 / 100.0),
+        (_, number) => json!(number),
+    };
+    let costs = json!(question.costs);
     let messages = question.given.text().unwrap_or("null");
     line(format_args!(
         r#""id":{id},"op":"{op}","{key}":{number},"costs":{costs},"messages":{messages}"#
     ))
 }
 
-pub(crate) fn count(id: u64, given: &Conversation, selection: &[usize]) -> Vec<u8> {
-    let messages: Vec<&str> = selection.iter().filter_map(|&at| given.json(at)).collect();
-    let messages = messages.join(",");
+pub(crate) fn count(id: u64, messages: &Conversation) -> Vec<u8> {
+    let messages = messages.text().unwrap_or("null");
     line(format_args!(
-        r#""id":{id},"op":"count","messages":[{messages}]"#
+        r#""id":{id},"op":"count","messages":{messages}"#
     ))
 }
 
@@ -125,14 +161,19 @@ fn line(members: std::fmt::Arguments) -> Vec<u8> {
 #[derive(Deserialize)]
 pub(crate) struct Response<'a> {
     id: u64,
-    keep: Option<Vec<usize>>,
+    keep: Option<Vec<Option<usize>>>,
     #[serde(borrow)]
     messages: Option<Vec<&'a RawValue>>,
+    #[serde(default)]
+    sources: Vec<Option<usize>>,
     cutoff: Option<usize>,
     refused: Option<serde_json::Value>,
     pub error: Option<String>,
     malformed: Option<String>,
+    unusable: Option<String>,
     pub count: Option<u64>,
+    #[serde(default)]
+    silent: bool,
     #[serde(default)]
     mutated: bool,
     nanos: Option<u64>,
@@ -159,18 +200,43 @@ impl<'a> Response<'a> {
     }
 
     /// `waited` stands in for the time inside the function, if the target does not give that.
-    pub fn reply(self, waited: Duration) -> Reply {
+    pub fn reply(self, waited: Duration) -> Result<Reply, Error> {
         let malformed = |why: &str| Answer::Failed(Breakdown::Malformed(why.into()));
-        let answer = if let Some(error) = &self.error {
-            Answer::Raised(headline(error).into())
-        } else if self.refused.is_some_and(|refused| refused != false) {
+        let refusal = self.refused.as_ref().filter(|&refused| refused != false);
+        let mistake = refusal
+            .and_then(|it| it.as_str())
+            .filter(|it| is_mistake(it));
+        let answer = if let Some(why) = self.unusable {
+            return Err(Error::Target(why));
+        } else if let Some(error) = self.error.as_deref().or(mistake) {
+            match self.refused == Some(false.into()) {
+                true => Answer::Failed(Breakdown::Died(format!("raised {}", headline(error)))),
+                false => Answer::Raised(headline(error).into()),
+            }
+        } else if refusal.is_some() {
             Answer::Refused
         } else if let Some(why) = self.malformed {
             malformed(&format!("the target's answer is no history: {why}"))
         } else if let Some(keep) = self.keep {
-            Answer::Keep(keep)
+            let at = keep.iter().position(Option::is_none);
+            match (
+                keep.len(),
+                keep.into_iter().flatten().collect::<Vec<_>>(),
+                at,
+            ) {
+                (_, keep, None) => Answer::Keep(keep),
+                (len, keep, Some(at)) if len == keep.len() + 1 => {
+                    Answer::Summarized { keep, at, cost: 1 }
+                }
+                _ => malformed("`keep` has more than one null"),
+            }
         } else if let Some(messages) = self.messages {
-            Answer::Json(messages.iter().map(|it| it.get().into()).collect())
+            let sources = self.sources.into_iter().chain(std::iter::repeat(None));
+            Answer::Traced(
+                sources
+                    .zip(messages.iter().map(|it| it.get().into()))
+                    .collect(),
+            )
         } else if let Some(index) = self.cutoff {
             Answer::Cutoff(index)
         } else {
@@ -179,12 +245,13 @@ impl<'a> Response<'a> {
         let sentence = "the target returned a list, and also changed the one it was given";
         let mutated = self.mutated.then(|| rules::INPUT_MUTATED.broken(sentence));
         let traceback = self.error.filter(|error| error.trim().contains('\n'));
-        Reply {
+        Ok(Reply {
             answer,
+            is_silent: self.silent,
             violations: mutated.into_iter().collect(),
             detail: traceback.unwrap_or_default(),
             elapsed: self.nanos.map_or(waited, Duration::from_nanos),
-        }
+        })
     }
 }
 

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use trimcheck_cases::{Ask, CallId, Case, Profile, shapes};
 use trimcheck_core as core;
-use trimcheck_formats::Format;
 use trimcheck_harness::{
     Answer, Breakdown, Connection, Contract, Error, Expect, Expectation, Limit, Op, Pace, Question,
     Reply, Target, catch_panic, rules,
@@ -22,26 +21,20 @@ pub struct Core {
 }
 
 impl Core {
-    /// Core on one operation or both. Without a format it is given every option and every shape of
-    /// history; in one it has its default options, and its output must satisfy that provider too.
-    pub fn new(op: Option<Op>, format: Option<Format>) -> Self {
-        let ask = match (op, format) {
-            (Some(Op::Cutoff), Some(_)) => Ask::cutoff(),
-            (_, Some(_)) => Ask::trim(),
-            (Some(Op::Trim), None) => Ask::AnyTrim,
-            (Some(Op::Cutoff), None) => Ask::AnyCutoff,
-            (None, None) => Ask::Anything,
+    /// Core on one operation or both. It is given every option and every shape of history.
+    pub fn new(op: Option<Op>) -> Self {
+        let ask = match op {
+            Some(Op::Trim) => Ask::AnyTrim,
+            Some(Op::Cutoff) => Ask::AnyCutoff,
+            None => Ask::Anything,
         };
         let contract = Contract {
             strict: true,
-            edits: false,
             evicts_by_step: true,
             profile: Profile::everything(),
             ..Contract::new("core", ask)
         };
-        Self {
-            contract: format.into_iter().fold(contract, Contract::in_format),
-        }
+        Self { contract }
     }
 }
 
@@ -55,18 +48,15 @@ impl Target for Core {
     }
 
     fn pace(&self) -> Pace {
-        let mut pace = Pace::QUICK;
-        if self.contract.format.is_none() {
-            pace.limit = Limit::Cases(300_000);
+        Pace {
+            limit: Limit::Cases(300_000),
+            ..Pace::QUICK
         }
-        pace
     }
 
     fn meets(&self, expectation: Expectation) -> Option<Result<(), String>> {
         match expectation {
             Expectation::Request(request) => Some(request.replay()),
-            // A format changes the messages and their costs.
-            Expectation::Answer(..) if self.contract.format.is_some() => None,
             Expectation::Answer(case, expect) => Some(expect.compare(&as_stored(case))),
         }
     }

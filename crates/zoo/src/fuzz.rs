@@ -31,7 +31,7 @@ fn holds(case: &Case, run: Result<Run, Error>) -> Result<(), String> {
 ///
 /// The first violation, and the case in the notation.
 pub fn core_holds(case: &Case) -> Result<(), String> {
-    let core = Core::new(None, None);
+    let core = Core::new(None);
     holds(case, session(&core, Levels::default()).run(case))
 }
 
@@ -149,7 +149,7 @@ pub fn triage(source: FuzzBody, bytes: &[u8]) -> Result<Report, Error> {
     .map_err(|error| Error::Usage(error.to_string()))?;
     let (target, levels): (Box<dyn Target>, _) = match source {
         FuzzBody::Zoo(specimen) => (Box::new(specimen.target(None)), specimen.levels()),
-        _ => (Box::new(Core::new(None, None)), Levels::default()),
+        _ => (Box::new(Core::new(None)), Levels::default()),
     };
     examine(&session(&*target, levels), &case)
 }

@@ -8,13 +8,15 @@
 //! ```
 //!
 //! The [`specimens()`] have one planted fault each, or none. [`Core`] is held to the [`model`], and
-//! the file commands to the [`laws`]. No other library of trimcheck may know this one.
+//! the [`Shipped`] file commands to the judge and the [`laws`]. No other library of trimcheck may know this one.
 
 mod core;
 pub mod fuzz;
 pub mod laws;
 pub mod model;
+mod shipped;
 mod specimens;
 
 pub use self::core::{Core, core_answer};
+pub use self::shipped::Shipped;
 pub use self::specimens::{Specimen, named, specimens};

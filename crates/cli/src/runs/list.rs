@@ -1,6 +1,6 @@
 //! `trimcheck list`.
 
-use trimcheck_harness::{Error, Feature, rules};
+use trimcheck_harness::{Error, Feature, Features, rules};
 use trimcheck_targets::Preset;
 use trimcheck_zoo as zoo;
 
@@ -38,7 +38,14 @@ pub fn run(args: &Args) -> Result<Status, Error> {
             .collect(),
         (None, Listing::Features) => Feature::ALL
             .iter()
-            .map(|it| format!("{it:<17}{}", it.meaning()))
+            .map(|&it| {
+                let kind = if Features::UNUSUAL.has(it) {
+                    "unusual"
+                } else {
+                    ""
+                };
+                format!("{it:<17}{kind:<9}{}", it.meaning())
+            })
             .collect(),
         (None, Listing::Zoo) => {
             let line = |it: &zoo::Specimen| {

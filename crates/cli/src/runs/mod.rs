@@ -30,7 +30,7 @@ enum Status {
 pub enum Command {
     /// Hunt for histories on which a trimmer goes wrong, and shrink them
     #[command(after_help = "\
-With no target, tests the built-in core.
+With no target, tests the built-in core, or with --format the trim command.
 
 Examples:
   trimcheck verify --python memory.py:trim

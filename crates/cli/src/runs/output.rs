@@ -20,15 +20,15 @@ pub struct ReportArgs {
     /// How long one call of the target may take [default: 5s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
-    /// Try no history with this feature (see `trimcheck list features`)
+    /// Try no case with this feature, or with any that is `unusual` (see `trimcheck list features`)
     #[arg(
         long,
         value_name = "FEATURE",
         value_delimiter = ',',
         hide_possible_values = true
     )]
-    #[arg(value_parser = one_of(Feature::ALL.to_vec(), |feature| feature.name()))]
-    without: Vec<Feature>,
+    #[arg(value_parser = one_of(Feature::ALL.iter().map(|it| it.name()).chain(["unusual"]), |name| name))]
+    pub without: Vec<&'static str>,
     #[command(flatten)]
     levels: LevelArgs,
     /// Print the report as one line of JSON
@@ -45,7 +45,8 @@ impl ReportArgs {
     }
 
     pub fn without(&self) -> Features {
-        self.without.iter().copied().collect()
+        let named = self.without.iter().flat_map(|name| Features::named(name));
+        named.fold(Features::PLAIN, Features::and)
     }
 
     pub fn levels(&self) -> Result<Levels, Error> {
@@ -70,11 +71,12 @@ impl ReportArgs {
                     self.timeout
                         .map(|time| humantime::format_duration(time).to_string()),
                 ),
+                // Over many turns an error ends a case, so what is allowed decides how far one gets.
                 (
-                    "--deny",
-                    (finding.violation.level < rule.level && !report.contract.strict)
-                        .then(|| rule.name.into()),
+                    "--allow",
+                    self.levels.allowed().filter(|_| finding.case.turns),
                 ),
+                ("--deny", self.levels.denies(rule).then(|| rule.name.into())),
             ]));
             words.extend(target.words());
             let command = shlex::try_join(

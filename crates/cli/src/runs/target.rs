@@ -9,16 +9,17 @@ use clap::builder::TypedValueParser;
 use trimcheck_formats::{Format, Provider};
 use trimcheck_harness::{BudgetUnit, Error, Op, Target};
 use trimcheck_targets::{External, Function, Language, Overrides, Preset, Program};
-use trimcheck_zoo::{self as zoo, Core, Specimen};
+use trimcheck_zoo::{self as zoo, Core, Shipped, Specimen};
 
 use crate::advice;
 use crate::values::one_of;
 
-const UNITS: [BudgetUnit; 5] = [
+const UNITS: [BudgetUnit; 6] = [
     BudgetUnit::Tokens,
     BudgetUnit::Messages,
     BudgetUnit::Turns,
     BudgetUnit::Chars,
+    BudgetUnit::Fraction,
     BudgetUnit::None,
 ];
 
@@ -27,7 +28,7 @@ const UNITS: [BudgetUnit; 5] = [
 #[command(group(ArgGroup::new("kind").args(["python", "node", "preset", "zoo", "command"])))]
 #[command(group(ArgGroup::new("function").args(["python", "node"])))]
 #[command(group(ArgGroup::new("interpreted").args(["python", "node", "preset"])))]
-#[command(group(ArgGroup::new("external").args(["python", "node", "preset", "command"])))]
+#[command(group(ArgGroup::new("formatted").args(["python", "node", "preset", "command", "format"]).multiple(true)))]
 #[command(group(ArgGroup::new("own").args(["python", "node", "command"])))]
 pub struct TargetArgs {
     /// A Python function f(messages, budget, count), in a file or a module
@@ -45,18 +46,36 @@ pub struct TargetArgs {
     /// The operation. A cutoff is given `keep`, in messages, and returns an index or a summarized history
     #[arg(long, value_parser = one_of([Op::Trim, Op::Cutoff], |op| op.name()), conflicts_with = "zoo")]
     pub op: Option<Op>,
-    /// The format of the messages [default: openai-chat]
+    /// The format of the messages [default: openai-chat]. With no target, tests trimcheck's own trim in it
     #[arg(long, value_parser = one_of(Format::ALL, |format| format.name()))]
     pub format: Option<Format>,
     /// Whose rules apply to the output [default: from the format and the model]
-    #[arg(long, value_parser = one_of(Provider::ALL, |provider| provider.name()), requires = "external")]
+    #[arg(long, value_parser = one_of(Provider::ALL, |provider| provider.name()), requires = "formatted", conflicts_with = "zoo")]
     provider: Option<Provider>,
     /// The model that the output is for. Without it, the rules that depend on it are warnings
-    #[arg(long, requires = "external")]
+    #[arg(long, requires = "formatted", conflicts_with = "zoo")]
     model: Option<String>,
     /// What the budget counts. Other than for tokens the call is f(messages, budget); for none, f(messages)
     #[arg(long, value_parser = one_of(UNITS, |unit| unit.name()), requires = "own")]
     unit: Option<BudgetUnit>,
+    /// Try this budget alone: a real limit, or the one built into a function f(messages)
+    #[arg(long, value_name = "N", requires = "own", value_parser = clap::value_parser!(u64).range(1..))]
+    budget: Option<u64>,
+    /// The parameter that takes the budget, or in JavaScript the key of the options that follow the messages
+    #[arg(long, value_name = "NAME", requires = "function")]
+    budget_parameter: Option<String>,
+    /// The budget is a wish, and going over it is no error
+    #[arg(long, requires = "own")]
+    wish: bool,
+    /// The trim may add one summary, which may stand for the task
+    #[arg(long, requires = "own")]
+    summarizes: bool,
+    /// Give the function its own objects: `langchain`, or what this function makes of each message
+    #[arg(long, value_name = "WHERE:FUNC", requires = "function")]
+    convert: Option<String>,
+    /// Turns a new or edited object back into a message
+    #[arg(long, value_name = "WHERE:FUNC", requires = "function")]
+    restore: Option<String>,
     /// The system prompt does not count toward the budget
     #[arg(long, requires = "own")]
     free_system: bool,
@@ -103,10 +122,12 @@ impl TargetArgs {
             _ => return (!self.command.is_empty()).then(|| Program::Command(self.command.clone())),
         };
         let function = Function {
-            language,
-            path,
             counter: self.counter.clone(),
             refusals: self.refusal.clone(),
+            budget_parameter: self.budget_parameter.clone(),
+            convert: self.convert.clone(),
+            restore: self.restore.clone(),
+            ..Function::new(language, path)
         };
         Some(Program::Function(function, interpreter))
     }
@@ -135,6 +156,9 @@ impl TargetArgs {
                     model: self.model.clone(),
                     unit,
                     free_system: self.free_system,
+                    budget: self.budget,
+                    wish: self.wish,
+                    summarizes: self.summarizes,
                 };
                 let advice = self
                     .node
@@ -147,7 +171,16 @@ impl TargetArgs {
             (None, Some(specimen)) => {
                 Box::new(specimen.target(self.format.or(specimen.format).or(format)))
             }
-            (None, None) => Box::new(Core::new(op, format)),
+            (None, None) if format.is_none() => Box::new(Core::new(op)),
+            (None, None) => {
+                let (provider, model) = (self.provider, self.model.clone());
+                let settings = trimcheck_formats::Settings {
+                    format,
+                    provider,
+                    model,
+                };
+                Box::new(Shipped::new(op.unwrap_or(Op::Trim), settings))
+            }
         })
     }
 
@@ -167,6 +200,10 @@ impl TargetArgs {
             ),
             ("--model", self.model.clone()),
             ("--unit", self.unit.map(|unit| unit.name().into())),
+            ("--budget", self.budget.map(|budget| budget.to_string())),
+            ("--budget-parameter", self.budget_parameter.clone()),
+            ("--convert", self.convert.clone()),
+            ("--restore", self.restore.clone()),
             ("--counter", self.counter.clone()),
             (
                 "--refusal",
@@ -176,6 +213,8 @@ impl TargetArgs {
         ];
         let mut words = flag_words(flags);
         words.extend(self.free_system.then(|| "--free-system".into()));
+        words.extend(self.wish.then(|| "--wish".into()));
+        words.extend(self.summarizes.then(|| "--summarizes".into()));
         words.extend((!self.command.is_empty()).then(|| "--".into()));
         words.extend(self.command.iter().map(text));
         words

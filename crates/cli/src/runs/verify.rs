@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use trimcheck_harness::{Error, Feature, Limit, Settings, Shard, StoredCases, Transcripts, verify};
+use trimcheck_harness::{Error, Limit, Settings, Shard, StoredCases, Transcripts, verify};
 
 use super::Status;
 use super::output::ReportArgs;
@@ -22,7 +22,7 @@ const MOST_JOBS: i64 = 1_024;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many cases to run [default: a few seconds' worth, or 8 seconds of an external target]
+    /// How many cases to run [default: a few seconds' worth, or 8 seconds of an external target, and more until it has cut 100 times]
     #[arg(long, value_name = "N", conflicts_with = "time")]
     cases: Option<NonZeroU64>,
     /// How long to run, such as 30s or 10m
@@ -110,6 +110,8 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
             .or(args.shard.map(|_| 0))
             .unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000_000),
         limit: args.limit(target.pace().limit, turns),
+        until_conclusive: args.cases.is_none() && args.time.is_none(),
+        for_baseline: args.save.is_some(),
         shard: args.shard.unwrap_or(Shard::WHOLE),
         jobs: args
             .jobs
@@ -152,7 +154,7 @@ impl Args {
 
     /// The flags that decide which case stands where.
     fn rerun(&self, seed: u64) -> Vec<String> {
-        let without: Vec<&str> = self.report.without().iter().map(Feature::name).collect();
+        let without = &self.report.without;
         let flags = flag_words([
             (
                 "--without",
@@ -168,6 +170,12 @@ impl Args {
             (
                 "--from",
                 self.from
+                    .as_ref()
+                    .map(|path| path.to_string_lossy().into_owned()),
+            ),
+            (
+                "--baseline",
+                self.baseline
                     .as_ref()
                     .map(|path| path.to_string_lossy().into_owned()),
             ),

@@ -1,8 +1,11 @@
 //! The Vercel AI SDK's model messages. An approval request and its response pair as a call does.
 
 use foldhash::{HashMap, HashSet};
-use trimcheck_cases::Feature::{Approvals, ManySystem, MidSystem, ServerTools, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{
+    Approvals, CacheMarkers, DeniedResults, ErrorResults, ManySystem, MidSystem, ServerTools,
+    System, Thinking,
+};
+use trimcheck_cases::{Draft, DraftResult, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
@@ -17,12 +20,22 @@ use crate::rules::{self, Cure, Review, comparison};
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: true,
         merged_results: true,
         split_calls: false,
         reasoning_items: false,
         empty_text: true,
-        holds: Features::from_slice(&[Approvals, ManySystem, MidSystem, ServerTools, Thinking]),
+        id_style: IdStyle::OPENAI,
+        holds: Features::from_slice(&[
+            Approvals,
+            CacheMarkers,
+            DeniedResults,
+            ErrorResults,
+            ManySystem,
+            MidSystem,
+            ServerTools,
+            System,
+            Thinking,
+        ]),
     },
     is_framework: true,
     api: Api {
@@ -35,6 +48,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[&["responseFormat", "schema"]],
     id_keys: ["toolCallId", "toolCallId"],
     reads_tool_calls: false,
+    telltales: &["tool-call", "tool-result", "toolCallId"],
     signal,
     body_signal: |body| {
         Signal::of(
@@ -247,9 +261,9 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    const SERVER_CALL: &str = r#"{"type":"tool-call","toolCallId":$,"toolName":"web_search","input":{"query":"news"},"providerExecuted":true}"#;
-    const RESULT: &str =
-        r#"{"type":"tool-result","toolCallId":$,"toolName":$,"output":{"type":"text","value":$}}"#;
+    const SERVER_CALL: &str = r#"{"type":"tool-call","toolCallId":$,"toolName":"web_search","input":{"query":"news"},"providerExecuted":true},{"type":"tool-result","toolCallId":$,"toolName":"web_search","output":{"type":"text","value":"no news"}}"#;
+    const RESULT: &str = r#"{"type":"tool-result","toolCallId":$,"toolName":$,"output":%}"#;
+    const IMAGE: &str = r#"{"type":"file","data":$,"mediaType":"image/png"}"#;
     const CALL: &str = r#"{"type":"tool-call","toolCallId":$,"toolName":$,"input":%}"#;
     const REQUEST: &str = r#"{"type":"tool-approval-request","approvalId":$,"toolCallId":$}"#;
     const GRANT: &str = r#"{"type":"tool-approval-response","approvalId":$,"approved":true}"#;
@@ -257,25 +271,47 @@ fn compose(draft: &Draft, out: &mut String) {
         Role::Tool => "tool",
         role => super::role_name(role, "assistant"),
     };
-    if let ([Part::Text(text)], "system" | "user") = (&draft.parts[..], role) {
-        return fill(out, r#"{"role":"%","content":$}"#, &[role, text]);
+    fill(out, r#"{"role":"%","#, &[role]);
+    if draft.has_cache_marker {
+        out.push_str(r#""providerOptions":{"anthropic":{"cacheControl":{"type":"ephemeral"}}},"#);
     }
-    fill(out, r#"{"role":"%","content":["#, &[role]);
+    if let ([Part::Text(text)], "system", _) | ([Part::Text(text)], "user", false) =
+        (&draft.parts[..], role, draft.is_listed)
+    {
+        return fill(out, r#""content":$}"#, &[text]);
+    }
+    out.push_str(r#""content":["#);
     for part in &draft.parts {
         match part {
             Part::Thinking(text) => item(out, r#"{"type":"reasoning","text":$}"#, &[text]),
-            Part::ServerTool => {
-                let id = format!("srv_{}", draft.serial);
-                item(out, SERVER_CALL, &[&id]);
-                item(out, RESULT, &[&id, "web_search", "no news"]);
+            Part::ServerTool => item(out, SERVER_CALL, &[&*format!("srv_{}", draft.serial); 2]),
+            Part::Result(it) => {
+                item(
+                    out,
+                    RESULT,
+                    &[&it.id, &it.name, &compose_output(it, draft.is_listed)],
+                );
             }
-            Part::Result { id, name, text } => item(out, RESULT, &[id, name, text]),
             Part::Text(_) if draft.role == Role::Tool => {}
             Part::Text(text) => item(out, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Image => item(out, IMAGE, &[Draft::PNG]),
             Part::Call(call) => item(out, CALL, &call.fields()),
             Part::ApprovalRequest { id, call } => item(out, REQUEST, &[id, call]),
             Part::ApprovalGrant { id } => item(out, GRANT, &[id]),
+            Part::Compaction(_) => {}
         }
     }
     out.push_str("]}");
+}
+
+fn compose_output(result: &DraftResult, is_listed: bool) -> String {
+    const WITH_IMAGE: &str = r#"{"type":"content","value":[{"type":"text","text":$},{"type":"image-data","data":$,"mediaType":"image/png"}]}"#;
+    let template = match result.status {
+        ResultStatus::Failed => r#"{"type":"error-text","value":$}"#,
+        ResultStatus::Denied => r#"{"type":"execution-denied","reason":$}"#,
+        _ if result.has_image => return filled(WITH_IMAGE, &[&result.text, Draft::PNG]),
+        _ if is_listed => r#"{"type":"content","value":[{"type":"text","text":$}]}"#,
+        _ => r#"{"type":"text","value":$}"#,
+    };
+    filled(template, &[&result.text])
 }

@@ -1,14 +1,16 @@
 //! Anthropic Messages. The API merges consecutive messages of one role before it checks them.
 
 use foldhash::HashMap;
-use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{
+    CacheMarkers, Compaction, ErrorResults, Mixed, ServerTools, Thinking,
+};
+use trimcheck_cases::{Draft, DraftResult, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
-use super::{Dialect, Signal, claude, has_block, links};
+use super::{Dialect, Signal, claude, has_block, links, openai_chat::TEXT_PART};
 use crate::history::{History, Kind, NONE, ReadPart};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Claude, Family, Stance, Words};
@@ -18,12 +20,19 @@ use crate::tariff;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: false,
         merged_results: true,
         split_calls: false,
         reasoning_items: false,
         empty_text: false,
-        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
+        id_style: IdStyle("toolu_01", 22),
+        holds: Features::from_slice(&[
+            CacheMarkers,
+            Compaction,
+            ErrorResults,
+            Mixed,
+            ServerTools,
+            Thinking,
+        ]),
     },
     is_framework: false,
     api: API,
@@ -33,6 +42,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[&["output_config", "format"], &["output_format"]],
     id_keys: ["id", "tool_use_id"],
     reads_tool_calls: false,
+    telltales: &["tool_use", "tool_result", "tool_use_id"],
     signal,
     body_signal: |body| {
         let proof = body.has("anthropic_version")
@@ -331,13 +341,21 @@ fn cache_marker_rule<'t>(review: &mut Review<'_, 't>) {
     }
 }
 
+const IMAGE: &str =
+    r#"{"type":"image","source":{"type":"base64","media_type":"image/png","data":$}}"#;
+
 fn compose(draft: &Draft, out: &mut String) {
     const THINKING: &str = r#"{"type":"thinking","thinking":$,"signature":$}"#;
     const SERVER_TOOL: &str = r#"{"type":"server_tool_use","id":"srvtoolu_%","name":"web_search","input":{"query":"news"}},{"type":"web_search_tool_result","tool_use_id":"srvtoolu_%","content":[]}"#;
-    const RESULT: &str = r#"{"type":"tool_result","tool_use_id":$,"content":$}"#;
     const CALL: &str = r#"{"type":"tool_use","id":$,"name":$,"input":%}"#;
-    let role = super::role_name(draft.role, "assistant");
-    if let ([Part::Text(text)], false) = (&draft.parts[..], draft.role == Role::Ai) {
+    let role = match draft.parts.first() {
+        Some(Part::Compaction(_)) => "assistant",
+        _ => super::role_name(draft.role, "assistant"),
+    };
+    if let Some(text) = draft
+        .plain_text()
+        .filter(|_| role != "assistant" && !draft.has_cache_marker)
+    {
         return fill(out, r#"{"role":"%","content":$}"#, &[role, text]);
     }
     fill(out, r#"{"role":"%","content":["#, &[role]);
@@ -345,11 +363,45 @@ fn compose(draft: &Draft, out: &mut String) {
         match part {
             Part::Thinking(text) => item(out, THINKING, &[text, &draft.signature()]),
             Part::ServerTool => item(out, SERVER_TOOL, &[&*draft.serial.to_string(); 2]),
-            Part::Result { id, text, .. } => item(out, RESULT, &[id, text]),
-            Part::Text(text) => item(out, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Result(result) => compose_result(result, draft.is_listed, out),
+            Part::Text(text) => item(out, TEXT_PART, &[text]),
+            Part::Image => item(out, IMAGE, &[Draft::PNG]),
+            Part::Compaction(text) => item(out, r#"{"type":"compaction","content":$}"#, &[text]),
             Part::Call(call) => item(out, CALL, &call.fields()),
             Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
+    }
+    if draft.has_cache_marker {
+        mark_for_cache(out);
+    }
+    out.push_str("]}");
+}
+
+/// Marks the block that `out` ends in.
+pub(super) fn mark_for_cache(out: &mut String) {
+    if out.ends_with('}') {
+        out.insert_str(out.len() - 1, r#","cache_control":{"type":"ephemeral"}"#);
+    }
+}
+
+fn compose_result(result: &DraftResult, is_listed: bool, out: &mut String) {
+    item(
+        out,
+        r#"{"type":"tool_result","tool_use_id":$,"#,
+        &[&result.id],
+    );
+    if result.status == ResultStatus::Failed {
+        out.push_str(r#""is_error":true,"#);
+    }
+    // An error may hold nothing but text.
+    let has_image = result.has_image && result.status == ResultStatus::Done;
+    if !is_listed && !has_image {
+        return fill(out, r#""content":$}"#, &[&result.text]);
+    }
+    out.push_str(r#""content":["#);
+    item(out, TEXT_PART, &[&result.text]);
+    if has_image {
+        item(out, IMAGE, &[Draft::PNG]);
     }
     out.push_str("]}");
 }

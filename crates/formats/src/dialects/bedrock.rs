@@ -1,7 +1,7 @@
 //! Amazon Bedrock Converse. A block is an object with one key, and the model's own rules hold too.
 
-use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{CacheMarkers, ErrorResults, Mixed, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::rules::*;
@@ -18,12 +18,12 @@ use crate::tariff;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: false,
         merged_results: true,
         split_calls: false,
         reasoning_items: false,
         empty_text: false,
-        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
+        id_style: IdStyle("tooluse_", 22),
+        holds: Features::from_slice(&[CacheMarkers, ErrorResults, Mixed, ServerTools, Thinking]),
     },
     is_framework: false,
     api: API,
@@ -33,6 +33,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[&["outputConfig", "textFormat"]],
     id_keys: ["toolUseId", "toolUseId"],
     reads_tool_calls: false,
+    telltales: &["toolUse", "toolResult", "toolUseId"],
     signal,
     body_signal: |body| {
         Signal::of(
@@ -286,6 +287,7 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
 fn compose(draft: &Draft, out: &mut String) {
     const THINKING: &str = r#"{"reasoningContent":{"reasoningText":{"text":$,"signature":$}}}"#;
     const SERVER_TOOL: &str = r#"{"toolUse":{"toolUseId":"srvtooluse_%","name":"nova_code_interpreter","input":{"snippet":"1"},"type":"server_tool_use"}},{"toolResult":{"toolUseId":"srvtooluse_%","content":[{"text":"1"}]}}"#;
+    const IMAGE: &str = r#"{"image":{"format":"png","source":{"bytes":$}}}"#;
     const CALL: &str = r#"{"toolUse":{"toolUseId":$,"name":$,"input":%}}"#;
     let role = super::role_name(draft.role, "assistant");
     fill(out, r#"{"role":"%","content":["#, &[role]);
@@ -293,11 +295,26 @@ fn compose(draft: &Draft, out: &mut String) {
         match part {
             Part::Thinking(text) => item(out, THINKING, &[text, &draft.signature()]),
             Part::ServerTool => item(out, SERVER_TOOL, &[&*draft.serial.to_string(); 2]),
-            Part::Result { id, text, .. } => item(out, RESULT, &[id, text]),
+            Part::Result(it) => {
+                item(
+                    out,
+                    r#"{"toolResult":{"toolUseId":$,"content":[{"text":$}"#,
+                    &[&it.id, &it.text],
+                );
+                match it.status {
+                    ResultStatus::Failed => out.push_str(r#"],"status":"error"}}"#),
+                    _ if it.has_image => fill(out, ",%]}}", &[&filled(IMAGE, &[Draft::PNG])]),
+                    _ => out.push_str("]}}"),
+                }
+            }
+            Part::Image => item(out, IMAGE, &[Draft::PNG]),
             Part::Text(text) => item(out, r#"{"text":$}"#, &[text]),
             Part::Call(call) => item(out, CALL, &call.fields()),
-            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+            Part::Compaction(_) | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
+    }
+    if draft.has_cache_marker {
+        item(out, r#"{"cachePoint":{"type":"default"}}"#, &[]);
     }
     out.push_str("]}");
 }

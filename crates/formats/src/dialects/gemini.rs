@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::mem::take;
 
 use foldhash::{HashMap, HashSet};
-use trimcheck_cases::Feature::{Mixed, ServerTools, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{ErrorResults, Mixed, ServerTools, Thinking};
+use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::rules::*;
@@ -22,12 +22,12 @@ use crate::tariff;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: false,
         merged_results: true,
         split_calls: false,
         reasoning_items: false,
         empty_text: true,
-        holds: Features::from_slice(&[Mixed, ServerTools, Thinking]),
+        id_style: IdStyle::NONE,
+        holds: Features::from_slice(&[ErrorResults, Mixed, ServerTools, Thinking]),
     },
     is_framework: false,
     api: API,
@@ -47,6 +47,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     ],
     id_keys: ["id", "id"],
     reads_tool_calls: false,
+    telltales: &["functionCall", "functionResponse", "function_response"],
     signal: |message| {
         Signal::of(
             message.has("parts") && !message.list("parts").any(|part| part.has("type")),
@@ -409,8 +410,13 @@ fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
 
 fn compose(draft: &Draft, out: &mut String) {
     const SERVER_TOOL: &str = r#"{"executableCode":{"language":"PYTHON","code":"print(1)"}},{"codeExecutionResult":{"outcome":"OUTCOME_OK","output":"1"}}"#;
-    const RESULT: &str = r#"{"functionResponse":{"id":$,"name":$,"response":{"output":$}}}"#;
-    const CALL: &str = r#"{"functionCall":{"id":$,"name":$,"args":%}"#;
+    const RESULT: &str = r#"{"functionResponse":{%"name":$,"response":{$:$}}}"#;
+    const CALL: &str = r#"{"functionCall":{%"name":$,"args":%}"#;
+    const IMAGE: &str = r#"{"inlineData":{"mimeType":"image/png","data":$}}"#;
+    let id_member = |id: &str| match id {
+        "" => String::new(),
+        id => filled(r#""id":$,"#, &[id]),
+    };
     // Only the first call is signed.
     let mut signature = filled(r#","thoughtSignature":$"#, &[&draft.signature()]);
     let role = super::role_name(draft.role, "model");
@@ -419,13 +425,22 @@ fn compose(draft: &Draft, out: &mut String) {
         match part {
             Part::Thinking(text) => item(out, r#"{"text":$,"thought":true}"#, &[text]),
             Part::ServerTool => item(out, SERVER_TOOL, &[]),
-            Part::Result { id, name, text } => item(out, RESULT, &[id, name, text]),
+            Part::Result(it) => {
+                let has_failed = it.status == ResultStatus::Failed;
+                let key = if has_failed { "error" } else { "output" };
+                item(out, RESULT, &[&id_member(&it.id), &it.name, key, &it.text]);
+            }
+            Part::Image => item(out, IMAGE, &[Draft::PNG]),
             Part::Text(text) => item(out, r#"{"text":$}"#, &[text]),
             Part::Call(call) => {
-                item(out, CALL, &call.fields());
+                item(
+                    out,
+                    CALL,
+                    &[&id_member(&call.id), &call.name, &call.arguments],
+                );
                 out.extend([&*take(&mut signature), "}"]);
             }
-            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+            Part::Compaction(_) | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
     }
     out.push_str("]}");

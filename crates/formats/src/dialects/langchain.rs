@@ -1,8 +1,10 @@
 //! LangChain's serialized messages: `messages_to_dict`, `dumpd`, `model_dump`, and their JS twins.
 
 use foldhash::HashSet;
-use trimcheck_cases::Feature::{InvalidCalls, ManySystem, MidSystem, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{
+    CacheMarkers, ErrorResults, InvalidCalls, ManySystem, MidSystem, System, Thinking,
+};
+use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
@@ -17,12 +19,20 @@ use crate::rules::comparison;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: true,
         merged_results: false,
         split_calls: false,
         reasoning_items: false,
         empty_text: true,
-        holds: Features::from_slice(&[InvalidCalls, ManySystem, MidSystem, Thinking]),
+        id_style: IdStyle::OPENAI,
+        holds: Features::from_slice(&[
+            CacheMarkers,
+            ErrorResults,
+            InvalidCalls,
+            ManySystem,
+            MidSystem,
+            System,
+            Thinking,
+        ]),
     },
     is_framework: true,
     api: Api {
@@ -35,6 +45,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[],
     id_keys: ["id", "tool_call_id"],
     reads_tool_calls: true,
+    telltales: &["messages_from_dict", "mapStoredMessagesToChatMessages"],
     signal: |message| Signal::of(class_of(message).is_some(), false),
     body_signal: |_| Signal::None,
     read,
@@ -241,7 +252,6 @@ fn failure(call: &ReadPart, message: Json, text: &str) -> Option<String> {
 fn compose(draft: &Draft, out: &mut String) {
     const CALL: &str = r#"{"type":"tool_call","id":$,"name":$,"args":%}"#;
     const INVALID: &str = r#","invalid_tool_calls":[{"type":"invalid_tool_call","id":$,"name":$,"args":$,"error":"not JSON"}]"#;
-    const RESULT: &str = r#"$,"name":$,"tool_call_id":$}}"#;
     let kind = match draft.role {
         Role::System => "system",
         Role::Human | Role::Summary => "human",
@@ -250,33 +260,58 @@ fn compose(draft: &Draft, out: &mut String) {
     };
     let head = r#"{"type":"%","data":{"type":"%","id":"m%","content":"#;
     fill(out, head, &[kind, kind, &draft.serial.to_string()]);
-    // Content is a string, unless a part before the text has made it a list of blocks.
-    let (mut words, mut blocks) = ("", "[".to_owned());
-    let (mut calls, mut invalid) = (r#","tool_calls":["#.to_owned(), String::new());
+    // Content is a string, unless something other than one text makes it a list of blocks.
+    let (mut words, mut blocks, mut is_listed) = (None, "[".to_owned(), draft.is_listed);
+    let (mut calls, mut rest) = (r#","tool_calls":["#.to_owned(), String::new());
     for part in &draft.parts {
+        let (mut text, mut has_image) = (None, false);
         match part {
-            Part::Result { id, name, text } => return fill(out, RESULT, &[text, name, id]),
-            Part::Thinking(text) => item(
-                &mut blocks,
-                r#"{"type":"reasoning","reasoning":$}"#,
-                &[text],
-            ),
-            Part::Text(text) if blocks == "[" => words = text,
-            Part::Text(text) => item(&mut blocks, r#"{"type":"text","text":$}"#, &[text]),
+            Part::Result(it) => {
+                (text, has_image) = (Some(&it.text), it.has_image);
+                fill(
+                    &mut rest,
+                    r#","name":$,"tool_call_id":$"#,
+                    &[&it.name, &it.id],
+                );
+                rest.extend((it.status == ResultStatus::Failed).then_some(r#","status":"error""#));
+            }
+            Part::Thinking(text) => {
+                is_listed = true;
+                item(
+                    &mut blocks,
+                    r#"{"type":"reasoning","reasoning":$}"#,
+                    &[text],
+                );
+            }
+            Part::Text(own) => text = Some(own),
+            Part::Image => has_image = true,
             Part::Call(call) if call.is_invalid => {
                 let [id, name, arguments] = call.fields();
-                invalid = filled(INVALID, &[id, name, arguments.trim_end_matches('}')]);
+                rest = filled(INVALID, &[id, name, arguments.trim_end_matches('}')]);
             }
             Part::Call(call) => item(&mut calls, CALL, &call.fields()),
-            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+            Part::ServerTool | Part::Compaction(_) => {}
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+        }
+        if let Some(text) = text {
+            is_listed |= words.replace(text).is_some();
+            item(&mut blocks, openai_chat::TEXT_PART, &[text]);
+        }
+        if has_image {
+            is_listed = true;
+            item(&mut blocks, openai_chat::IMAGE_PART, &[Draft::PNG]);
         }
     }
-    match &*blocks {
-        "[" => fill(out, "$", &[words]),
-        blocks => fill(out, "%]", &[blocks]),
+    if draft.has_cache_marker && words.is_some() {
+        is_listed = true;
+        anthropic::mark_for_cache(&mut blocks);
+    }
+    match is_listed && blocks != "[" {
+        true => fill(out, "%]%", &[&blocks, &rest]),
+        false => fill(out, "$%", &[words.map_or("", String::as_str), &rest]),
     }
     if draft.role == Role::Ai {
-        fill(out, "%%]", &[&invalid, &calls]);
+        fill(out, "%]", &[&calls]);
     }
     out.push_str("}}");
 }

@@ -71,6 +71,13 @@ impl Format {
         of(self).list_keys[0]
     }
 
+    /// Whether a program with these words in its source handles this format's calls.
+    pub fn is_told_by(self, words: &[String]) -> bool {
+        words
+            .iter()
+            .any(|word| of(self).telltales.contains(&word.as_str()))
+    }
+
     /// Which histories it can express, with its usual provider.
     pub fn layout(self) -> Layout {
         of(self).layout
@@ -130,6 +137,8 @@ pub(crate) struct Dialect {
     pub id_keys: [&'static str; 2],
     /// It reads the calls under a message's `tool_calls`.
     pub reads_tool_calls: bool,
+    /// Words that a program has in its source only if it handles this format's calls.
+    pub telltales: &'static [&'static str],
     pub signal: fn(Json) -> Signal,
     pub body_signal: fn(Json) -> Signal,
     pub read: ReadFn,

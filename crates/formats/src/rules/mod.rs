@@ -142,6 +142,7 @@ impl<'h, 't> Review<'h, 't> {
                 rule: breach.rule,
                 level: breach.level,
                 index: breach.index,
+                input_index: None,
                 message: breach.sentence.into_owned(),
                 cure: registry::cure(breach.rule),
                 quote: breach.quote.map(|words| Quote { words, is_certain }),

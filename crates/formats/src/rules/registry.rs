@@ -70,7 +70,7 @@ const ORACLES_CURES: &[(Rule, &str)] = &[
 const KEEP_TOGETHER: &str = "keep or drop a call and its results together";
 
 /// What ends a violation of `rule`, in words.
-pub(super) fn cure(rule: Rule) -> Option<&'static str> {
+pub fn cure(rule: Rule) -> Option<&'static str> {
     let mut cures = ORACLES_CURES.iter().chain(CURES);
     cures.find(|it| it.0.name == rule.name).map(|it| it.1)
 }

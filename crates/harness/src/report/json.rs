@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use trimcheck_cases::Feature;
-use trimcheck_judge::{Op, rules};
+use trimcheck_judge::{Contract, Effect, Op, rules};
 use trimcheck_oracle::notation;
 
+use super::shown::Shown;
 use super::{Ending, Finding, Minimality, Report, Standing};
 use crate::store::TermsOptions;
 
@@ -25,7 +26,7 @@ impl Report {
         let report = json!({
             "seed": self.seed,
             "cases": self.coverage.cases,
-            "findings": failed_requests.chain(self.findings.iter().map(finding)).collect::<Vec<_>>(),
+            "findings": failed_requests.chain(self.findings.iter().map(|it| finding(it, &self.contract))).collect::<Vec<_>>(),
             "target": self.contract.name,
             "about": self.contract.about,
             "passed": self.passed(),
@@ -37,15 +38,19 @@ impl Report {
             "budget_judged": self.contract.judges_budget(),
             "unchanged_prefix": self.coverage.unchanged_prefix(),
             "fixed": fixed.collect::<Vec<_>>(),
+            "hints": self.hints(),
             "notes": self.notes(),
         });
         super::terminal_safe(&report.to_string()).into_owned()
     }
 }
 
-fn finding(finding: &Finding) -> Value {
+fn finding(finding: &Finding, contract: &Contract) -> Value {
     let (violation, case, witness) = (&finding.violation, &finding.case, &finding.witness);
-    let given = &finding.given;
+    let (given, effect) = (&finding.given, Effect::of(violation));
+    let edits = (witness.edits.iter()).map(
+        |it| json!({ "index": it.index, "path": it.path, "before": it.before, "after": it.after }),
+    );
     let messages =
         (0..given.entries().len()).map(|at| serde_json::from_str::<Value>(given.json(at)?).ok());
     json!({
@@ -53,18 +58,25 @@ fn finding(finding: &Finding) -> Value {
         "level": violation.level.to_string(),
         "op": Op::of(&case.terms),
         "input": finding.input(),
-        "budget": finding.number(),
+        "budget": Shown { finding, contract }.number(),
         "output": finding.output(),
         "features": finding.features.iter().map(Feature::name).collect::<Vec<_>>(),
         "saved": finding.saved.as_ref().map(|path| path.to_string_lossy()),
         "message": violation.explained(),
+        "effect": effect.suffering,
+        "cure": effect.cure,
+        "unusual": finding.is_unusual(),
+        "edits": edits.collect::<Vec<_>>(),
         "index": violation.index,
+        "input_index": violation.input_index,
         "known": finding.standing == Standing::Known,
         "shrunk": match finding.minimality {
             Minimality::Smallest => "smallest",
             Minimality::Irreducible => "irreducible",
             Minimality::Unfinished => "unfinished",
             Minimality::DidNotRepeat => "did-not-repeat",
+            Minimality::Vast => "vast",
+            Minimality::Regressed => "regressed",
             Minimality::Stored => "stored",
         },
         "case": finding.case_index,

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use trimcheck_judge::Op;
 
-use super::text::Shown;
+use super::shown::Shown;
 use super::{Ending, Report, Standing, terminal_safe};
 
 impl Report {
@@ -64,6 +64,7 @@ impl Report {
         };
         let summary: Vec<String> = [self.headline()]
             .iter()
+            .chain(&self.hints())
             .chain(&self.notes())
             .map(|line| safe(line))
             .collect();

@@ -1,22 +1,30 @@
 //! What a run found, as data. The other files here write it as text, JSON and JUnit.
 
+mod coverage;
 mod json;
 mod junit;
+mod notes;
+mod shown;
 mod terminal;
 pub(crate) mod text;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use trimcheck_cases::{Case, Feature, Features};
-use trimcheck_judge::{Contract, Conversation, Op, Witness};
+use trimcheck_cases::{Case, Feature, Features, total_cost};
+use trimcheck_judge::{Contract, Conversation, Effect, Op, Witness};
 use trimcheck_oracle::{Level, Rule, Violation, notation};
 
+pub use self::coverage::Coverage;
+pub use self::notes::{Hint, Note};
 pub use self::terminal::terminal_safe;
 use crate::Error;
-use crate::search::Shard;
-use crate::session::{Failure, Run, Session, Source};
-use crate::store::SavedCase;
+use crate::search::Census;
+use crate::session::{Failure, Offence, Session, Source};
+use crate::store::{SavedCase, SmallCases};
+
+/// A case that costs more than this after shrinking fails for its size.
+const SHEER_SIZE: u64 = 700;
 
 /// How far a finding's case was shrunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +37,10 @@ pub enum Minimality {
     Unfinished,
     /// The failure did not come again, so it could not be shrunk.
     DidNotRepeat,
+    /// It is as large as real windows, since a smaller one may be below the target's threshold.
+    Vast,
+    /// It is a small case that passed when the baseline was saved.
+    Regressed,
     /// It is a stored case, as it was stored.
     Stored,
 }
@@ -49,7 +61,7 @@ pub struct Finding {
     pub violation: Violation,
     /// The case.
     pub case: Case,
-    /// The features of its history.
+    /// The features of its history and its budget.
     pub features: Features,
     /// How far it was shrunk.
     pub minimality: Minimality,
@@ -63,7 +75,10 @@ pub struct Finding {
     pub replay: Option<String>,
     /// The history as the target was given it.
     pub(crate) given: Arc<Conversation>,
+    pub(crate) is_generated: bool,
     pub(crate) witness: Arc<Witness>,
+    /// The small cases that it stands for, once it is to be saved.
+    pub(crate) small: Option<SmallCases>,
 }
 
 impl Finding {
@@ -75,8 +90,10 @@ impl Finding {
         minimality: Minimality,
     ) -> Result<Self, Error> {
         Ok(Self {
+            features: failure.features(&case),
             violation: failure.violation,
-            features: Features::of(&case.history),
+            is_generated: matches!(source, Source::Generated),
+            small: None,
             given: session.write(source, &case.history)?.into(),
             case,
             minimality,
@@ -115,54 +132,29 @@ impl Finding {
         self.violation.level == Level::Error && self.standing == Standing::New
     }
 
-    pub(crate) fn explains(&self, op: Op, rule: Rule, features: Features) -> bool {
+    /// Whether it needs a feature that many agents never produce.
+    pub fn is_unusual(&self) -> bool {
+        self.features.unusual() != Features::PLAIN
+    }
+
+    pub(crate) fn explains(&self, op: Op, (rule, level): Offence, features: Features) -> bool {
+        // Where sheer size is needed, many messages do as well as large ones.
+        let sizes = Features::from_slice(&[Feature::Huge, Feature::Long]);
+        let is_sized = features.shared_with(sizes) != Features::PLAIN
+            && total_cost(&self.case.history) > SHEER_SIZE;
+        let features = if is_sized {
+            features.and(sizes)
+        } else {
+            features
+        };
+        // One example of a warning is enough, if it is the plainest.
+        let stands_for_all =
+            self.violation.level == Level::Warning && self.features.rarity() <= features.rarity();
         self.violation.rule == rule
+            && self.violation.level <= level
             && Op::of(&self.case.terms) == op
-            && self.features.is_within(features)
+            && (self.features.is_within(features) || stands_for_all)
             && self.minimality != Minimality::DidNotRepeat
-    }
-}
-
-/// What a run tried.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Coverage {
-    /// Cases run.
-    pub cases: u64,
-    /// Those in which the target dropped or shortened something sound.
-    pub cut: u64,
-    /// Stored cases that do not suit the target.
-    pub skipped: u64,
-    /// Every sound history of up to this many messages was tried, by all shards together.
-    pub enumerated: usize,
-    /// How many of the user's histories were tried at every cut point, and how many there are.
-    pub transcripts: Option<(usize, usize)>,
-    /// The share of the run that this was.
-    pub shard: Shard,
-    sent: u128,
-    unchanged: u128,
-}
-
-impl Coverage {
-    /// Over many turns, the share of the kept tokens that were an unchanged prefix of the request before.
-    pub fn unchanged_prefix(&self) -> Option<f64> {
-        (self.sent > 0).then(|| self.unchanged as f64 / self.sent as f64)
-    }
-
-    pub(crate) fn count(&mut self, run: &Run) {
-        self.add(&Self {
-            cases: 1,
-            cut: run.cut.into(),
-            sent: run.sent,
-            unchanged: run.unchanged,
-            ..Self::default()
-        });
-    }
-
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.cases += other.cases;
-        self.cut += other.cut;
-        self.sent += other.sent;
-        self.unchanged += other.unchanged;
     }
 }
 
@@ -179,27 +171,11 @@ pub enum Ending {
     Failed(String),
 }
 
-/// Something that a report tells its reader, in words that depend on how they set up a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Note<'a> {
-    /// These stored cases, as in `3 cases`, do not suit the target or have a feature that is left out.
-    Skipped(&'a str),
-    /// An error needs a feature that many agents never produce.
-    Unusual(Feature),
-    /// An error is an exception, which may be how the target declines.
-    Raised,
-    /// There are warnings, which are shown in brief, and no errors.
-    OnlyWarnings,
-    /// No case made the target cut.
-    NeverCut,
-}
-
-impl Note<'_> {
-    fn in_plain_words(note: Note) -> Option<String> {
-        match note {
-            Note::Skipped(cases) => Some(format!("skipped {cases} that do not apply")),
-            Note::NeverCut => Some("lower the threshold at which the target starts to cut".into()),
-            Note::Unusual(_) | Note::Raised | Note::OnlyWarnings => None,
+impl From<Error> for Ending {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Interrupted => Self::Interrupted,
+            error => Self::Failed(error.to_string()),
         }
     }
 }
@@ -213,7 +189,7 @@ pub struct Report {
     pub seed: Option<u64>,
     /// What was tried.
     pub coverage: Coverage,
-    /// New errors first.
+    /// New errors first: the ordinary ones before the unusual, and a rejection before a loss.
     pub findings: Vec<Finding>,
     /// Request cases that did not give what they expect, and why.
     pub failed_requests: Vec<(PathBuf, String)>,
@@ -223,6 +199,11 @@ pub struct Report {
     pub ending: Ending,
     /// Words each note, or leaves it out. A front end puts its own here.
     pub wording: fn(Note) -> Option<String>,
+    /// What the target says of how it is being called.
+    pub(crate) hints: Vec<Hint>,
+    pub(crate) census: Option<Census>,
+    /// A known error was saved without the small cases that it saw.
+    pub(crate) has_old_baseline: bool,
 }
 
 impl Report {
@@ -236,6 +217,9 @@ impl Report {
             fixed: Vec::new(),
             ending: Ending::Finished,
             wording: Note::in_plain_words,
+            hints: Vec::new(),
+            census: None,
+            has_old_baseline: false,
         }
     }
 
@@ -243,11 +227,17 @@ impl Report {
     pub(crate) fn settle(&mut self) {
         let all = self.findings.clone();
         self.findings.retain(|it| {
+            let offence = (it.violation.rule, it.violation.level);
             let is_plainer = |other: &Finding| {
-                other.explains(Op::of(&it.case.terms), it.violation.rule, it.features)
-                    && other.features != it.features
+                other.explains(Op::of(&it.case.terms), offence, it.features)
+                    && !it.explains(
+                        Op::of(&other.case.terms),
+                        (offence.0, other.violation.level),
+                        other.features,
+                    )
             };
-            it.minimality == Minimality::Stored || !all.iter().any(is_plainer)
+            matches!(it.minimality, Minimality::Stored | Minimality::Regressed)
+                || !all.iter().any(is_plainer)
         });
         let rules = crate::rules::every();
         let place = |rule: Rule| rules.iter().position(|&known| known == rule);
@@ -255,8 +245,10 @@ impl Report {
             (
                 it.standing,
                 it.violation.level,
+                it.is_unusual(),
+                Effect::of(&it.violation).harm,
                 place(it.violation.rule),
-                it.features.count(),
+                it.features.rarity(),
                 it.case.history.len(),
                 it.features,
             )
@@ -272,12 +264,13 @@ impl Report {
             + self.failed_requests.len()
     }
 
-    /// Whether nothing is wrong only because no generated case made the target cut.
+    /// Whether nothing is wrong, but too little was tried for that to mean much.
     pub fn is_inconclusive(&self) -> bool {
-        self.seed.is_some() && self.coverage.cut == 0 && self.errors() == 0
+        let is_thin = self.coverage.cut < Coverage::ENOUGH_CUTS || self.coverage.lacks_small_cases;
+        self.seed.is_some() && is_thin && self.errors() == 0
     }
 
-    /// Whether the run reached its end, made the target cut, and found no new error.
+    /// Whether the run reached its end, tried enough, and found no new error.
     pub fn passed(&self) -> bool {
         self.errors() == 0 && !self.is_inconclusive() && self.ending == Ending::Finished
     }
@@ -302,6 +295,8 @@ impl Report {
             .iter_mut()
             .filter(|finding| finding.saved.is_none())
         {
+            let census = self.census.as_ref().filter(|_| finding.fails());
+            finding.small = census.map(|census| census.behind(finding));
             finding.saved =
                 Some(SavedCase::of(finding, &self.contract, origin.clone()).write(folder)?);
         }

@@ -4,17 +4,16 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use trimcheck_cases::{Case, Features};
+use trimcheck_cases::Case;
 use trimcheck_judge::Op;
-use trimcheck_oracle::Rule;
 use trimcheck_oracle::rules::HANG;
 
 use super::minimize::{minimize, retry};
 use super::plan::Plan;
-use super::{Limit, Settings, replay};
+use super::{Limit, Settings, census, replay, sizing};
 use crate::Error;
 use crate::report::{Coverage, Ending, Finding, Minimality, Report};
-use crate::session::{Failure, Session, Source};
+use crate::session::{Failure, Offence, Session, Source};
 use crate::target::Target;
 
 /// One case in this many is run twice, to see whether the answer varies.
@@ -23,6 +22,10 @@ const REPEAT_ONE_IN: u64 = 31;
 const MOST_VAIN_SHRINKS: usize = 12;
 /// After this many hangs the run ends, as it would otherwise spend all its time waiting.
 const MOST_HANGS: u64 = 100;
+/// An inconclusive run goes on by so many cases at a time.
+const EXTENSION: u64 = 50;
+/// It does so for as long as about one case in this many makes the target cut.
+const RAREST_CUT: u64 = 200;
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(200);
 const TIME_TO_SHRINK_WHEN_LATE: Duration = Duration::from_secs(3);
 
@@ -42,39 +45,39 @@ pub fn verify(target: &dyn Target, settings: &Settings) -> Result<Report, Error>
         .collect();
     let mut report = Report::new(contract, Some(settings.seed));
     report.coverage.shard = settings.shard;
-    if let Some(baseline) = &settings.baseline {
-        replay::recall_baseline(&sessions[0], baseline, &mut report)?;
-    }
-    let deadline = match settings.limit {
-        Limit::Time(time) => Instant::now().checked_add(time),
-        Limit::Cases(_) => None,
-    };
-    let plan = Plan::new(contract, settings);
+    report.hints = target.hints();
     let mut hunt = Hunt {
         settings,
-        plan,
-        deadline,
+        plan: Plan::new(contract, settings),
+        limit: settings.limit,
+        deadline: None,
+        made_up: Duration::ZERO,
         report,
         vain_shrinks: HashMap::new(),
         slowest: Duration::ZERO,
         hangs: 0,
     };
-    while hunt.round(&mut sessions) {}
-
-    let (plan, mut report) = (hunt.plan, hunt.report);
-    let end = report.coverage.cases.saturating_mul(settings.shard.count);
-    report.coverage.enumerated = plan.enumerated(end);
-    report.coverage.transcripts = plan.transcripts(end);
-    report.settle();
-    Ok(report)
+    if let Some(baseline) = &settings.baseline {
+        let baseline = (baseline, settings.turns.is_some());
+        let known = replay::recall_baseline(&sessions[0], baseline, &mut hunt.report)?;
+        census::add_regressions(&sessions[0], &hunt.plan.profile, &known, &mut hunt.report)?;
+    }
+    if let Err(error) = hunt.run(&mut sessions) {
+        hunt.report.ending = error.into();
+    }
+    hunt.report.settle();
+    Ok(hunt.report)
 }
 
 struct Hunt<'a> {
     settings: &'a Settings,
     plan: Plan<'a>,
+    limit: Limit,
     deadline: Option<Instant>,
+    /// How far that has been put off.
+    made_up: Duration,
     report: Report,
-    vain_shrinks: HashMap<Rule, usize>,
+    vain_shrinks: HashMap<Offence, usize>,
     /// The longest that a case has taken without hanging.
     slowest: Duration,
     hangs: u64,
@@ -99,6 +102,38 @@ struct Haul {
 }
 
 impl Hunt<'_> {
+    fn run(&mut self, sessions: &mut [Session]) -> Result<(), Error> {
+        let (settings, profile) = (self.settings, &self.plan.profile);
+        if settings.from.is_none() && settings.messages.is_none() {
+            self.plan.cuts_from =
+                sizing::survey(&sessions[0], profile, settings, &mut self.report)?;
+        }
+        if let Limit::Time(time) = self.limit {
+            self.deadline = Instant::now().checked_add(time);
+        }
+        while !self.has_seen_enough() && (self.round(sessions) || self.extend()) {}
+        if settings.for_baseline && self.report.ending == Ending::Finished {
+            sessions[0].patience.timeout = settings.timeout;
+            self.report.census =
+                census::for_findings(&sessions[0], &self.plan.profile, &self.report)?;
+        }
+        Ok(())
+    }
+
+    /// Moves the limit, if the run has not tested enough and going on may change that.
+    fn extend(&mut self) -> bool {
+        let coverage = &self.report.coverage;
+        let may_help =
+            coverage.lacks_small_cases || coverage.cases < (coverage.cut + 1) * RAREST_CUT;
+        let goes_on = self.settings.until_conclusive
+            && self.report.ending == Ending::Finished
+            && self.report.is_inconclusive()
+            && may_help;
+        let cases = (coverage.cases + EXTENSION).saturating_mul(self.settings.shard.count);
+        self.limit = Limit::Cases(cases);
+        goes_on
+    }
+
     /// Runs cases until one fails in a new way. Failures are then taken in the order of their cases,
     /// so it makes no difference where a round ends, or which job ran what. False when the run is over.
     fn round(&mut self, sessions: &mut [Session]) -> bool {
@@ -128,25 +163,46 @@ impl Hunt<'_> {
             leads.extend(haul.leads);
             error = error.or(haul.error);
         }
+        let coverage = &mut self.report.coverage;
+        let end = coverage.cases.saturating_mul(self.settings.shard.count);
+        coverage.enumerated = self.plan.enumerated(end);
+        coverage.transcripts = self.plan.transcripts(end);
+        coverage.lacks_small_cases = !self.plan.has_tried_the_first(end);
         leads.sort_by_key(|lead| lead.index);
+        let paused = Instant::now();
         for lead in leads {
             if self.has_failed_fast() {
                 break;
             }
             error = error.or(self.follow(&mut sessions[0], lead).err());
         }
+        self.make_up_for(paused.elapsed());
         if self.hangs > 0 {
             sessions
                 .iter_mut()
                 .for_each(|session| session.patience.timeout = self.short_timeout());
         }
         self.report.ending = match error {
-            Some(Error::Interrupted) => Ending::Interrupted,
-            Some(error) => Ending::Failed(error.to_string()),
+            Some(error) => error.into(),
             None if self.hangs >= MOST_HANGS => Ending::TooManyHangs,
-            None => return pause.into_inner() && !self.has_failed_fast(),
+            None => return pause.into_inner(),
         };
         false
+    }
+
+    /// Where the user has set no limit, shrinking the first findings must not use up the time for
+    /// the rest. The run may take twice as long for that.
+    fn make_up_for(&mut self, shrinking: Duration) {
+        if let (Limit::Time(time), true) = (self.limit, self.settings.until_conclusive) {
+            let granted = shrinking.min(time.saturating_sub(self.made_up));
+            self.made_up += granted;
+            self.deadline = self.deadline.map(|deadline| deadline + granted);
+        }
+    }
+
+    /// A run that went past its limit for want of a verdict has one with its first error.
+    fn has_seen_enough(&self) -> bool {
+        self.has_failed_fast() || (self.limit != self.settings.limit && self.report.errors() > 0)
     }
 
     fn has_failed_fast(&self) -> bool {
@@ -155,18 +211,16 @@ impl Hunt<'_> {
 
     fn work(&self, session: &Session, next: &AtomicU64, pause: &AtomicBool) -> Haul {
         let mut haul = Haul::default();
-        while !pause.load(Ordering::Relaxed)
-            && self
-                .deadline
-                .is_none_or(|deadline| Instant::now() < deadline)
-        {
+        let deadline = self
+            .deadline
+            .filter(|_| matches!(self.limit, Limit::Time(_)));
+        while !pause.load(Ordering::Relaxed) && deadline.is_none_or(|it| Instant::now() < it) {
             let batch = session.pace.batch.max(1);
             let first = next.fetch_add(batch, Ordering::Relaxed);
             let before = haul.coverage.cases;
             let indices = (first..first + batch).map(|nth| self.settings.shard.case_index(nth));
-            let mut indices = indices.filter(
-                |&index| !matches!(self.settings.limit, Limit::Cases(cases) if index >= cases),
-            );
+            let mut indices = indices
+                .filter(|&index| !matches!(self.limit, Limit::Cases(cases) if index >= cases));
             haul.error = indices
                 .try_for_each(|index| self.try_case(session, index, &mut haul))
                 .err();
@@ -187,8 +241,8 @@ impl Hunt<'_> {
             return Err(Error::Interrupted);
         }
         let (source, case, given) = self.plan.case(index, session)?;
-        let mut run = session.play(&given, &case.terms, case.turns)?;
-        if run.failure(HANG).is_some() {
+        let mut run = session.play(&given, &case)?;
+        if run.breaks(HANG) {
             haul.hangs += 1;
         } else {
             haul.slowest = haul.slowest.max(run.elapsed);
@@ -198,9 +252,7 @@ impl Hunt<'_> {
         }
         haul.coverage.count(&run);
         if !run.failures.is_empty() {
-            let features = Features::of(&case.history);
-            run.failures
-                .retain(|failure| self.is_new(&case, features, failure.violation.rule));
+            run.failures.retain(|failure| self.is_new(&case, failure));
             let lead = |failure| Lead {
                 index,
                 source: source.clone(),
@@ -213,15 +265,15 @@ impl Hunt<'_> {
     }
 
     /// A failure that has all the features that a finding of its rule needs is taken to be that one.
-    fn is_new(&self, case: &Case, features: Features, rule: Rule) -> bool {
-        self.vain_shrinks
-            .get(&rule)
-            .is_none_or(|&count| count < MOST_VAIN_SHRINKS)
-            && !self
-                .report
-                .findings
-                .iter()
-                .any(|known| known.explains(Op::of(&case.terms), rule, features))
+    fn is_new(&self, case: &Case, failure: &Failure) -> bool {
+        let (op, offence, features) = (
+            Op::of(&case.terms),
+            failure.offence(),
+            failure.features(case),
+        );
+        let vain_shrinks = self.vain_shrinks.get(&offence).copied().unwrap_or(0);
+        vain_shrinks < MOST_VAIN_SHRINKS
+            && !(self.report.findings.iter()).any(|known| known.explains(op, offence, features))
     }
 
     /// Once a target is known to hang, it is not waited for much longer than it ever took.
@@ -233,12 +285,13 @@ impl Hunt<'_> {
     }
 
     fn follow(&mut self, session: &mut Session, lead: Lead) -> Result<(), Error> {
-        let (source, case, rule) = (&lead.source, lead.case, lead.failure.violation.rule);
-        if !self.is_new(&case, Features::of(&case.history), rule) {
+        let (source, case, offence) = (&lead.source, lead.case, lead.failure.offence());
+        let rule = offence.0;
+        if !self.is_new(&case, &lead.failure) {
             return Ok(());
         }
         let failure = |session: &Session, case: &Case| {
-            retry(session, source, case, rule).map(|run| run.failure(rule).cloned())
+            retry(session, source, case, rule).map(|run| run.failure(offence).cloned())
         };
         let (usual_timeout, is_hang) = (session.patience.timeout, rule == HANG);
         if is_hang {
@@ -280,14 +333,14 @@ impl Hunt<'_> {
         let (case, failure, minimality) = found;
         let is_another_fluke =
             minimality == Minimality::DidNotRepeat && self.report.finding(rule.name).is_some();
-        if is_real && !is_another_fluke && self.is_new(&case, Features::of(&case.history), rule) {
+        if is_real && !is_another_fluke && self.is_new(&case, &failure) {
             let finding = Finding::new(session, source, case, failure, minimality)?;
             self.report.findings.push(Finding {
                 case_index: Some(lead.index),
                 ..finding
             });
         } else if minimality != Minimality::DidNotRepeat {
-            *self.vain_shrinks.entry(rule).or_default() += 1;
+            *self.vain_shrinks.entry(offence).or_default() += 1;
         }
         repeated.map(drop)
     }

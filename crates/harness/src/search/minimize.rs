@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use trimcheck_cases::{
-    Ask, Case, ENUMERATED_FEATURES, Entry, Features, Profile, Shrinker, Subject, sound_histories,
+    Ask, Case, ENUMERATED_FEATURES, Entry, Feature, Features, Profile, Seeded, Shrinker, Subject,
+    sound_histories,
 };
-use trimcheck_judge::Scale;
 use trimcheck_judge::rules::NONDETERMINISTIC;
-use trimcheck_oracle::Rule;
+use trimcheck_oracle::{Level, Rule};
 
-use super::plan::plainest_first;
+use super::plan::{at_every_cut, plainest_first};
 use crate::Error;
 use crate::report::{Finding, Minimality, Report};
 use crate::session::{Failure, Run, Session, Source};
@@ -18,6 +18,10 @@ use crate::session::{Failure, Run, Session, Source};
 const MOST_HANGS: usize = 12;
 /// An answer that varies may repeat by chance, so it is asked for this many more times.
 const REPEATS: usize = 4;
+
+/// To see whether a feature is needed, so many of the smallest cases without it are tried, of up to
+/// so many messages, and then so many random ones.
+const WITHOUT_A_FEATURE: (usize, usize, u64) = (120, 7, 40);
 
 /// Runs `case` as often as it takes to see whether it breaks `rule`.
 pub(super) fn retry(
@@ -58,35 +62,45 @@ pub(super) fn minimize(
     (case, failure): (Case, Failure),
     deadline: Option<Instant>,
 ) -> (Case, Failure, Minimality) {
+    let ask = &session.contract.ask;
     let shrinker = Shrinker {
-        free_options: !matches!(session.contract.ask, Ask::Like(_)),
+        free_options: ask.like().is_none(),
         edits: matches!(source, Source::Generated),
+        numbers: ask.numbers(),
         attempts: session.pace.shrink_attempts,
     };
     let mut probe = Probe {
         session,
         source,
-        rule: failure.violation.rule,
+        allows_tiny_budget: failure.has_tiny_budget,
         latest: failure,
         hangs: 0,
         deadline,
     };
-    let (case, finished) = shrinker.shrink(case, &mut probe);
-    let (case, is_smallest) = probe.search_small_cases(profile, case);
-    let minimality = match (is_smallest, finished) {
-        (true, _) => Minimality::Smallest,
-        (false, true) => Minimality::Irreducible,
-        (false, false) => Minimality::Unfinished,
-    };
-    (case, probe.latest, minimality)
+    let mut case = case;
+    loop {
+        let (shrunk, finished) = shrinker.shrink(case, &mut probe);
+        let (shrunk, is_smallest) = probe.search_small_cases(profile, shrunk);
+        let minimality = match (is_smallest, finished) {
+            (true, _) => Minimality::Smallest,
+            (false, true) => Minimality::Irreducible,
+            (false, false) => Minimality::Unfinished,
+        };
+        match probe.search_plainer_cases(profile, &shrunk) {
+            Some(Some(plainer)) => case = plainer,
+            Some(None) => return (shrunk, probe.latest, minimality),
+            None => return (shrunk, probe.latest, Minimality::Unfinished),
+        }
+    }
 }
 
 struct Probe<'a, 's> {
     session: &'a Session<'s>,
     source: &'a Source,
-    rule: Rule,
     /// Of the latest case that failed, which is the smallest.
     latest: Failure,
+    /// Once a case fails on a believable budget, no other will do.
+    allows_tiny_budget: bool,
     hangs: usize,
     deadline: Option<Instant>,
 }
@@ -100,10 +114,16 @@ impl Subject for Probe<'_, '_> {
         {
             return None;
         }
-        let run = retry(self.session, self.source, case, self.rule).ok()?;
+        let offence = self.latest.offence();
+        let run = retry(self.session, self.source, case, offence.0).ok()?;
         self.hangs += usize::from(run.timed_out);
-        let failure = run.failure(self.rule).cloned();
-        Some(failure.map(|failure| self.latest = failure).is_some())
+        let failure = run.failure(offence);
+        let Some(failure) = failure.filter(|it| self.allows_tiny_budget || !it.has_tiny_budget)
+        else {
+            return Some(false);
+        };
+        (self.latest, self.allows_tiny_budget) = (failure.clone(), failure.has_tiny_budget);
+        Some(true)
     }
 
     fn measure(&mut self, history: &[Entry]) -> (u64, u64) {
@@ -130,7 +150,7 @@ impl Probe<'_, '_> {
             features,
             ..profile.clone()
         };
-        let ask = Ask::Like(case.terms.clone());
+        let ask = self.ask_like(&case);
         for len in 1..=case.history.len() {
             let is_last_size = len == case.history.len();
             if sound_histories(&profile, len)
@@ -140,19 +160,7 @@ impl Probe<'_, '_> {
                 return (case, is_last_size);
             }
             for history in plainest_first(&profile, len) {
-                let given = self
-                    .session
-                    .write(self.source, &history)
-                    .unwrap_or_default();
-                let len = given.entries().len();
-                for cut in 0..ask.cuts(len) {
-                    let aim = |scale: Scale| ask.cut(cut, len, &|some| scale.weigh(some));
-                    let terms = self.session.with_scale(&given, aim);
-                    let small = Case {
-                        history: history.clone(),
-                        terms,
-                        turns: case.turns,
-                    };
+                for small in at_every_cut(self.session, &ask, &case, history) {
                     attempts = attempts.saturating_sub(1);
                     match self.fails(&small) {
                         Some(true) => return (small, true),
@@ -164,5 +172,63 @@ impl Probe<'_, '_> {
         }
         // It takes unequal costs, and with those a shorter history might fail too.
         (case, false)
+    }
+
+    /// A case that fails without one of this one's features. The shrinker cannot always reach it,
+    /// as it may be longer: `H H` is shorter than `H A H`. The outer `None` says that time ran out.
+    fn search_plainer_cases(&mut self, profile: &Profile, case: &Case) -> Option<Option<Case>> {
+        let is_worthwhile =
+            self.latest.violation.level == Level::Error && case.terms.pins().is_empty();
+        if !is_worthwhile || !matches!(self.source, Source::Generated) {
+            return Some(None);
+        }
+        let (needed, ask) = (self.latest.features(case), self.ask_like(case));
+        let (most_cases, most_messages, random_cases) = WITHOUT_A_FEATURE;
+        for feature in needed
+            .unusual()
+            .iter()
+            .chain(needed.without(Features::UNUSUAL).iter())
+        {
+            let features = needed.without(Features::PLAIN.with(feature));
+            let profile = Profile {
+                features,
+                ..profile.clone()
+            };
+            self.allows_tiny_budget = features.has(Feature::TinyBudget);
+            let session = self.session;
+            let small = (1..=most_messages.min(case.history.len() + 3))
+                .flat_map(|len| plainest_first(&profile, len))
+                .flat_map(|history| at_every_cut(session, &ask, case, history));
+            let random = (0..random_cases).map(|index| {
+                let mut choices = Seeded::new(0, index);
+                let history = profile.history(&mut choices);
+                let given = session
+                    .write(&Source::Generated, &history)
+                    .unwrap_or_default();
+                let terms = session.with_scale(&given, |scale| {
+                    ask.terms(&mut choices, given.entries(), case.turns, &|some| {
+                        scale.aim(some)
+                    })
+                });
+                Case {
+                    terms,
+                    ..case.on(history)
+                }
+            });
+            for other in small.take(most_cases).chain(random) {
+                if Features::of(&other.history).is_within(features) && self.fails(&other)? {
+                    return Some(Some(other));
+                }
+            }
+        }
+        Some(None)
+    }
+
+    /// The case's own options, with any number that the target takes.
+    fn ask_like(&self, case: &Case) -> Ask {
+        match &self.session.contract.ask {
+            among @ Ask::Among(..) => among.clone(),
+            _ => Ask::Like(case.terms.clone()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Which case stands at each place of a run. It depends on the seed and the place alone.
 
 use trimcheck_cases::{
-    Ask, Case, Choices, Entry, Features, Profile, Seeded, sound_histories, step_ends,
+    Ask, Case, Choices, Entry, Features, Profile, Seeded, Size, sound_histories, step_ends,
 };
 use trimcheck_judge::{Contract, Conversation};
 
@@ -14,10 +14,18 @@ const FIRST_UP_TO: usize = 3;
 /// Larger ones, up to this size, then take every third place, so that neither kind starves the other.
 const ENUMERATED_UP_TO: usize = 6;
 const STRIDE: u64 = 3;
+/// For a target that cuts only large histories, all random ones in so many places are that large.
+const GROWN_PLACES: u64 = 450;
+/// After that they are spaced out, by one place for each so much of their cost.
+const COST_PER_PLACE: u64 = 300;
+/// Over many turns, a history that costs more than this takes only its last few steps.
+const DEAR: (u64, usize) = (1_000, 4);
 
 pub(super) struct Plan<'a> {
     seed: u64,
     pub profile: Profile,
+    /// The size at which the target begins to cut, if ordinary histories are smaller.
+    pub cuts_from: Option<Size>,
     ask: &'a Ask,
     /// Histories that are tried at every cut point: the small ones, or the user's own.
     listed: Vec<(Vec<Entry>, Source)>,
@@ -60,6 +68,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             seed: settings.seed,
             profile,
+            cuts_from: None,
             ask: &contract.ask,
             listed,
             ends,
@@ -82,6 +91,7 @@ impl<'a> Plan<'a> {
     ) -> Result<(Source, Case, Conversation), Error> {
         let turns = self.profile.turns.is_some();
         let (mut choices, listed) = (Seeded::new(self.seed, index), self.listed_case(index));
+        let grown = self.size_at(index).filter(|_| listed.is_none());
         let (history, source) = match listed {
             Some((at, _)) => self.listed[at].clone(),
             None if self.from_transcripts => {
@@ -90,25 +100,41 @@ impl<'a> Plan<'a> {
                 let end = choices.pick(&step_ends(whole).collect::<Vec<_>>());
                 (whole[..end].to_vec(), source.clone())
             }
-            None => (self.profile.history(&mut choices), Source::Generated),
+            None => match grown {
+                Some(size) => (self.profile.grown(&mut choices, size), Source::Generated),
+                None => (self.profile.history(&mut choices), Source::Generated),
+            },
         };
         let given = session.write(&source, &history)?;
         let terms = session.with_scale(&given, |scale| {
-            let weigh = |selection: &[usize]| scale.weigh(selection);
+            let weigh = |selection: &[usize]| scale.aim(selection);
             match listed {
                 Some((_, cut)) => self.ask.cut(cut, given.entries().len(), &weigh),
                 None => self.ask.terms(&mut choices, given.entries(), turns, &weigh),
             }
         });
-        Ok((
-            source,
-            Case {
-                history,
-                terms,
-                turns,
-            },
-            given,
-        ))
+        let steps = |(size, turns): (Size, usize)| match size.cost > DEAR.0 {
+            true => turns.min(DEAR.1),
+            false => turns,
+        };
+        let case = Case {
+            turns,
+            last_steps: grown.zip(self.profile.turns).map(steps),
+            ..Case::new(history, terms)
+        };
+        Ok((source, case, given))
+    }
+
+    fn size_at(&self, index: u64) -> Option<Size> {
+        // An odd spacing, so that two or four shards each get their share.
+        let spacing = |size: &Size| (4 + size.cost / COST_PER_PLACE) | 1;
+        let is_due = |size: &Size| index % spacing(size) < 2;
+        (self.cuts_from).filter(|size| index < self.first + GROWN_PLACES || is_due(size))
+    }
+
+    /// Whether the cases that come before any random one are among the places before `end`.
+    pub fn has_tried_the_first(&self, end: u64) -> bool {
+        self.from_transcripts || end >= self.first
     }
 
     /// The size up to which every history was tried, once the places before `end` have been.
@@ -150,9 +176,27 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The histories of one size, those with the fewest features first.
+/// The histories of one size, the ordinary ones with the fewest features first.
 pub(super) fn plainest_first(profile: &Profile, len: usize) -> Vec<Vec<Entry>> {
     let mut histories: Vec<_> = sound_histories(profile, len).collect();
-    histories.sort_by_cached_key(|history| Features::of(history).count());
+    histories.sort_by_cached_key(|history| Features::of(history).rarity());
     histories
+}
+
+/// `like` on a small generated history, at each place where that can be cut.
+pub(super) fn at_every_cut(
+    session: &Session,
+    ask: &Ask,
+    like: &Case,
+    history: Vec<Entry>,
+) -> Vec<Case> {
+    let given = session
+        .write(&Source::Generated, &history)
+        .unwrap_or_default();
+    let len = given.entries().len();
+    let case = |cut| Case {
+        terms: session.with_scale(&given, |scale| ask.cut(cut, len, &|some| scale.aim(some))),
+        ..like.on(history.clone())
+    };
+    (0..ask.cuts(len)).map(case).collect()
 }

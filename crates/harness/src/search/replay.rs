@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use trimcheck_cases::{Ask, Case, Entry, Feature, Features, with_number};
+use trimcheck_cases::{Case, Entry, Feature, Features, number, with_number};
 use trimcheck_judge::{Op, rules};
-use trimcheck_oracle::{Keep, Terms};
+use trimcheck_oracle::{Keep, Level, Terms};
 
 use super::Settings;
+use super::census::Known;
 use crate::Error;
 use crate::report::{Ending, Finding, Minimality, Report, Standing};
 use crate::session::{Run, Session, Source};
@@ -28,6 +29,7 @@ pub fn replay(
 ) -> Result<Report, Error> {
     let session = settings.session(target);
     let mut report = Report::new(session.contract, None);
+    report.hints = target.hints();
     for (path, stored) in cases.iter() {
         match replay_one(
             (target, &session),
@@ -74,9 +76,13 @@ fn replay_one(
     let Some((source, case)) = case_for(session, path, saved)? else {
         return Ok(false);
     };
+    // Version 1 did not count these as features.
+    let unlisted = Features::from_slice(&[Feature::System, Feature::DoubleHuman]);
+    let of_history = Features::of(&case.history);
     let features = saved
         .features()
-        .unwrap_or_else(|| Features::of(&case.history));
+        .unwrap_or(of_history)
+        .and(of_history.shared_with(unlisted));
     if features.shared_with(without) != Features::PLAIN {
         return Ok(false);
     }
@@ -118,9 +124,10 @@ fn findings(
 /// Notes each known finding as still there or as fixed, by running its case.
 pub(super) fn recall_baseline(
     session: &Session,
-    baseline: &StoredCases,
+    (baseline, turns): (&StoredCases, bool),
     report: &mut Report,
-) -> Result<(), Error> {
+) -> Result<Vec<Known>, Error> {
+    let mut still_there = Vec::new();
     for (path, stored) in baseline.iter() {
         let Stored::History(saved) = stored else {
             continue;
@@ -135,18 +142,31 @@ pub(super) fn recall_baseline(
         }
         let run = rerun(session, saved, &source, &case)?;
         let found = findings(session, (path, saved), (&source, &case), run)?;
-        match found
+        let of_rule = found
             .into_iter()
-            .find(|it| it.violation.rule.name == known.rule)
-        {
-            Some(finding) => report.findings.push(Finding {
-                standing: Standing::Known,
-                ..finding
-            }),
-            None => report.fixed.push((path.into(), known.rule.clone())),
+            .filter(|it| it.violation.rule.name == known.rule);
+        let Some(mut finding) = of_rule.min_by_key(|it| it.violation.level) else {
+            report.fixed.push((path.into(), known.rule.clone()));
+            continue;
+        };
+        let was_warning = known.level == Some(Level::Warning.to_string());
+        if !(was_warning && finding.fails()) {
+            let contract = session.contract;
+            let is_alike = (saved.format(), saved.unit) == (contract.format, contract.unit);
+            still_there.push(Known {
+                rule: finding.violation.rule,
+                features: finding.features,
+                small: known
+                    .small
+                    .clone()
+                    .filter(|_| is_alike && saved.turns == turns),
+            });
+            report.has_old_baseline |= known.level.is_none() && finding.fails();
+            finding.standing = Standing::Known;
         }
+        report.findings.push(finding);
     }
-    Ok(())
+    Ok(still_there)
 }
 
 /// The stored case on the target's own terms, or `None` if it does not suit the target.
@@ -162,18 +182,32 @@ fn case_for(
     if contract.op().is_some_and(|op| op != Op::of(&case.terms)) {
         return Ok(None);
     }
-    let Ask::Like(like) = &contract.ask else {
+    let Some(like) = contract.ask.like() else {
         return Ok(Some((source, case)));
     };
     let is_exact = saved.format() == contract.format;
-    let left_to_format =
+    let mut left_to_format =
         Features::from_slice(&[Feature::MergedResults, Feature::Joined, Feature::Mixed]);
+    if contract
+        .format
+        .is_some_and(|it| !it.layout().holds.has(Feature::System))
+    {
+        left_to_format = left_to_format.with(Feature::System);
+    }
     if !is_exact
         && !Features::of(&case.history)
             .without(left_to_format)
             .is_within(contract.profile.features)
     {
         return Ok(None);
+    }
+
+    if let numbers @ [_, ..] = contract.ask.numbers() {
+        let stored = numbers
+            .iter()
+            .position(|&it| Some(it) == number(&case.terms));
+        case.terms = contract.ask.cut(stored.unwrap_or(0), 0, &|_| 0);
+        return Ok(Some((source, case)));
     }
 
     // A number in another unit is carried over as the tail that it had room for.
@@ -196,7 +230,7 @@ fn case_for(
     };
     let budget = || match case.terms.budget() {
         Some(budget) if is_exact && saved.unit == contract.unit => budget.into(),
-        _ => session.with_scale(&given, |it| it.weigh(&Vec::from_iter(len - keep..len))),
+        _ => session.with_scale(&given, |it| it.aim(&Vec::from_iter(len - keep..len))),
     };
     case.terms = with_number(like, budget, keep);
     Ok((len > 0).then_some((source, case)))

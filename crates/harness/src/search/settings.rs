@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
-use trimcheck_cases::Features;
+use trimcheck_cases::{Feature, Features};
 use trimcheck_oracle::Levels;
 
 use super::Transcripts;
@@ -72,6 +72,8 @@ pub struct Settings {
     pub seed: u64,
     /// When to end.
     pub limit: Limit,
+    /// Go on past the limit while the run is inconclusive, and more cases may change that.
+    pub until_conclusive: bool,
     /// Which share of the cases to run.
     pub shard: Shard,
     /// How many cases to run at once.
@@ -88,6 +90,8 @@ pub struct Settings {
     pub from: Option<Transcripts>,
     /// Known findings, which do not fail the run.
     pub baseline: Option<StoredCases>,
+    /// Find out which small cases fail, so that saved findings hide no others as a baseline.
+    pub for_baseline: bool,
     /// Changes to the rules' levels.
     pub levels: Levels,
     /// End at the first new error. How many cases ran by then depends on `jobs`.
@@ -104,6 +108,7 @@ impl Settings {
         Self {
             seed: 0,
             limit: Limit::Cases(cases),
+            until_conclusive: false,
             shard: Shard::WHOLE,
             jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             timeout: Duration::from_secs(5),
@@ -112,6 +117,7 @@ impl Settings {
             turns: None,
             from: None,
             baseline: None,
+            for_baseline: false,
             levels: Levels::default(),
             fail_fast: false,
             stop: Arc::default(),
@@ -122,6 +128,8 @@ impl Settings {
     pub(super) fn session<'a>(&'a self, target: &'a dyn Target) -> Session<'a> {
         let mut session = Session::new(target, self.timeout, &self.stop);
         session.levels = self.levels.clone();
+        let features = target.contract().profile.features.without(self.without);
+        session.tries_tiny_budgets = features.has(Feature::TinyBudget);
         session
     }
 }

@@ -4,6 +4,7 @@ mod expect;
 mod options;
 mod request;
 mod saved;
+mod small;
 
 use std::fs::File;
 use std::io::Read;
@@ -19,10 +20,11 @@ pub use self::expect::{Expect, Expectation};
 pub use self::options::TermsOptions;
 pub use self::request::RequestCase;
 pub use self::saved::SavedCase;
+pub(crate) use self::small::SmallCases;
 use crate::Error;
 
-/// The version of the format of a case file.
-const VERSION: u64 = 1;
+/// The version of the format of a case file. It only adds keys to version 1, which so reads as it is.
+const VERSION: u64 = 2;
 const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Debug)]
@@ -118,9 +120,9 @@ fn parse(bytes: &[u8]) -> Result<Stored, String> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let not_a_case = |error: serde_json::Error| format!("not a valid case: {error}");
     let header: Header = serde_json::from_str(&text).map_err(not_a_case)?;
-    if header.version != VERSION {
+    if !(1..=VERSION).contains(&header.version) {
         return Err(format!(
-            "the case has version {}, and this trimcheck reads version {VERSION}",
+            "the case has version {}, and this trimcheck reads versions 1 to {VERSION}",
             header.version
         ));
     }

@@ -12,10 +12,13 @@ use trimcheck_judge::{BudgetUnit, Contract, Conversation, Op};
 use trimcheck_oracle::{Keep, Terms};
 
 use super::expect::Expect;
-use super::{TermsOptions, VERSION};
+use super::{SmallCases, TermsOptions, VERSION};
 use crate::Error;
 use crate::report::Finding;
 use crate::session::Source;
+
+/// A generated history with more JSON than this is saved as its outline alone.
+const MOST_JSON: usize = 256 << 10;
 
 /// A history, an operation on it, and what is known of the answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +36,9 @@ pub struct SavedCase {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     traits: BTreeMap<usize, Vec<String>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    turns: bool,
+    pub(crate) turns: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_steps: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     budget: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,16 +65,26 @@ pub struct SavedCase {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Found {
     pub rule: String,
+    /// `error` or `warning`. Version 1 does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
     message: String,
     output: Option<String>,
     features: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub small: Option<SmallCases>,
 }
 
 impl SavedCase {
     /// The case of a finding. `origin` says where it came from.
     pub fn of(finding: &Finding, contract: &Contract, origin: String) -> Self {
         let Case { terms, turns, .. } = &finding.case;
-        let history = finding.given.entries();
+        let is_outlined =
+            finding.is_generated && finding.given.text().is_some_and(|it| it.len() > MOST_JSON);
+        let history = match is_outlined {
+            true => &finding.case.history,
+            false => finding.given.entries(),
+        };
         let traits_of = |entry: &Entry| -> Vec<String> {
             entry.traits.iter().map(|it| it.name.into()).collect()
         };
@@ -100,6 +115,7 @@ impl SavedCase {
                 .filter(|(_, traits)| !traits.is_empty())
                 .collect(),
             turns: *turns,
+            last_steps: finding.case.last_steps,
             budget: terms.budget(),
             keep_messages,
             keep_tokens,
@@ -108,6 +124,8 @@ impl SavedCase {
             expect: None,
             finding: Some(Found {
                 rule: finding.violation.rule.name.into(),
+                level: Some(finding.violation.level.to_string()),
+                small: finding.small.clone(),
                 message: finding.violation.explained(),
                 output: finding.output(),
                 features: finding
@@ -117,12 +135,17 @@ impl SavedCase {
                     .collect(),
             }),
             format: contract.format.map(|format| format.name().into()),
-            messages: finding.given.messages().filter_map(raw).collect(),
+            messages: finding
+                .given
+                .messages()
+                .filter(|_| !is_outlined)
+                .filter_map(raw)
+                .collect(),
         }
     }
 
     /// Writes the case into `folder`, which is made if need be. Its name comes from its rule, its
-    /// features and its input, so it replaces no other case.
+    /// features, its input and the small cases that it saw fail, so it replaces no other case.
     ///
     /// # Errors
     ///
@@ -130,7 +153,11 @@ impl SavedCase {
     pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
         let identity = Self {
             origin: String::new(),
-            finding: None,
+            finding: self.finding.clone().map(|found| Found {
+                message: String::new(),
+                output: None,
+                ..found
+            }),
             ..self.clone()
         };
         let fnv = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
@@ -253,6 +280,12 @@ impl SavedCase {
                 return Err("a cutoff takes one of `keep_messages` and `keep_tokens`".into());
             }
         };
+        if self
+            .last_steps
+            .is_some_and(|steps| steps == 0 || !self.turns)
+        {
+            return Err("`last_steps` is at least 1, and needs `turns`".into());
+        }
         let turns = self.turns;
         match terms.pins().iter().find(|&&pin| pin >= len || turns) {
             Some(pin) => Err(format!(
@@ -264,6 +297,7 @@ impl SavedCase {
                     history,
                     terms,
                     turns,
+                    last_steps: self.last_steps,
                 },
             )),
         }

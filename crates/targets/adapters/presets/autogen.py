@@ -15,6 +15,8 @@ from autogen_core.model_context import TokenLimitedChatCompletionContext
 TRIMCHECK = {
     "package": "autogen-core",
     "about": "The budget is `token_limit`, a hard limit. Adjacent results travel as one message.",
+    # `AssistantAgent` keeps its system message out of the context.
+    "without": ["system"],
     "refusal": ["Rejected"],
 }
 

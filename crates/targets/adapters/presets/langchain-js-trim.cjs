@@ -8,7 +8,6 @@ const { trimMessages } = require("@langchain/core/messages");
 exports.TRIMCHECK = {
   package: "@langchain/core",
   about: "The budget is `maxTokens`, a hard limit.",
-  options: { keep_system: false },
 };
 
 /** @param {object[]} messages @param {number} budget @param {(message: object) => number} count */

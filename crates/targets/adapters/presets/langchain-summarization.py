@@ -17,6 +17,8 @@ TRIMCHECK = {
     "package": "langchain",
     "about": "The number is `keep`, in messages: a wish, which moves to a safe place.",
     "op": "cutoff",
+    # `create_agent` keeps its system prompt out of the state that middleware sees.
+    "without": ["system"],
     "refusal": ["Rejected"],
 }
 MODEL = FakeListChatModel(responses=["What was said so far."])

@@ -13,7 +13,6 @@ from langchain_core.messages import trim_messages
 TRIMCHECK = {
     "package": "langchain-core",
     "about": "The budget is `max_tokens`, a hard limit.",
-    "options": {"keep_system": False},
 }
 
 

@@ -10,7 +10,8 @@ TRIMCHECK = {
     "package": "llama-index-core",
     "about": "The budget is `token_limit`, over the messages' text; call arguments are free.",
     "unit": "counter",
-    "options": {"keep_system": False},
+    # Chat engines put the system prompt in front of what the memory returns.
+    "without": ["system"],
     "refusal": ["Rejected"],
 }
 

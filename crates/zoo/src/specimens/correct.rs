@@ -1,39 +1,25 @@
 //! Correct trimmers with different policies. Warnings are fair; an error is a false alarm.
 
 use trimcheck_cases::{Entry, shapes, total_cost};
-use trimcheck_harness::Answer::{self, Cutoff, Messages};
-use trimcheck_harness::Conversation;
+use trimcheck_harness::Answer::{self, Cutoff};
 use trimcheck_oracle::rules::UNANSWERED_CALL;
 use trimcheck_oracle::{Adjacency, Message, Role, check};
 
 use super::parts::*;
-use super::{Behaviour, Specimen, correct};
+use super::{Specimen, correct};
 
 pub(super) const ALL: &[Specimen] = &[
     correct(
         "pair-safe-suffix",
-        "Keeps the longest tail that fits and splits no unit.",
-        |history, budget| {
-            let start = history.len() - suffix(history, budget).len();
-            let safe = safe_places(history)[start..]
-                .iter()
-                .position(|&safe| safe)
-                .unwrap_or(0);
-            Messages(history[start + safe..].to_vec())
-        },
+        "Keeps the system prompt, the task and the longest tail that fits and splits no unit.",
+        |history, budget| longest_tail(history, budget, |_| true),
     ),
     correct(
         "whole-turns",
-        "Keeps whole turns, and declines if the latest does not fit.",
+        "Keeps the system prompt and whole turns, and declines if the latest does not fit.",
         |history, budget| {
-            let safe = safe_places(history);
-            let mut starts = (history.len() - suffix(history, budget).len()..history.len())
-                .filter(|&at| safe[at]);
-            or_refuse(
-                starts
-                    .find(|&at| at == 0 || history[at].role() == Role::Human)
-                    .map(|at| history[at..].to_vec()),
-            )
+            let opens = |at: usize| history.get(at).is_some_and(|it| it.role() == Role::Human);
+            longest_tail(history, budget, |at| at == 0 || opens(at))
         },
     ),
     correct(
@@ -41,11 +27,10 @@ pub(super) const ALL: &[Specimen] = &[
         "Answers abandoned calls with a placeholder, and then trims.",
         adds_placeholders,
     ),
-    Specimen::trim(
+    correct(
         "shortens-results",
-        None,
         "Shortens large results before it drops anything.",
-        Behaviour::OnJson(shortens_results),
+        shortens_results,
     ),
     correct(
         "evicts-in-batches",
@@ -66,14 +51,30 @@ pub(super) const ALL: &[Specimen] = &[
     .as_cutoff(),
 ];
 
-/// It has no way to shorten JSON, so in a format it only drops.
-fn shortens_results(given: &Conversation, budget: u64) -> Answer {
-    let mut history = given.entries().to_vec();
-    if total_cost(&history) > budget && given.text().is_none() {
-        let results = history.iter_mut().filter(|it| it.role() == Role::Tool);
-        results.for_each(|it| it.cost = 1);
+fn longest_tail(history: &[Entry], budget: u64, may_start: impl Fn(usize) -> bool) -> Answer {
+    let safe = safe_places(history);
+    let starts = history.len() - suffix(history, budget).len()..=history.len();
+    let starts = starts.filter(|&at| safe[at] && may_start(at));
+    let mut tails = starts.map(|at| with_essentials(history, at));
+    or_refuse(
+        tails
+            .find(|kept| total_cost(kept) <= budget)
+            .filter(|it| it.iter().any(|it| !is_system(it))),
+    )
+}
+
+fn shortens_results(history: &mut Lent, budget: u64) -> Answer {
+    let mut shortened = history.clone();
+    if total_cost(history) > budget {
+        // An image cannot be shortened.
+        let results = shortened
+            .iter_mut()
+            .filter(|it| it.role() == Role::Tool && !it.traits.image);
+        results
+            .filter(|it| it.shape.results.len() == 1 && !it.shape.user_content)
+            .for_each(|it| it.cost = 1);
     }
-    or_refuse(fitted(&history, budget))
+    or_refuse(fitted(&shortened, budget))
 }
 
 fn adds_placeholders(history: &mut Lent, budget: u64) -> Answer {

@@ -1,8 +1,10 @@
 //! Broken cutoffs for summarization.
 
-use trimcheck_cases::{Entry, shapes};
+use trimcheck_cases::{Entry, shapes, total_cost};
 use trimcheck_harness::Answer::{Cutoff, Messages};
-use trimcheck_harness::rules::{COMPACTION_LOOP, SUMMARIES_PILE_UP};
+use trimcheck_harness::rules::{
+    COMPACTION_LOOP, LOOP_NOT_SHRUNK, SUMMARIES_PILE_UP, UNBOUNDED_GROWTH,
+};
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role, Rule, check};
 
@@ -144,6 +146,54 @@ pub(super) const ALL: &[Specimen] = &[
         },
     )
     .over_turns(),
+    broken(
+        "summarizes-everything",
+        NEWEST_LOST,
+        "Leaves nothing but the system prompt and a summary.",
+        |history, _| Cutoff(history.len()),
+    ),
+    broken(
+        "whole-turns-only",
+        LOOP_NOT_SHRUNK,
+        "Cuts only where a turn begins, and so never inside a tool loop.",
+        |history, keep| {
+            let (safe, first) = (
+                safe_places(history),
+                history.iter().position(|it| it.role() == Role::Human),
+            );
+            let opens =
+                |&at: &usize| safe[at] && history[at].role() == Role::Human && Some(at) != first;
+            Cutoff((0..=wished(history, keep)).rfind(opens).unwrap_or(0))
+        },
+    )
+    .when_grown(),
+    broken(
+        "keeps-every-question",
+        UNBOUNDED_GROWTH,
+        "Summarizes all but the human messages, which stay for ever.",
+        |history, keep| {
+            let (head, tail) = history.split_at(moved_back(history, wished(history, keep)));
+            let mut kept = head.to_vec();
+            kept.retain(|it| matches!(it.role(), Role::System | Role::Human));
+            let summary = (kept.len() < head.len()).then(|| made(Role::Summary));
+            Messages([&kept, summary.as_slice(), tail].concat())
+        },
+    )
+    .over_turns()
+    .when_grown(),
+    broken(
+        "waits-for-a-full-window",
+        ORPHAN_RESULT,
+        "Keeps exactly the last messages, once the history has 200,000 tokens.",
+        |history, keep| {
+            Cutoff(if total_cost(history) > 8_000 {
+                wished(history, keep)
+            } else {
+                0
+            })
+        },
+    )
+    .when_grown(),
 ];
 
 fn moved_forward(history: &[Entry], index: usize) -> usize {

@@ -1,7 +1,9 @@
 //! Trimmers with one known fault each, and correct ones, by which the harness itself is measured.
 
+mod content;
 mod correct;
 mod cutoffs;
+mod losses;
 mod pairs;
 mod parts;
 mod providers;
@@ -44,6 +46,8 @@ pub struct Specimen {
     pub model: Option<&'static str>,
     /// Whether its fault shows only over several turns.
     pub needs_turns: bool,
+    /// Whether it shows only in a history as large as a real window, which `verify` alone makes.
+    pub needs_growth: bool,
     behaviour: Behaviour,
 }
 
@@ -62,8 +66,10 @@ pub fn specimens() -> impl Iterator<Item = &'static Specimen> {
     [
         pairs::ALL,
         trims::ALL,
+        losses::ALL,
         cutoffs::ALL,
         providers::ALL,
+        content::ALL,
         correct::ALL,
     ]
     .into_iter()
@@ -112,6 +118,7 @@ impl Specimen {
             format: None,
             model: None,
             needs_turns: false,
+            needs_growth: false,
             behaviour,
         }
     }
@@ -140,6 +147,13 @@ impl Specimen {
     const fn over_turns(self) -> Self {
         Self {
             needs_turns: true,
+            ..self
+        }
+    }
+
+    const fn when_grown(self) -> Self {
+        Self {
+            needs_growth: true,
             ..self
         }
     }

@@ -1,7 +1,7 @@
 //! Sound building blocks, so that each specimen shows nothing but its own flaw.
 
 use trimcheck_cases::{Entry, shapes};
-use trimcheck_harness::Answer;
+use trimcheck_harness::{Answer, Conversation};
 use trimcheck_oracle::{Message, Role, Terms, TrimTerms, unit_starts};
 
 use crate::core::core_answer;
@@ -116,4 +116,44 @@ pub fn is_system(entry: &Entry) -> bool {
 
 pub fn has_calls(entry: &Entry) -> bool {
     !entry.shape.calls.is_empty()
+}
+
+/// The system prompt, the task with its unit, and all from `start` on.
+pub fn with_essentials(history: &[Entry], start: usize) -> Vec<Entry> {
+    let (units, prompt) = (
+        unit_starts(&shapes(history)),
+        history.iter().take_while(|it| is_system(it)).count(),
+    );
+    let task = history
+        .iter()
+        .rposition(|it| it.shape.is_human())
+        .map(|at| units[at]);
+    let stays = |&at: &usize| at < prompt || at >= start || Some(units[at]) == task;
+    (0..history.len())
+        .filter(stays)
+        .map(|at| history[at].clone())
+        .collect()
+}
+
+pub fn traced(given: &Conversation, at: usize) -> (Option<usize>, String) {
+    (Some(at), given.json(at).unwrap_or_default().into())
+}
+
+/// A correct trim, and then each message's JSON as `rewrite` makes it.
+pub fn rewritten(
+    given: &Conversation,
+    budget: u64,
+    rewrite: impl Fn(&Entry, &str) -> String,
+) -> Answer {
+    let history = given.entries();
+    let rewrite = |at: usize| {
+        (
+            Some(at),
+            rewrite(&history[at], given.json(at).unwrap_or_default()),
+        )
+    };
+    let kept = kept_by(history, TrimTerms::new(budget), |entry| entry.cost);
+    kept.map_or(Answer::Refused, |kept| {
+        Answer::Traced(kept.into_iter().map(rewrite).collect())
+    })
 }

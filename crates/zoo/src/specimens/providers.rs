@@ -1,17 +1,16 @@
 //! Trimmers whose fault shows only in one format.
 
-use trimcheck_cases::Entry;
 use trimcheck_formats::Format;
 use trimcheck_formats::rules::*;
 use trimcheck_harness::Answer::{self, Messages, Traced};
 use trimcheck_harness::Conversation;
+use trimcheck_oracle::Rule;
 use trimcheck_oracle::rules::{ORPHAN_RESULT, UNANSWERED_CALL};
-use trimcheck_oracle::{Rule, TrimTerms};
 
 use super::parts::*;
 use super::{Behaviour, Specimen};
 
-const fn broken(
+pub(super) const fn broken(
     name: &'static str,
     (format, rule): (Format, Rule),
     about: &'static str,
@@ -20,7 +19,7 @@ const fn broken(
     super::broken(name, rule, about, function).in_format(format)
 }
 
-const fn editing(
+pub(super) const fn editing(
     name: &'static str,
     (format, rule): (Format, Rule),
     about: &'static str,
@@ -58,19 +57,20 @@ pub(super) const ALL: &[Specimen] = &[
         "strips-signatures",
         (Format::Anthropic, MISSING_SIGNATURE),
         "Saves room by removing the signatures of thinking blocks.",
-        |given, budget| rewritten(given, budget, |_| true, [r#""signature":"#, r#""note":"#]),
+        |given, budget| {
+            rewritten(given, budget, |_, json| {
+                json.replace(r#""signature":"#, r#""note":"#)
+            })
+        },
     ),
     editing(
         "strips-reasoning",
         (Format::OpenAiChat, MISSING_REASONING_CONTENT),
         "Saves room by removing the reasoning that DeepSeek wants back.",
         |given, budget| {
-            rewritten(
-                given,
-                budget,
-                |_| true,
-                [r#""reasoning_content":"#, r#""note":"#],
-            )
+            rewritten(given, budget, |_, json| {
+                json.replace(r#""reasoning_content":"#, r#""note":"#)
+            })
         },
     )
     .for_model("deepseek-reasoner"),
@@ -115,12 +115,12 @@ pub(super) const ALL: &[Specimen] = &[
         (Format::OpenAiChat, INVALID_ARGUMENTS),
         "Cuts the end off large arguments, which are then not JSON.",
         |given, budget| {
-            rewritten(
-                given,
-                budget,
-                |it| it.traits.large_arguments,
-                [r#"\"}""#, r#"..""#],
-            )
+            rewritten(given, budget, |entry, json| {
+                match entry.traits.large_arguments {
+                    true => json.replace(r#"\"}""#, r#"..""#),
+                    false => json.into(),
+                }
+            })
         },
     ),
     editing(
@@ -158,26 +158,4 @@ pub(super) const ALL: &[Specimen] = &[
 
 fn pair_safe_tail(history: &mut Lent, budget: u64) -> Answer {
     Messages(without_orphans(suffix(history, budget)))
-}
-
-fn traced(given: &Conversation, at: usize) -> (Option<usize>, String) {
-    (Some(at), given.json(at).unwrap_or_default().into())
-}
-
-/// A correct trim, and then one text replaced by another in the JSON of the messages that it `picks`.
-fn rewritten(
-    given: &Conversation,
-    budget: u64,
-    picks: fn(&Entry) -> bool,
-    [from, to]: [&str; 2],
-) -> Answer {
-    let history = given.entries();
-    let rewrite = |at: usize| match traced(given, at) {
-        (source, json) if picks(&history[at]) => (source, json.replace(from, to)),
-        untouched => untouched,
-    };
-    let kept = kept_by(history, TrimTerms::new(budget), |entry| entry.cost);
-    kept.map_or(Answer::Refused, |kept| {
-        Traced(kept.into_iter().map(rewrite).collect())
-    })
 }

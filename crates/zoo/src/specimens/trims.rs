@@ -91,54 +91,6 @@ pub(super) const ALL: &[Specimen] = &[
         },
     ),
     broken(
-        "whole-turns-or-nothing",
-        EMPTIED,
-        "Drops up to a human message, even if that is everything.",
-        |history, budget| {
-            let tail = suffix(history, budget);
-            Messages(without_orphans(
-                &tail[tail
-                    .iter()
-                    .position(|entry| entry.shape.is_human())
-                    .unwrap_or(tail.len())..],
-            ))
-        },
-    ),
-    broken(
-        "gives-up-in-loops",
-        REFUSED,
-        "Declines unless the whole latest turn fits.",
-        |history, budget| {
-            let turn = &history[history
-                .iter()
-                .rposition(|entry| entry.shape.is_human())
-                .unwrap_or(0)..];
-            or_refuse(fitted(history, budget).filter(|_| total_cost(turn) <= budget))
-        },
-    ),
-    broken(
-        "forgets-system",
-        SYSTEM_LOST,
-        "Treats the system prompt like any old message.",
-        |history, budget| fitted_but(history, budget, |it| it.keep_system = false),
-    ),
-    broken(
-        "forgets-task",
-        TASK_LOST,
-        "Drops the live request when a tool loop is long.",
-        |history, budget| fitted_but(history, budget, |it| it.keep_task = false),
-    ),
-    broken(
-        "drops-open-calls",
-        NEWEST_LOST,
-        "Takes a call that was just made for a dead one.",
-        |history, budget| {
-            then(history, budget, |kept| {
-                drop(kept.pop_if(|last| has_calls(last)))
-            })
-        },
-    ),
-    broken(
         "clips-results",
         ALTERED,
         "Shortens huge results silently, even when they fit.",

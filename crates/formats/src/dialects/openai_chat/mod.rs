@@ -2,8 +2,8 @@
 
 mod rules;
 
-use trimcheck_cases::Feature::{ManySystem, MidSystem};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{ManySystem, MidSystem, System};
+use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part};
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_json::{Json, quoted};
 use trimcheck_oracle::Role;
@@ -18,12 +18,12 @@ use crate::rules::comparison;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: true,
         merged_results: false,
         split_calls: false,
         reasoning_items: false,
         empty_text: true,
-        holds: Features::from_slice(&[ManySystem, MidSystem]),
+        id_style: IdStyle::OPENAI,
+        holds: Features::from_slice(&[ManySystem, MidSystem, System]),
     },
     is_framework: false,
     api: rules::API,
@@ -33,6 +33,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[&["response_format", "json_schema"]],
     id_keys: ["id", "tool_call_id"],
     reads_tool_calls: true,
+    telltales: &["tool_calls", "tool_call_id"],
     signal,
     body_signal: |body| {
         Signal::of(
@@ -187,18 +188,44 @@ pub(super) fn link(history: &mut History) {
     }
 }
 
+pub(super) const TEXT_PART: &str = r#"{"type":"text","text":$}"#;
+pub(super) const IMAGE_PART: &str =
+    r#"{"type":"image_url","image_url":{"url":"data:image/png;base64,%"}}"#;
+
 fn compose(draft: &Draft, out: &mut String) {
     const CALL: &str = r#"{"id":$,"type":"function","function":{"name":$,"arguments":$}}"#;
-    let (mut content, mut reasoning, mut calls) = ("null".into(), String::new(), "[".to_owned());
+    const LISTED: &str = r#"{"role":"tool","tool_call_id":$,"content":[{"type":"text","text":$}]}"#;
+    let (mut words, mut parts) = (None, "[".to_owned());
+    let (mut reasoning, mut calls, mut is_listed) =
+        (String::new(), "[".to_owned(), draft.is_listed);
     for part in &draft.parts {
         match part {
-            Part::Result { id, text, .. } => return fill(out, RESULT, &[id, text]),
-            Part::Text(text) => content = quoted(text),
+            Part::Result(it) => {
+                return fill(
+                    out,
+                    if is_listed { LISTED } else { RESULT },
+                    &[&it.id, &it.text],
+                );
+            }
+            Part::Text(text) => {
+                is_listed |= words.replace(text).is_some();
+                item(&mut parts, TEXT_PART, &[text]);
+            }
+            Part::Image => {
+                is_listed = true;
+                item(&mut parts, IMAGE_PART, &[Draft::PNG]);
+            }
             Part::Thinking(text) => fill(&mut reasoning, r#","reasoning_content":$"#, &[text]),
             Part::Call(call) => item(&mut calls, CALL, &call.fields()),
-            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+            Part::ServerTool | Part::Compaction(_) => {}
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
     }
+    let content = match words {
+        _ if is_listed && parts != "[" => parts + "]",
+        Some(text) => quoted(text),
+        None => "null".into(),
+    };
     let role = super::role_name(draft.role, "assistant");
     fill(
         out,

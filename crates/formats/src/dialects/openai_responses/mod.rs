@@ -3,10 +3,10 @@
 mod link;
 mod rules;
 
-use trimcheck_cases::Feature::{ManySystem, MidSystem, Thinking};
-use trimcheck_cases::{Draft, Features, Layout, Part};
+use trimcheck_cases::Feature::{Compaction, ManySystem, MidSystem, System, Thinking};
+use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part};
 use trimcheck_json::Json;
-use trimcheck_json::template::{fill, filled};
+use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
 
 use super::{Dialect, Signal, has_block};
@@ -17,12 +17,12 @@ use crate::rules::calls::CallRules;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
-        inline_system: true,
         merged_results: false,
         split_calls: true,
         reasoning_items: true,
         empty_text: true,
-        holds: Features::from_slice(&[ManySystem, MidSystem, Thinking]),
+        id_style: IdStyle::OPENAI,
+        holds: Features::from_slice(&[Compaction, ManySystem, MidSystem, System, Thinking]),
     },
     is_framework: false,
     api: rules::API,
@@ -32,6 +32,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     schema: &[&["text", "format", "schema"]],
     id_keys: ["call_id", "call_id"],
     reads_tool_calls: false,
+    telltales: &["function_call_output", "call_id"],
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
     read,
@@ -229,18 +230,25 @@ fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
 }
 
 fn compose(draft: &Draft, out: &mut String) {
-    const RESULT: &str = r#"{"type":"function_call_output","call_id":$,"output":$}"#;
+    const RESULT: &str = r#"{"type":"function_call_output","call_id":$,"output":%}"#;
     const REASONING: &str = r#"{"type":"reasoning","id":"rs_%","summary":[{"type":"summary_text","text":$}],"encrypted_content":$}"#;
+    const COMPACTION: &str = r#"{"type":"compaction","id":"cmp_%","encrypted_content":$}"#;
     const CALL: &str = r#"{"type":"function_call",%"call_id":$,"name":$,"arguments":$}"#;
     const OUTPUT: &str = r#"{"type":"message","id":"msg_%","role":"assistant","status":"completed","content":[{"type":"output_text","text":$,"annotations":[]}]}"#;
     let (serial, mut words) = (draft.serial.to_string(), "");
     // An item is one part, and text only if there is no other.
     for part in &draft.parts {
         match part {
-            Part::Result { id, text, .. } => return fill(out, RESULT, &[id, text]),
+            Part::Result(it) => {
+                let parts = [Part::Text(it.text.clone()), Part::Image];
+                let content =
+                    compose_content(&parts[..=usize::from(it.has_image)], draft.is_listed);
+                return fill(out, RESULT, &[&it.id, &content]);
+            }
             Part::Thinking(text) => {
                 return fill(out, REASONING, &[&serial, text, &draft.signature()]);
             }
+            Part::Compaction(text) => return fill(out, COMPACTION, &[&serial, text]),
             Part::Call(call) => {
                 let [id, name, arguments] = call.fields();
                 let item_id = draft
@@ -253,12 +261,31 @@ fn compose(draft: &Draft, out: &mut String) {
                 );
             }
             Part::Text(text) => words = text,
-            Part::ServerTool | Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
+            Part::Image | Part::ServerTool => {}
+            Part::ApprovalRequest { .. } | Part::ApprovalGrant { .. } => {}
         }
     }
-    if draft.after_reasoning {
+    if draft.after_reasoning || (draft.role == Role::Ai && draft.is_listed) {
         return fill(out, OUTPUT, &[&serial, words]);
     }
     let role = super::role_name(draft.role, "assistant");
-    fill(out, r#"{"role":"%","content":$}"#, &[role, words]);
+    let content = compose_content(&draft.parts, draft.is_listed);
+    fill(out, r#"{"role":"%","content":%}"#, &[role, &content]);
+}
+
+fn compose_content(parts: &[Part], is_listed: bool) -> String {
+    const IMAGE: &str =
+        r#"{"type":"input_image","image_url":"data:image/png;base64,%","detail":"auto"}"#;
+    if let ([Part::Text(text)], false) = (parts, is_listed) {
+        return filled("$", &[text]);
+    }
+    let mut list = "[".to_owned();
+    for part in parts {
+        match part {
+            Part::Text(text) => item(&mut list, r#"{"type":"input_text","text":$}"#, &[text]),
+            Part::Image => item(&mut list, IMAGE, &[Draft::PNG]),
+            _ => {}
+        }
+    }
+    list + "]"
 }

@@ -1,0 +1,135 @@
+// Lends a function its messages, as JSON or in its own type, and traces what it returns.
+
+/** @typedef {Record<string, any>} Json */
+/** @typedef {{convert: (message: Json) => any, restore?: (item: any) => Json}} Conversion */
+/** @typedef {{reply: Json, isChanged: boolean}} Traced */
+
+const SURROGATE_PAIR = /[\uD800-\uDBFF][\uDC00-\uDFFF]/g;
+
+/** The function returned an object that only the user can turn into JSON. */
+export class NeedsRestore extends Error {}
+
+/** @param {unknown} value @returns {number} */
+function codePoints(value) {
+  if (typeof value === "string") return value.length - (value.match(SURROGATE_PAIR)?.length ?? 0);
+  if (value === null || typeof value !== "object") return 0;
+  return Object.values(value).reduce((sum, item) => sum + codePoints(item), 0);
+}
+
+/** The cost of one message, by the same formula as the harness. @param {unknown} message */
+function count(message) {
+  return 1 + Math.floor(codePoints(message) / 100);
+}
+
+/** @param {unknown} value @returns {string | undefined} undefined if it is not JSON */
+export function serialize(value) {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The messages of one request, lent as they were parsed. */
+export class JsonLoan {
+  count = count;
+
+  /** @param {Json[]} messages @param {string} line */
+  constructor(messages, line) {
+    this.given = messages;
+    this.originals = [...messages];
+    this.line = line;
+  }
+
+  /** @param {any[]} result @returns {Traced} */
+  trace(result) {
+    const { given, originals, line } = this;
+    // If the list still reads as it did in the request, there is no need to parse that again.
+    const after = serialize(given);
+    const untouched = line.endsWith(`:${after}}`) && originals.every((m, i) => m === given[i]);
+    const pristine = untouched ? originals : JSON.parse(line).messages;
+    const indexOf = new Map(originals.map((message, index) => [message, index]));
+    const sources = Array.from(result, (message) => indexOf.get(message) ?? null);
+    const isSelection = sources.every(
+      (i) => i !== null && (untouched || serialize(originals[i]) === serialize(pristine[i])),
+    );
+    const reply = isSelection ? { keep: sources } : { messages: result, sources };
+    return { reply, isChanged: !untouched && after !== serialize(pristine) };
+  }
+}
+
+/** Every text that an object holds. @param {unknown} value @returns {string[]} */
+function stringsIn(value, seen = new Set()) {
+  if (typeof value === "string") return [value];
+  if (value === null || typeof value !== "object" || seen.has(value)) return [];
+  seen.add(value);
+  const inner = value instanceof Map ? [...value.values()] : Object.values(value);
+  return inner.flatMap((item) => stringsIn(item, seen));
+}
+
+/** The messages of one request, lent as the user's own objects. */
+export class ObjectLoan {
+  /** @param {string} line @param {Conversion} conversion @param {boolean} summarizes */
+  constructor(line, { convert, restore }, summarizes) {
+    this.restore = restore;
+    this.summarizes = summarizes;
+    /** @type {Json[]} */
+    this.messages = JSON.parse(line).messages;
+    /** @type {any[]} */
+    this.given = JSON.parse(line).messages.map((/** @type {Json} */ message) => convert(message));
+    this.originals = [...this.given];
+    this.indexOf = new Map(this.originals.map((item, index) => [item, index]));
+    this.before = this.originals.map((item) => this.state(item));
+    // An object that shows no text, such as one with private fields, equals no other.
+    const telling = [...this.before.entries()].filter(([, state]) => state.length > 0);
+    this.equalTo = new Map(telling.map(([index, state]) => [JSON.stringify(state), index]));
+  }
+
+  /** @param {unknown} item @returns {string[]} */
+  state(item) {
+    return this.restore ? [JSON.stringify(this.restore(item))] : stringsIn(item);
+  }
+
+  /** The message that it still is, or is a copy of. A framework may have added notes to it.
+   * @param {unknown} item @returns {number | null} */
+  unchanged(item) {
+    const [index, state] = [this.indexOf.get(item), this.state(item)];
+    if (index === undefined) return this.equalTo.get(JSON.stringify(state)) ?? null;
+    return this.before[index].every((text) => state.includes(text)) ? index : null;
+  }
+
+  count = (/** @type {unknown} */ item) => {
+    const index = this.unchanged(item);
+    return count(index === null ? (this.restore?.(item) ?? this.state(item)) : this.messages[index]);
+  };
+
+  /** @param {any[]} result @returns {Traced} */
+  trace(result) {
+    const { given, originals, restore } = this;
+    const isChanged =
+      given.length !== originals.length ||
+      originals.some((item, index) => item !== given[index] || this.unchanged(item) === null);
+    const sources = Array.from(result, (item) => this.indexOf.get(item) ?? null);
+    const equals = Array.from(result, (item) => this.unchanged(item));
+    if (sources.every((source, at) => source !== null && source === equals[at])) {
+      return { reply: { keep: sources }, isChanged };
+    }
+    const unknown = result.filter((_, at) => equals[at] === null);
+    if (restore || unknown.length === 0) {
+      const messages = equals.map((i, at) => (i === null ? restore?.(result[at]) : this.messages[i]));
+      return { reply: { messages, sources }, isChanged };
+    }
+    if (this.summarizes && unknown.length === 1 && this.isSummary(unknown[0])) {
+      return { reply: { keep: equals }, isChanged };
+    }
+    const kind = unknown[0]?.constructor?.name ?? String(unknown[0]);
+    throw new NeedsRestore(`the function returned a new or edited ${kind}`);
+  }
+
+  /** An edited copy would begin with a marker, or hold a call's id. @param {unknown} item */
+  isSummary(item) {
+    const calls = new Set(this.before.flat().filter((text) => /\d/.test(text)));
+    const isOld = this.state(item).some((text) => /^\[m\d+\]/.test(text) || calls.has(text));
+    return !this.indexOf.has(item) && !isOld;
+  }
+}

@@ -1,0 +1,146 @@
+"""Lends a function its messages, as JSON or in its own type, and traces what it returns."""
+
+from __future__ import annotations
+
+import json
+import marshal
+import operator
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+
+class NeedsRestore(Exception):
+    """The function returned an object that only the user can turn into JSON."""
+
+
+class Conversion(NamedTuple):
+    """From a message to the user's own type, and back."""
+
+    convert: Callable[[Json], Any]
+    restore: Callable[[Any], Json] | None
+
+
+def langchain() -> Conversion:
+    os.environ.update(LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
+    from langchain_core.messages import message_to_dict, messages_from_dict
+
+    return Conversion(lambda message: messages_from_dict([message])[0], message_to_dict)
+
+
+def characters(value: object) -> int:
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, dict):
+        return sum(map(characters, value.values()))
+    return sum(map(characters, value)) if isinstance(value, (list, tuple)) else 0
+
+
+def count(message: object) -> int:
+    """The cost of one message, by the same formula as the harness."""
+    return 1 + characters(message) // 100
+
+
+def fingerprint(messages: list[Json]) -> bytes | None:
+    """A cheap way to notice edits. Version 2 of marshal does not depend on reference counts."""
+    try:
+        return marshal.dumps(messages, 2)
+    except ValueError:
+        return None
+
+
+class JsonLoan:
+    """The messages of one request, lent as they were parsed."""
+
+    count = staticmethod(count)
+
+    def __init__(self, messages: list[Json], line: bytes) -> None:
+        self.given, self.line = messages, line
+        self.originals, self.before = messages.copy(), fingerprint(messages)
+
+    def trace(self, result: list[Any]) -> tuple[Json, bool]:
+        """The reply for what the function returned, and whether it changed what it was lent."""
+        given, originals = self.given, self.originals
+        untouched = fingerprint(given) == self.before and all(map(operator.is_, given, originals))
+        pristine = originals if untouched else json.loads(self.line)["messages"]
+        index_of = {id(message): index for index, message in enumerate(originals)}
+        sources = [index_of.get(id(message)) for message in result]
+        is_selection = all(i is not None and originals[i] == pristine[i] for i in sources)
+        reply = {"keep": sources} if is_selection else {"messages": result, "sources": sources}
+        return reply, not untouched and given != pristine
+
+
+def strings_in(value: object, seen: set[int]) -> Iterator[str]:
+    """Every text that an object holds, however deep."""
+    if isinstance(value, str):
+        yield value
+    elif id(value) not in seen and not callable(value):
+        seen.add(id(value))
+        if isinstance(value, Mapping):
+            inner = list(value.values())
+        elif isinstance(value, (list, tuple)):
+            inner = list(value)
+        else:
+            slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
+            inner = [*getattr(value, "__dict__", {}).values()]
+            inner += [getattr(value, name, None) for name in slots if not name.startswith("__")]
+        for item in inner:
+            yield from strings_in(item, seen)
+
+
+class ObjectLoan:
+    """The messages of one request, lent as the user's own objects."""
+
+    def __init__(self, line: bytes, conversion: Conversion, summarizes: bool) -> None:
+        self.restore, self.summarizes = conversion.restore, summarizes
+        self.messages: list[Json] = json.loads(line)["messages"]
+        self.given = [conversion.convert(message) for message in json.loads(line)["messages"]]
+        self.originals = self.given.copy()
+        self.index_of = {id(item): index for index, item in enumerate(self.originals)}
+        self.before = [self.state(item) for item in self.originals]
+        self.equal_to = {state: index for index, state in enumerate(self.before)}
+
+    def state(self, item: object) -> tuple[str, ...]:
+        if self.restore:
+            return (json.dumps(self.restore(item), sort_keys=True, default=repr),)
+        return tuple(strings_in(item, set()))
+
+    def unchanged(self, item: object) -> int | None:
+        """The message that it still is, or is a copy of. A framework may have added notes to it."""
+        index, state = self.index_of.get(id(item)), self.state(item)
+        if index is not None and {*self.before[index]} <= {*state}:
+            return index
+        return self.equal_to.get(state) if index is None else None
+
+    def count(self, item: object) -> int:
+        if (index := self.unchanged(item)) is not None:
+            return count(self.messages[index])
+        return count(self.restore(item) if self.restore else self.state(item))
+
+    def trace(self, result: list[Any]) -> tuple[Json, bool]:
+        """The reply for what the function returned, and whether it changed what it was lent."""
+        is_changed = list(map(id, self.given)) != list(map(id, self.originals)) or any(
+            self.unchanged(item) is None for item in self.originals
+        )
+        sources = [self.index_of.get(id(item)) for item in result]
+        equals = [self.unchanged(item) for item in result]
+        if sources == equals and None not in sources:
+            return {"keep": sources}, is_changed
+        unknown = [item for item, equal in zip(result, equals) if equal is None]
+        if self.restore or not unknown:
+            restore = self.restore or dict
+            pairs = zip(result, equals)
+            messages = [restore(item) if at is None else self.messages[at] for item, at in pairs]
+            return {"messages": messages, "sources": sources}, is_changed
+        if self.summarizes and len(unknown) == 1 and self.is_summary(unknown[0]):
+            return {"keep": equals}, is_changed
+        raise NeedsRestore(f"the function returned a new or edited {type(unknown[0]).__name__}")
+
+    def is_summary(self, item: object) -> bool:
+        """An edited copy would begin with a marker, or hold a call's id."""
+        calls = {text for state in self.before for text in state if re.search(r"\d", text)}
+        is_old = any(re.match(r"\[m\d+\]", text) or text in calls for text in self.state(item))
+        return id(item) not in self.index_of and not is_old
