@@ -9,7 +9,7 @@ use criterion::{
 use trimcheck_cases::{Entry, Workload, shapes};
 use trimcheck_core::{CutoffOptions, Keep, Message, Role, TrimOptions, cutoff, trim};
 use trimcheck_oracle::{
-    self as oracle, Adjacency, CutoffTerms, Origin, Outcome, Output, Terms, Trial, TrimTerms,
+    self as oracle, CutoffTerms, Origin, Outcome, Output, Terms, Trial, TrimTerms,
 };
 
 const SIZES: [usize; 4] = [1_000, 10_000, 100_000, 1_000_000];
@@ -79,19 +79,10 @@ fn check(history: &[Entry], terms: &Terms, kept: &[usize]) {
             .map(|&at| u128::from(history[at].cost))
             .sum()
     };
-    let output = Output {
-        messages: kept.iter().map(|&at| input[at].clone()).collect(),
-        origins: kept.iter().copied().map(Origin::Same).collect(),
-        cost: weigh(kept),
-    };
-    let trial = Trial {
-        input: &input,
-        terms,
-        weigh: &weigh,
-        adjacency: Adjacency::Required,
-        budget_is_wish: false,
-        summarizes: false,
-    };
+    let messages = kept.iter().map(|&at| input[at].clone()).collect();
+    let origins = kept.iter().copied().map(Origin::Same).collect();
+    let output = Output::new(messages, origins, weigh(kept));
+    let trial = Trial::new(&input, terms, &weigh);
     assert_eq!(trial.judge(&Outcome::Returned(output)), []);
 }
 

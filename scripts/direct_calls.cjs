@@ -1,4 +1,4 @@
-// The JavaScript twin of direct_calls.py: LangChain JS on one finding, with nothing in between.
+// The JavaScript twin of direct_calls.py: a framework on one finding, with nothing in between.
 
 const fs = require("node:fs");
 
@@ -6,11 +6,12 @@ for (const name of Object.keys(process.env)) {
   if (/^LANG(SMITH|CHAIN)_TRACING/.test(name)) delete process.env[name];
 }
 
-const { coerceMessageLikeToMessage, trimMessages } = require("@langchain/core/messages");
-const { summarizationMiddleware } = require("langchain");
+process.env.MASTRA_TELEMETRY_DISABLED = "1";
+
+/** @typedef {{preset: string, messages: any[], costs: number[], budget: number}} Finding */
 
 /** @type {Record<string, string>} */
-const LETTERS = { system: "S", human: "H", ai: "A", tool: "T" };
+const LETTERS = { system: "S", human: "H", user: "H", ai: "A", tool: "T" };
 
 /** @param {any} message */
 function word(message) {
@@ -21,8 +22,36 @@ function word(message) {
   return LETTERS[message.type] + (ids ? `(${ids})` : "");
 }
 
-/** @param {{preset: string, messages: any[], costs: number[], budget: number}} finding */
-async function call({ preset, messages, costs, budget }) {
+/** An AI SDK message. Approvals are left out. @param {any} message */
+function sdkWord({ role, content }) {
+  /** @type {any[]} */
+  const parts = typeof content === "string" ? [] : content;
+  const isOwn = (/** @type {any} */ part) =>
+    role === "tool" ? part.type === "tool-result" : part.type === "tool-call" && !part.providerExecuted;
+  const ids = parts.filter(isOwn).map((part) => part.toolCallId);
+  return (LETTERS[role] ?? "A") + (ids.length > 0 ? `(${ids})` : "");
+}
+
+/** @param {Finding} finding */
+async function callOnModelMessages({ preset, messages, costs, budget }) {
+  const cost = (/** @type {unknown} */ message) => costs[messages.indexOf(message)];
+  if (preset === "ai-sdk-prune") {
+    const [reasoning, toolCalls] = /** @type {const} */ (["before-last-message", "before-last-2-messages"]);
+    const kept = require("ai").pruneMessages({ messages, reasoning, toolCalls });
+    return { output: kept.map(sdkWord).join(" "), cost: null };
+  }
+  /** @type {any} */
+  const limiter = new (require("@mastra/core/processors").TokenLimiter)(budget + 24);
+  limiter.countPromptMessageTokens = cost;
+  /** @type {any[]} */
+  const kept = (await limiter.processLLMRequest({ prompt: messages }))?.prompt ?? messages;
+  return { output: kept.map(sdkWord).join(" "), cost: kept.reduce((sum, it) => sum + cost(it), 0) };
+}
+
+/** @param {Finding} finding */
+async function callLangChain({ preset, messages, costs, budget }) {
+  const { coerceMessageLikeToMessage, trimMessages } = require("@langchain/core/messages");
+  const { summarizationMiddleware } = require("langchain");
   const history = messages.map((message, index) =>
     coerceMessageLikeToMessage({ ...message, content: message.content ?? "", id: `${index}` }),
   );
@@ -43,6 +72,7 @@ async function call({ preset, messages, costs, budget }) {
   return { output: kept.map(word).join(" "), cost: tokenCounter(kept) };
 }
 
-call(JSON.parse(fs.readFileSync(0, "utf8")))
+const finding = JSON.parse(fs.readFileSync(0, "utf8"));
+(finding.preset.startsWith("langchain") ? callLangChain : callOnModelMessages)(finding)
   .catch((error) => ({ raised: String(error) }))
   .then((result) => console.log(JSON.stringify(result)));

@@ -8,6 +8,7 @@ environment holds them all.
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import json
 import os
 import sys
@@ -24,6 +25,7 @@ os.environ.update(
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
     LITELLM_LOCAL_MODEL_COST_MAP="True",
     LITELLM_MODE="PRODUCTION",
+    OPENAI_AGENTS_DISABLE_TRACING="true",
     OTEL_SDK_DISABLED="true",
 )
 os.environ.pop("CUSTOM_TIKTOKEN_CACHE_DIR", None)
@@ -39,6 +41,11 @@ def word(role: str, ids: Iterable[str | None] = ()) -> str:
 
 def calls_of(message: dict) -> list[dict]:
     return [{"id": call["id"], **call["function"]} for call in message.get("tool_calls") or ()]
+
+
+def text_of(message: dict) -> str:
+    content = message["content"] or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
 def openai_word(message: dict) -> str:
@@ -118,7 +125,7 @@ def llama_index(messages: list[dict], costs: list[int], budget: int) -> Result:
 
     history = [
         ChatMessage(
-            role=m["role"], content=m["content"], additional_kwargs={"word": openai_word(m)}
+            role=m["role"], content=m["content"] and text_of(m), additional_kwargs={"word": openai_word(m)}
         )
         for m in messages
     ]
@@ -141,7 +148,7 @@ def autogen(messages: list[dict], costs: list[int], budget: int) -> Result:
     history: list[Any] = []
     indices: dict[int, list[int]] = {}
     for index, message in enumerate(messages):
-        role, text = message["role"], message["content"] or ""
+        role, text = message["role"], text_of(message)
         if role == "tool":
             if index == 0 or messages[index - 1]["role"] != "tool":
                 history.append(models.FunctionExecutionResultMessage(content=[]))
@@ -177,7 +184,7 @@ def semantic_kernel(messages: list[dict], costs: list[int], budget: int) -> Resu
         items = [contents.FunctionCallContent(**call) for call in calls_of(message)]
         if message["role"] == "tool":
             items = [contents.FunctionResultContent(id=message["tool_call_id"], result="")]
-        items = items or [contents.TextContent(text=message["content"] or "")]
+        items = items or [contents.TextContent(text=text_of(message))]
         reducer.add_message(contents.ChatMessageContent(role=message["role"], items=items))
     asyncio.run(reducer.reduce())
     kept = reducer.messages
@@ -208,7 +215,7 @@ def agent_framework(messages: list[dict], costs: list[int], budget: int) -> Resu
         parts = [Content.from_function_call(c["id"], c["name"]) for c in calls_of(message)]
         if message["role"] == "tool":
             parts = [Content.from_function_result(message["tool_call_id"], result="")]
-        parts = parts or [Content.from_text(message["content"] or "")]
+        parts = parts or [Content.from_text(text_of(message))]
         role = message["role"].replace("developer", "system")
         history.append(Message(role, parts, message_id=str(index)))
     tokenizer = SimpleNamespace(
@@ -218,6 +225,51 @@ def agent_framework(messages: list[dict], costs: list[int], budget: int) -> Resu
     kept = asyncio.run(apply_compaction(history, strategy=strategy, tokenizer=tokenizer))
     words = [word(m.role, [part.call_id for part in m.contents]) for m in kept]
     return words, sum(costs[int(m.message_id)] for m in kept)
+
+
+def openai_agents(messages: list[Any], costs: list[int], budget: int) -> Result:
+    import agents
+
+    sent: list[Any] = []
+
+    def record(data: Any) -> Any:
+        sent.extend(data.model_data.input)
+        raise InterruptedError
+
+    async def run() -> None:
+        task = max(index for index, item in enumerate(messages) if item.get("role") == "user")
+        session = agents.SQLiteSession("direct")
+        await session.add_items(messages[:task])
+        config = agents.RunConfig(
+            model=type("Unused", (agents.Model,), dict.fromkeys(agents.Model.__abstractmethods__))(),
+            call_model_input_filter=record,
+            session_settings=agents.SessionSettings(limit=budget),
+            tracing_disabled=True,
+        )
+        with contextlib.suppress(InterruptedError):
+            agent = agents.Agent(name="direct")
+            await agents.Runner.run(agent, messages[task:], session=session, run_config=config)
+
+    asyncio.run(run())
+    roles = {"function_call_output": "tool"}
+    role_of = [item.get("role") or roles.get(item["type"], "assistant") for item in sent]
+    return [word(role, [item.get("call_id")]) for role, item in zip(role_of, sent)], None
+
+
+def pydantic_ai(*_: object) -> Result:
+    """What the model is sent of a history that starts on a result."""
+    from pydantic_ai import Agent, messages
+    from pydantic_ai.models.function import FunctionModel
+
+    sent: list[Any] = []
+
+    def answer(history: list[Any], _: object) -> Any:
+        sent.extend(part for message in history for part in message.parts)
+        return messages.ModelResponse(parts=[messages.TextPart("Done.")])
+
+    orphan = messages.ModelRequest(parts=[messages.ToolReturnPart("f", "18 C", "c1")])
+    Agent(FunctionModel(answer)).run_sync("Go on.", message_history=[orphan])
+    return ["T" if part.part_kind == "tool-return" else "H" for part in sent], None
 
 
 CALLS: dict[str, Any] = {
@@ -231,6 +283,8 @@ CALLS: dict[str, Any] = {
     "semantic-kernel": semantic_kernel,
     "strands": strands,
     "agent-framework": agent_framework,
+    "openai-agents-session": openai_agents,
+    "pydantic-ai": pydantic_ai,
 }
 
 if __name__ == "__main__":

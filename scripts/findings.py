@@ -16,6 +16,7 @@ from pages import replace_section, table
 ROOT = Path(__file__).resolve().parents[1]
 PRESETS = ROOT / "crates/targets/adapters/presets"
 PAIRING = ("orphan-result", "unanswered-call", "mispaired", "pending-call")
+SHOWN_WHOLE = 12
 SEED, CASES = 1, 5_000
 
 
@@ -30,6 +31,7 @@ class Subject:
     budget: str = "yes"
     has_own_counter: bool = False
     flags: tuple[str, ...] = ()
+    remark: str = ""
 
     def promises(self, rule: str) -> str:
         if rule in ("crash", "malformed-output"):
@@ -38,8 +40,16 @@ class Subject:
 
     @property
     def interpreter(self) -> str:
-        is_node = self.environment == "node"
-        return "node" if is_node else str(ROOT / "target/ci" / self.environment / "bin/python")
+        program = "runtime/bin/node" if self.is_node else "bin/python"
+        return "node" if self.environment == "node" else str(self.home / program)
+
+    @property
+    def home(self) -> Path:
+        return ROOT / "target/ci" / self.environment
+
+    @property
+    def is_node(self) -> bool:
+        return self.environment.startswith("node")
 
 
 ADVISED = "start on a human message, include the system message"
@@ -64,11 +74,22 @@ SUBJECTS = [
     Subject("semantic-kernel", "semantic-kernel-strands", "defaults", pairing="yes"),
     Subject("strands", "semantic-kernel-strands", "defaults", pairing="yes"),
     Subject("agent-framework", "current", "defaults", "yes", "no, and says so"),
+    Subject(
+        "openai-agents-session",
+        "agents",
+        "a `SQLiteSession`, and a model that only records its input",
+        remark="The limit by itself leaves orphans, but the runner removes a stored one before it "
+        "sends, so those are not errors.",
+    ),
+    Subject("ai-sdk-prune", "node-22", "those of its documentation's example", budget="no"),
+    Subject("mastra-token-limiter", "node-22", "defaults, with trimcheck's costs for its own"),
 ]
 
 
-def run_json(command: list[str], stdin: object = None, exits: tuple[int, ...] = (0,)) -> dict:
-    environment = {**os.environ, "NODE_PATH": str(ROOT / "target/ci/node/node_modules")}
+def run_json(
+    subject: Subject, command: list[str], stdin: object = None, exits: tuple[int, ...] = (0,)
+) -> dict:
+    environment = {**os.environ, "NODE_PATH": str(subject.home / "node_modules")}
     done = subprocess.run(
         command, input=json.dumps(stdin), env=environment, capture_output=True, text=True
     )
@@ -77,55 +98,62 @@ def run_json(command: list[str], stdin: object = None, exits: tuple[int, ...] = 
     return json.loads(done.stdout)
 
 
+def plain_notation(finding: dict) -> str:
+    """Its output as a direct call spells it, with no ties."""
+    return " ".join(word.removeprefix("+") for word in finding["output"].split())
+
+
+def abridged(history: str) -> str:
+    words = history.split()
+    return history if len(words) <= SHOWN_WHOLE else " ".join([*words[:3], "…", *words[-2:]])
+
+
 def confirm(subject: Subject, finding: dict) -> str:
     """The framework's output when called directly. Stops if it does not bear the finding out."""
     script = ROOT / "scripts/direct_calls.py"
-    script = script.with_suffix(".cjs") if subject.environment == "node" else script
-    direct = run_json([subject.interpreter, str(script)], {**finding, "preset": subject.preset})
+    script = script.with_suffix(".cjs") if subject.is_node else script
+    case = {**finding, "preset": subject.preset}
+    direct = run_json(subject, [subject.interpreter, str(script)], case)
     if "raised" in direct:
         is_confirmed = finding["rule"] == "crash" and direct["raised"] in finding["message"]
     elif finding["rule"] == "malformed-output":
         is_confirmed = "undefined" in direct["output"].split()
     else:
         is_over = finding["rule"] != "over-budget" or direct["cost"] > finding["budget"]
-        is_confirmed = is_over and direct["output"] == finding["output"]
+        is_confirmed = is_over and direct["output"] == plain_notation(finding)
     if not is_confirmed:
         sys.exit(f"{subject.preset}: a direct call gave {direct}, unlike {json.dumps(finding)}")
     return direct["raised"].partition(":")[0] if "raised" in direct else direct["output"]
 
 
-def smallest_errors(findings: list[dict]) -> list[dict]:
-    """For each rule the smallest failure, and the smallest that is not interleaved or broken."""
-    errors = [finding for finding in findings if finding["level"] == "error"]
-    errors.sort(key=lambda it: (len(it["input"].split()), len(it["features"]), it["budget"]))
-    chosen: list[dict] = []
-    settled = set()
-    for error in errors:
-        is_sendable = not {"interleaved", "debris"} & set(error["features"])
-        is_first = all(error["rule"] != other["rule"] for other in chosen)
-        if is_first or (is_sendable and error["rule"] not in settled):
-            chosen.append(error)
-        if is_sendable:
-            settled.add(error["rule"])
-    return sorted(chosen, key=lambda it: (it["rule"] not in PAIRING, it["rule"]))
+def first_errors(findings: list[dict]) -> list[dict]:
+    """For each rule its first error, in the order of the report: the ordinary ones lead."""
+    first: dict[str, dict] = {}
+    for finding in findings:
+        if finding["level"] == "error":
+            first.setdefault(finding["rule"], finding)
+    return list(first.values())
 
 
 def section(subject: Subject, trimcheck: str) -> str:
     target = ["--preset", subject.preset, "--interpreter", subject.interpreter]
     flags = ["--seed", str(SEED), "--cases", str(CASES), "--json", *subject.flags]
-    report = run_json([trimcheck, "verify", *target, *flags], exits=(0, 1))
+    report = run_json(subject, [trimcheck, "verify", *target, *flags], exits=(0, 1))
     rows = []
-    for finding in smallest_errors(report["findings"]):
-        output, costs = confirm(subject, finding), finding["costs"]
-        costs_matter = finding["op"] == "trim" and not subject.has_own_counter and max(costs) > 1
+    outputs = [(it, confirm(subject, it)) for it in report["findings"] if it["level"] == "error"]
+    for finding in first_errors(report["findings"]):
+        output, costs = next(said for it, said in outputs if it is finding), finding["costs"]
+        is_priced = finding["op"] == "trim" and not subject.has_own_counter
+        costs_matter = is_priced and max(costs) > 1 and len(costs) <= SHOWN_WHOLE
+        needs = ", ".join(finding["features"])
         priced = f", costing {', '.join(map(str, costs))}" if costs_matter else ""
         rows.append(
             [
                 f"`{finding['rule']}`",
-                f"`{finding['input']}`{priced}",
-                str(finding["budget"]),
-                f"`{output}`" if output else "nothing",
-                ", ".join(finding["features"]),
+                f"`{abridged(finding['input'])}`{priced}",
+                "" if finding["budget"] is None else str(finding["budget"]),
+                f"`{abridged(output)}`" if output else "nothing",
+                f"*{needs}*" if finding["unusual"] else needs,
                 subject.promises(finding["rule"]),
             ]
         )
@@ -133,7 +161,7 @@ def section(subject: Subject, trimcheck: str) -> str:
     return "\n\n".join(
         [
             f"### {report['target']}: `{subject.preset}`",
-            f"Options: {subject.options}. {report['about']}",
+            f"Options: {subject.options}. {report['about']} {subject.remark}".rstrip(),
             table(heads, rows) if rows else "No error.",
         ]
     )
@@ -155,6 +183,13 @@ def main() -> None:
     subjects = [subject for subject in SUBJECTS if subject.preset in (options.only or presets)]
     environments = sorted({subject.environment for subject in subjects})
     subprocess.run([str(ROOT / "scripts/install"), *environments], check=True)
+
+    if not options.only:
+        agents = next(subject for subject in subjects if subject.environment == "agents")
+        script = [agents.interpreter, str(ROOT / "scripts/direct_calls.py")]
+        case = {"preset": "pydantic-ai", "messages": [], "costs": [], "budget": 0}
+        if (sent := run_json(agents, script, case)) != {"output": "H", "cost": None}:
+            sys.exit(f"pydantic-ai no longer removes an orphan before it sends: {sent}")
 
     sections = [f"Each subject was given {CASES:,} cases with seed {SEED}."]
     for subject in subjects:

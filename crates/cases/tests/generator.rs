@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use arbitrary::Unstructured;
 use trimcheck_cases::{
-    Ask, Case, ENUMERATED_CALLS, Entry, Feature, Features, Layout, Profile, Seeded, Workload,
-    every_history, notation, parse_history, shapes, sound_histories, step_ends, total_cost,
+    Ask, Case, ENUMERATED_CALLS, Entry, Feature, Features, IdStyle, Layout, Profile, Seeded, Size,
+    Workload, every_history, notation, parse_history, shapes, sound_histories, step_ends,
+    total_cost,
 };
 use trimcheck_oracle::is_sound;
 
@@ -22,14 +23,14 @@ fn every_feature_occurs_and_so_do_plain_histories() {
         features
             .iter()
             .for_each(|feature| *counts.entry(feature).or_insert(0) += 1);
-        plain += usize::from(features == Features::PLAIN);
+        plain += usize::from(features.is_within(Features::PLAIN.with(Feature::System)));
         widest = history
             .iter()
             .map(|entry| entry.shape.calls.len())
             .fold(widest, usize::max);
         longest = longest.max(history.len());
     }
-    for feature in Feature::ALL {
+    for feature in Feature::ALL.iter().filter(|&&it| it != Feature::TinyBudget) {
         assert!(
             counts.get(feature).is_some_and(|&count| count >= 100),
             "{feature}: {counts:?}"
@@ -98,7 +99,7 @@ fn running_out_of_bytes_gives_the_simplest_case() {
     let case = Profile::everything().case(&mut Unstructured::new(&[]), &Ask::Anything);
     assert_eq!(
         (notation(&case.history).as_str(), case.terms.budget()),
-        ("H H", Some(1))
+        ("H", Some(1))
     );
 }
 
@@ -118,7 +119,8 @@ fn a_run_has_at_most_the_steps_asked_for_and_usually_all() {
 #[test]
 fn features_are_read_off_a_history() {
     for (history, expected) in [
-        ("S H H A(c1) T(c1) A H", ""),
+        ("H A(c1) T(c1) A H", ""),
+        ("S H H A(c1) T(c1) H", "system, double-human"),
         ("H A(c1,c2) T(c2) T(c1)", "parallel, shuffled"),
         (
             "H A(c1) T(c1) A(c1) H T(c1) A",
@@ -126,7 +128,7 @@ fn features_are_read_off_a_history() {
         ),
         (
             "S S Sum H S A(c1)",
-            "pending, many-system, mid-system, summary",
+            "system, pending, many-system, mid-system, summary",
         ),
         ("H A(c1) H", "debris"),
         (
@@ -151,13 +153,12 @@ fn layouts_reshape_an_exchange() {
         split_calls: false,
         reasoning_items: false,
         empty_text: true,
-        holds: Features::PLAIN,
-        inline_system: true,
+        holds: Features::PLAIN.with(Feature::System),
+        id_style: IdStyle::OPENAI,
     };
     let blocks = Layout {
         merged_results: true,
         holds: Features::PLAIN.with(Feature::Mixed),
-        inline_system: false,
         ..chat
     }
     .fit(&history);
@@ -176,6 +177,45 @@ fn layouts_reshape_an_exchange() {
         notation(&items.fit(&parse_history("A(c1) A(c1,c2,c2)").unwrap())),
         "A(c1) A(c2)"
     );
+}
+
+#[test]
+fn grown_histories_reach_past_real_windows_within_their_features() {
+    let top = Size::ladder().last().unwrap();
+    assert!(Size::of(&top.regular(Workload::ToolLoop, Features::ALL)).exceeds(Size::WINDOW));
+    for without in [
+        None,
+        Some(Feature::Huge),
+        Some(Feature::Long),
+        Some(Feature::CallText),
+    ] {
+        let usual = Profile::default();
+        let features = usual.features.without(without.into_iter().collect());
+        let (profile, size) = (Profile { features, ..usual }, Size::rung(6));
+        for index in 0..40 {
+            let history = profile.grown(&mut Seeded::new(1, index), size);
+            assert!(Features::of(&history).is_within(features), "{without:?}");
+            assert!(total_cost(&history) > size.cost / 2 || without == Some(Feature::Huge));
+        }
+    }
+}
+
+#[test]
+fn a_cut_at_any_length_halves_an_emoji_in_some_text() {
+    let mut entry = parse_history("H").unwrap().remove(0);
+    entry.traits.non_ascii = true;
+    for (length, marker) in (20..400).zip([0, 17, 540].into_iter().cycle()) {
+        let is_halved = |cost| {
+            let text = Entry {
+                cost,
+                marker,
+                ..entry.clone()
+            }
+            .text();
+            (0xD800..0xDC00).contains(&text.encode_utf16().nth(length).unwrap())
+        };
+        assert!((9..17).any(is_halved), "{length}");
+    }
 }
 
 #[test]

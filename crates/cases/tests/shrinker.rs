@@ -34,6 +34,7 @@ fn shrinks(fails: fn(&Case) -> bool, expected: (&str, u64, u64)) {
         let (small, finished) = Shrinker {
             free_options: false,
             edits: true,
+            numbers: &[],
             attempts: 50_000,
         }
         .shrink(case.clone(), &mut Predicate(fails));
@@ -76,7 +77,7 @@ fn calls_go_one_by_one_with_their_results() {
 }
 
 #[test]
-fn costs_fall_to_the_threshold_and_messages_turn_human() {
+fn costs_fall_to_the_threshold_and_turns_alternate() {
     shrinks(
         |case| {
             case.history
@@ -86,8 +87,11 @@ fn costs_fall_to_the_threshold_and_messages_turn_human() {
         ("H", 37, 0),
     );
     shrinks(
-        |case| case.history.len() >= 7 && case.history[0].role() == Role::Human,
-        ("H H H H H H H", 7, 0),
+        |case| {
+            let humans = case.history.iter().filter(|it| it.role() == Role::Human);
+            humans.count() >= 3 && Features::of(&case.history).unusual() == Features::PLAIN
+        },
+        ("H A H A H", 5, 0),
     );
 }
 
@@ -98,6 +102,7 @@ fn shrinking_ends_when_its_attempts_are_spent() {
         !Shrinker {
             free_options: false,
             edits: true,
+            numbers: &[],
             attempts: 3
         }
         .shrink(case, &mut Predicate(|_| false))

@@ -134,7 +134,11 @@ fn the_harness_decides_no_rule_about_a_history() {
         .collect();
     for folder in ["harness/src", "targets/src", "cli/src"] {
         assert_none(code(folder), |_, line| {
-            words(line).any(|word| constants.iter().any(|it| it == word))
+            let makes = |rule| ["at", "broken", "about_input"].map(|it| format!("{rule}.{it}("));
+            constants
+                .iter()
+                .flat_map(makes)
+                .any(|call| line.contains(&call))
         });
     }
 }

@@ -104,7 +104,8 @@ fn spelling(part: &ReadPart) -> String {
 
 fn canonical(value: Json) -> String {
     if value.is_array() {
-        return value.items().map(canonical).collect::<Vec<_>>().join(",");
+        let items: Vec<String> = value.items().map(canonical).collect();
+        return format!("[{}]", items.join(","));
     } else if !value.is_object() {
         return value.text().into();
     }
@@ -113,7 +114,7 @@ fn canonical(value: Json) -> String {
         .map(|(key, value)| format!("{}:{}", key.text(), canonical(value)))
         .collect();
     members.sort_unstable();
-    members.join(",")
+    format!("{{{}}}", members.join(","))
 }
 
 fn find_telling_members(value: Json, found: &mut BTreeMap<String, String>) {

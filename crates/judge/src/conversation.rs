@@ -15,8 +15,8 @@ pub(crate) type Writer = (Format, Layout);
 pub struct Conversation {
     pub(crate) entries: Vec<Entry>,
     pub(crate) list: Option<List>,
-    /// Its JSON was not written from its outlines.
-    pub(crate) is_recorded: bool,
+    /// Its texts are somebody's own, and cannot be written again from its outlines.
+    pub(crate) is_real: bool,
 }
 
 impl Conversation {
@@ -60,8 +60,9 @@ impl Conversation {
         };
         Ok(Self {
             entries: shapes.map(entry).collect(),
+            // A saved case is read back in this way too.
+            is_real: !list.document.text().contains("\"[m"),
             list: Some(list),
-            is_recorded: true,
         })
     }
 
@@ -78,7 +79,7 @@ impl Conversation {
         Ok(Self {
             entries: history.to_vec(),
             list: Some(list),
-            is_recorded: true,
+            is_real: self.is_real,
         })
     }
 
@@ -154,7 +155,7 @@ impl List {
 /// Puts a conversation together, message by message. Without a format it writes no JSON.
 pub(crate) struct Builder {
     writer: Option<Writer>,
-    is_recorded: bool,
+    is_real: bool,
     entries: Vec<Entry>,
     text: String,
     /// The messages that were written here, and cost what their JSON does.
@@ -165,7 +166,7 @@ impl Builder {
     pub fn new(writer: Option<Writer>) -> Self {
         Self {
             writer,
-            is_recorded: false,
+            is_real: false,
             entries: Vec::new(),
             text: String::new(),
             composed: Vec::new(),
@@ -178,7 +179,7 @@ impl Builder {
 
     /// Adds `entry`, with the JSON of message `at` of `source`.
     pub fn copy(&mut self, entry: Entry, source: &Conversation, at: usize) {
-        self.is_recorded |= source.is_recorded;
+        self.is_real |= source.is_real;
         if self.writer.is_some() {
             self.begin_message();
             self.text.push_str(source.json(at).unwrap_or("null"));
@@ -202,14 +203,14 @@ impl Builder {
         let Self {
             mut entries,
             text,
-            is_recorded,
+            is_real,
             ..
         } = self;
         if self.writer.is_none() {
             return Ok(Conversation {
                 entries,
                 list: None,
-                is_recorded,
+                is_real,
             });
         }
         let close = if text.is_empty() { "[]" } else { "]" };
@@ -220,7 +221,7 @@ impl Builder {
         Ok(Conversation {
             entries,
             list: Some(list),
-            is_recorded,
+            is_real,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a message's text is still in an output: whole, shortened, or inside another message.
 
 use trimcheck_formats::History;
-use trimcheck_oracle::{Fate, Origin, Portion, Role};
+use trimcheck_oracle::{Origin, Portion, Role, TextFate};
 
 use crate::identify::Side;
 
@@ -15,13 +15,13 @@ pub(crate) fn of(
     origins: &[Origin],
     at: usize,
     portion: Portion,
-) -> Fate {
+) -> TextFate {
     let own = origins.iter().position(|it| it.source() == Some(at));
     let (Some(before), Some(after)) = (input.history, output.history) else {
         return match own {
-            _ if input.is_empty(at) => Fate::Empty,
-            Some(own) if output.is_empty(own) => Fate::Gone,
-            _ => Fate::Untold,
+            _ if input.is_empty(at) => TextFate::Empty,
+            Some(own) if output.is_empty(own) => TextFate::Gone,
+            _ => TextFate::Untold,
         };
     };
     let texts = |history: &History, at| match portion {
@@ -31,12 +31,12 @@ pub(crate) fn of(
     let old = texts(before, at);
     if old.iter().all(|text| text.trim().is_empty()) {
         return if input.is_empty(at) {
-            Fate::Empty
+            TextFate::Empty
         } else {
-            Fate::Untold
+            TextFate::Untold
         };
     } else if origins.contains(&Origin::Same(at)) {
-        return Fate::Survives;
+        return TextFate::Survives;
     }
 
     // A summary may quote a message, and is still no more than a summary.
@@ -65,8 +65,8 @@ pub(crate) fn of(
         text.trim().is_empty() || is_left || has_moved(text)
     };
     match old.iter().enumerate().all(survives) {
-        true => Fate::Survives,
-        false => Fate::Gone,
+        true => TextFate::Survives,
+        false => TextFate::Gone,
     }
 }
 

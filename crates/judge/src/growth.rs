@@ -43,7 +43,7 @@ pub(crate) fn unshrunk_loop(scale: &Scale, terms: &Terms) -> Option<Violation> {
 
 /// How large what an agent keeps has been.
 #[derive(Default)]
-pub(crate) struct Growth {
+pub(crate) struct Trend {
     /// After each step.
     costs: Vec<u64>,
     /// The characters of all summaries together.
@@ -52,7 +52,7 @@ pub(crate) struct Growth {
     streak: usize,
 }
 
-impl Growth {
+impl Trend {
     pub fn note(&mut self, kept: &Conversation, origins: &[Origin]) {
         self.costs.push(total_cost(&kept.entries));
         let summaries =

@@ -265,6 +265,18 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
                     .or_else(|| it.by_result_id(at))
             })?
         });
+        // An empty message has nothing to be known by, and nothing that could have been invented.
+        self.pass(|it, at| {
+            let shape = &it.output.shapes[at];
+            let is_like =
+                |&source: &usize| it.heirs[source].is_none() && it.input.shapes[source] == *shape;
+            Some((
+                it.output
+                    .is_empty(at)
+                    .then(|| (0..it.heirs.len()).rfind(is_like))??,
+                true,
+            ))
+        });
     }
 
     /// Gives a source, and whether it is a guess, to each message that has none yet. From the end,
@@ -289,7 +301,8 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
     }
 
     fn is_text(&self, at: usize) -> bool {
-        counts(&self.output.shapes[at]) == (0, 0) && !self.output.is_empty(at)
+        let has_words = |history: &History| history.own_texts(at).any(|it| !it.is_empty());
+        counts(&self.output.shapes[at]) == (0, 0) && self.output.history.is_some_and(has_words)
     }
 
     /// Among generated messages, one without a marker is the target's own work, and may equal

@@ -54,4 +54,4 @@ pub use trimcheck_formats::Format;
 pub use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
 pub use turns::{Agent, LateResult};
 pub use verdict::{Input, Verdict, judge};
-pub use witness::{Edit, Witness};
+pub use witness::{Difference, Witness};

@@ -71,7 +71,7 @@ impl Given<'_> {
         let output = Conversation {
             entries: Vec::new(),
             list: Some(List::new(document)),
-            is_recorded: true,
+            is_real: true,
         };
         Ok((output, Identity::Sources(sources)))
     }
@@ -95,9 +95,7 @@ impl Given<'_> {
         let reasoned = std::cell::LazyCell::new(|| after_reasoning(given).collect::<Vec<_>>());
         for (mut entry, &origin) in entries.into_iter().zip(&origins) {
             match origin {
-                Origin::Edited(at) if !self.input.is_recorded => {
-                    builder.compose(entry, reasoned[at])
-                }
+                Origin::Edited(at) if !self.input.is_real => builder.compose(entry, reasoned[at]),
                 Origin::Same(at) | Origin::Edited(at) => builder.copy(entry, self.input, at),
                 Origin::New => {
                     entry.traits.provider_ids = given.iter().any(|it| it.traits.provider_ids);

@@ -9,7 +9,7 @@ use trimcheck_oracle::rules::{EMPTIED, NEWEST_LOST, ORPHAN_RESULT, SYSTEM_LOST};
 use trimcheck_oracle::{Origin, Role, Terms, Violation};
 
 use crate::conversation::{Builder, Conversation};
-use crate::growth::Growth;
+use crate::growth::Trend;
 use crate::scale::Scale;
 use crate::verdict::Verdict;
 use crate::witness::Witness;
@@ -40,7 +40,7 @@ pub struct Agent<'a> {
     appended: &'a [Entry],
     /// The same for each of the latest steps, all of which caused an eviction.
     streak: Vec<&'a [Entry]>,
-    growth: Growth,
+    trend: Trend,
     /// The cost of all requests but the first.
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
@@ -85,7 +85,7 @@ impl<'a> Agent<'a> {
             strays: Vec::new(),
             appended: &[],
             streak: Vec::new(),
-            growth: Growth::default(),
+            trend: Trend::default(),
             sent: 0,
             unchanged: 0,
         }
@@ -162,7 +162,7 @@ impl<'a> Agent<'a> {
             .iter()
             .any(|it| [NEWEST_LOST, EMPTIED].contains(&it.rule));
         self.note_lost_calls(&input.entries, &gone, had_room);
-        self.growth.note(&self.history, origins);
+        self.trend.note(&self.history, origins);
         violations.extend(self.pile());
         violations.extend(self.compaction_loop(&input, origins, &gone));
         violations.extend(self.churn(gone.contains(&true)));
@@ -170,7 +170,7 @@ impl<'a> Agent<'a> {
 
     /// The rule that the run as a whole breaks, once its last step is taken.
     pub fn finish(&self) -> Option<Violation> {
-        self.growth
+        self.trend
             .violation(self.scale.contract, self.scale.conversation)
     }
 

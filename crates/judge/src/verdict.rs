@@ -179,7 +179,7 @@ impl<'a> Input<'a> {
             (Outcome::Returned(output), Some(left)) => {
                 fate::of(self.side(), left, &output.origins, at, portion)
             }
-            _ => oracle::Fate::Gone,
+            _ => oracle::TextFate::Gone,
         };
         let try_on = |scale: &Scale, outcome: &Outcome<CallId>| {
             let trial = Trial {

@@ -22,7 +22,7 @@ pub struct Witness {
     /// Those of the output.
     pub empty_outputs: Vec<usize>,
     /// The first difference in each edited message.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<Difference>,
     /// The message of the output that the agent appended after the call.
     pub late_result: Option<usize>,
     /// Lines that help to understand it.
@@ -33,7 +33,7 @@ pub struct Witness {
 
 /// A value that a target changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
+pub struct Difference {
     /// Its message, in the output.
     pub index: usize,
     /// Where it is in the message, as in `tool_calls[0].id`.
@@ -99,7 +99,7 @@ impl Witness {
             };
             let path = path.trim_start_matches('.').to_owned();
             let [before, after] = around_difference(&before, &after);
-            (before != after).then_some(Edit {
+            (before != after).then_some(Difference {
                 index,
                 path,
                 before,

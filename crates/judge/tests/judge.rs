@@ -1,11 +1,15 @@
 //! The judge, with no target at hand.
 
 use trimcheck_cases::{Ask, parse_history};
+use trimcheck_formats::Document;
 use trimcheck_formats::Format::{self, Anthropic, OpenAiChat};
 use trimcheck_judge::{
-    Answer, Breakdown, BudgetUnit, Contract, Conversation, Input, Scale, Verdict, excuses, judge,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Gauge, Input, Scale, Verdict, excuses,
+    judge,
 };
-use trimcheck_oracle::{CutoffTerms, Keep, Levels, Origin, Terms, TrimTerms, parse_notation};
+use trimcheck_oracle::{
+    CutoffTerms, Keep, Level, Levels, Origin, Terms, TrimTerms, parse_notation,
+};
 
 fn contract(format: Format) -> Contract {
     Contract::new("test", Ask::trim()).in_format(format)
@@ -99,6 +103,26 @@ fn outputs_are_traced_to_their_inputs() {
             false,
             "0 new 1",
         ),
+        (
+            "H:[m0] A: H: A:[m3] H:[m4]",
+            "H:[m0] A: A: H:[m4]",
+            false,
+            "0 1 3~ 4",
+        ),
+        (
+            "H:[m0] A:[m1] H:[m2] A: H:[m4]",
+            "H:[m0] A: H:[m2] A: H:[m4]",
+            false,
+            "0 1~ 2 3 4",
+        ),
+        (
+            "A(c1):[m0] T(c1):[m1] T(c2):",
+            "A(x):[m0] T(x): T(y):",
+            false,
+            "0~ 1~ 2~",
+        ),
+        ("S:[m0] H:[m1]", "S:[m0]! S:[m0]! H:[m1]", false, "0~ 0~ 1"),
+        ("H:[m0] A:[m1] H:[m2]", "H:note H:[m2]", false, "new 2"),
         ("H:yes A:a H:yes A:b", "H:yes A:b", false, "2 3"),
         ("H:yes A:a", "H:yes H:yes", false, "0 0"),
         ("H:yes A:a", "A:a H:yes", false, "1 0"),
@@ -131,7 +155,7 @@ fn outputs_are_traced_to_their_inputs() {
 #[test]
 fn what_is_known_of_identity_wins_over_content() {
     let given = Conversation::parse(OpenAiChat, &chat("H:yes A:a H:yes")).unwrap();
-    let traced = [Some(0), Some(1), None]
+    let traced = [Some(0), Some(1), Some(0)]
         .into_iter()
         .zip(chat("H:yes A:b H:yes"));
     let verdict = judged(
@@ -140,7 +164,7 @@ fn what_is_known_of_identity_wins_over_content() {
         &trim(9),
         Answer::Traced(traced.collect()),
     );
-    assert_eq!(origins(verdict), "0 1~ new");
+    assert_eq!(origins(verdict), "0 1~ 0");
 }
 
 #[test]
@@ -249,27 +273,10 @@ fn each_excuse_leaves_the_fault_beside_it() {
         let verdict = judged(contract, &given, &trim(budget), Answer::Keep(keep.into()));
         rules(&verdict).contains(&rule)
     };
-    // A provider's rule that the input broke.
+    // A provider's rule that the same message broke in the input.
     let claude = contract(Anthropic);
-    assert!(!has(&claude, "A H A H", 2, &[2, 3], "starts-on-assistant"));
-    assert!(has(&claude, "H H A H", 2, &[2, 3], "starts-on-assistant"));
-    // A provider's warning, against a target that edits nothing.
-    let selecting = Contract {
-        edits: false,
-        ..claude
-    };
-    assert!(!has(
-        &selecting,
-        "H H A H",
-        2,
-        &[2, 3],
-        "starts-on-assistant"
-    ));
-    let for_opus = Contract {
-        model: Some("claude-opus-5-5".into()),
-        ..selecting
-    };
-    assert!(has(&for_opus, "H A H", 2, &[0, 1], "ends-on-assistant"));
+    assert!(!has(&claude, "A H A H", 2, &[0, 3], "starts-on-assistant"));
+    assert!(has(&claude, "A H A H", 2, &[2, 3], "starts-on-assistant"));
     // What holds on only one fair reading: is a summary a turn?
     let by_turns = Contract {
         unit: BudgetUnit::Turns,
@@ -288,7 +295,7 @@ fn a_strict_contract_makes_warnings_errors_and_the_user_has_the_last_word() {
         };
         let mut violations = judged(
             &contract,
-            &generated(&contract, "H"),
+            &generated(&contract, "H A H"),
             &trim(1),
             Answer::Refused,
         )
@@ -333,5 +340,139 @@ fn cost_counts_the_code_points_of_string_values() {
                 .cost
         };
         assert_eq!([93, 94, 194].map(cost), [1, 2, 3], "{unit}");
+    }
+}
+
+/// The errors of a trim with room to spare.
+fn errors_of(input: &str, output: &[String]) -> Vec<&'static str> {
+    let given = Conversation::parse(OpenAiChat, &chat(input)).unwrap();
+    let mut verdict = judged(
+        &contract(OpenAiChat),
+        &given,
+        &trim(99),
+        Answer::Json(output.into()),
+    );
+    verdict.violations.retain(|it| it.level == Level::Error);
+    rules(&verdict)
+}
+
+#[test]
+fn shortened_or_moved_text_is_not_gone() {
+    const INPUT: &str =
+        "S:[m0]rules H:[m1]question A(c1):[m2] T(c1):[m3]the-first-half,and-then-the-second-half";
+    let with_result = |text: &str| format!("S:[m0]rules H:[m1]question A(c1):[m2] T(c1):{text}");
+    for (output, expected) in [
+        (with_result("[m3]the..."), None),
+        (with_result("...second-half"), None),
+        (with_result("...half,and-then-the..."), None),
+        (with_result("[message-cleared]"), Some("newest-lost")),
+        (with_result(""), Some("newest-lost")),
+        ("H:[m0]rules[m1]question A(c1):[m2] T(c1):[m3]".into(), None),
+        (
+            "H:[m0]rules A(c1):[m2] T(c1):[m3]".into(),
+            Some("task-lost"),
+        ),
+        (
+            "S:other H:[m1]question A(c1):[m2] T(c1):[m3]".into(),
+            Some("system-lost"),
+        ),
+    ] {
+        assert_eq!(
+            errors_of(INPUT, &chat(&output)),
+            Vec::from_iter(expected),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn breaking_what_is_kept_is_an_error_unless_it_was_broken() {
+    const INPUT: &str = "H:[m0] A(c1):[m1] T(c1):[m2]";
+    let edited = |from, to| {
+        chat(INPUT)
+            .iter()
+            .map(|it| it.replace(from, to))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        errors_of(INPUT, &edited(r#""{}""#, r#""{""#)),
+        ["invalid-arguments"]
+    );
+    assert_eq!(
+        errors_of(INPUT, &edited(r#""{}""#, r#""""#)),
+        ["invalid-arguments"]
+    );
+    assert_eq!(
+        errors_of(INPUT, &edited("[m2]", r"[m2]\ud83d")),
+        ["broken-text"]
+    );
+    assert_eq!(
+        errors_of(INPUT, &edited("[m2]", r"[m2]\ud83d\ude00\\ud83d")),
+        [""; 0]
+    );
+    assert_eq!(
+        errors_of(r"H:[m0]\ud83d,more", &chat(r"H:[m0]\ud83d")),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_mistake_is_a_crash_even_where_nothing_fits() {
+    let contract = contract(OpenAiChat);
+    let raised = |error: &str| {
+        let given = generated(&contract, "H A(c1) T(c1)");
+        rules(&judged(
+            &contract,
+            &given,
+            &trim(1),
+            Answer::Raised(error.into()),
+        ))
+    };
+    assert_eq!(raised("KeyError: 'role'"), ["crash"]);
+    assert_eq!(raised("ValueError: too long"), [""; 0]);
+}
+
+#[test]
+fn a_counter_is_asked_only_what_a_provider_would_take() {
+    struct Endpoint(Format);
+    impl Gauge for Endpoint {
+        fn count(&self, messages: &Conversation) -> u64 {
+            let document = Document::parse(messages.text().unwrap()).unwrap();
+            let history = document.history(&self.0.into()).unwrap();
+            assert_eq!(excuses::errors(&history), [], "{}", document.text());
+            history.len() as u64
+        }
+
+        fn keeps_whole(&self, _: &Conversation) -> bool {
+            true
+        }
+    }
+    for format in Format::ALL {
+        let contract = Contract {
+            unit: BudgetUnit::Counter,
+            ..contract(format)
+        };
+        let (given, gauge) = (
+            generated(&contract, "S H A(c1) H T(c1) T(c0) A(c2) T(c2)"),
+            Endpoint(format),
+        );
+        let (scale, len) = (
+            || Scale::new(&contract, &given, Some(&gauge)),
+            given.entries().len(),
+        );
+        for subset in 0..1 << len {
+            let selection: Vec<usize> = (0..len).filter(|at| subset >> at & 1 == 1).collect();
+            assert!(scale().weigh(&selection) <= selection.len() as u128);
+        }
+        // What cannot be counted does not hide what can.
+        let verdict = judge(
+            Input::read(scale()).unwrap(),
+            &trim(1),
+            Answer::Keep((0..len).collect()),
+        );
+        assert!(
+            rules(&verdict).iter().any(|it| it.starts_with("over")),
+            "{format}"
+        );
     }
 }

@@ -35,6 +35,7 @@ pub use notation::{NotationError, notation, parse_notation};
 pub use rules::{Level, Levels, Quote, Rule, Violation};
 pub use structure::{Adjacency, check, is_sound};
 pub use trial::{
-    CutoffTerms, Fate, Keep, Origin, Outcome, Output, Portion, Strategy, Terms, Trial, TrimTerms,
+    CutoffTerms, Keep, Origin, Outcome, Output, Portion, Strategy, Terms, TextFate, Trial,
+    TrimTerms,
 };
 pub use units::unit_starts;

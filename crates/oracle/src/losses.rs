@@ -3,7 +3,7 @@
 use crate::candidates::Landmarks;
 use crate::message::{Message, Role};
 use crate::rules::{self, Violation};
-use crate::trial::{Fate, Origin, Output, Portion, Trial};
+use crate::trial::{Origin, Output, Portion, TextFate, Trial};
 use crate::units::Units;
 
 /// What both operations promise.
@@ -96,8 +96,11 @@ impl<Id: Eq> Inventory<'_, Id> {
         let mut violations = Vec::new();
         let prompt = |index| self.gone(rules::SYSTEM_LOST, index, "the system prompt");
         violations.extend(system.map(prompt));
-        let is_rewritten = |origin: &Origin| !matches!(origin, Origin::Same(_));
-        let is_summarized = self.promises.summary && self.output.origins.iter().any(is_rewritten);
+        // A summary may be worked into another message, or be word for word the one before.
+        let mut output = self.output.messages.iter().zip(&self.output.origins);
+        let is_summarized = self.promises.summary
+            && output
+                .any(|(it, origin)| it.role == Role::Summary || !matches!(origin, Origin::Same(_)));
         violations.extend(task.map(|index| match is_summarized {
             true => {
                 let sentence = "the user's latest request is left to the summary";
@@ -140,7 +143,7 @@ impl<Id: Eq> Inventory<'_, Id> {
     }
 
     /// Of a message's results if it has any, and else of its words.
-    fn fate(&self, index: usize) -> Fate {
+    fn fate(&self, index: usize) -> TextFate {
         match self.trial.input[index].results.is_empty() {
             true => (self.trial.fate)(index, Portion::Words),
             false => (self.trial.fate)(index, Portion::Results),
@@ -150,9 +153,9 @@ impl<Id: Eq> Inventory<'_, Id> {
     fn is_lost(&self, index: usize, portion: Portion) -> bool {
         self.essentials.binary_search(&index).is_ok()
             && match (self.trial.fate)(index, portion) {
-                Fate::Empty | Fate::Survives => false,
-                Fate::Gone => true,
-                Fate::Untold => !self.kept[index],
+                TextFate::Empty | TextFate::Survives => false,
+                TextFate::Gone => true,
+                TextFate::Untold => !self.kept[index],
             }
     }
 
@@ -189,7 +192,7 @@ impl<Id: Eq> Inventory<'_, Id> {
                 && self.is_lost(index, Portion::Results)
                 && !has_double(index)
         };
-        let is_there = |index| self.kept[index] || self.fate(index) == Fate::Survives;
+        let is_there = |index| self.kept[index] || self.fate(index) == TextFate::Survives;
         let lost = match exchange.clone().next() {
             None => unit
                 .last()
@@ -197,7 +200,14 @@ impl<Id: Eq> Inventory<'_, Id> {
             Some(first) => (exchange.clone().find(is_lost_result))
                 .or_else(|| (!exchange.any(is_there)).then_some(first)),
         };
-        lost.filter(|_| self.promises.newest)
+        // A target that keeps debris at the end has taken that for the newest.
+        let after = self.promises.landmarks.last.map_or(0, |last| last + 1);
+        let ends_on_debris = (after..input.len()).any(|it| self.kept[it] && !self.units.live[it]);
+        // Amid debris, open calls cannot be told from dead ones.
+        let open =
+            |index: usize| input[index].calls.len() as isize - input[index].results.len() as isize;
+        let looks_dead = !self.units.is_sound() && self.newest_unit().map(open).sum::<isize>() > 0;
+        lost.filter(|_| self.promises.newest && !ends_on_debris && !looks_dead)
     }
 
     fn is_emptied(&self) -> bool {
@@ -211,12 +221,12 @@ impl<Id: Eq> Inventory<'_, Id> {
         } = self.output;
         let rest = self.essentials.iter().filter(|&&index| index >= prompt_end);
         let mut fates = rest.map(|&index| match self.fate(index) {
-            Fate::Empty if !self.trial.input[index].calls.is_empty() => Fate::Gone,
+            TextFate::Empty if !self.trial.input[index].calls.is_empty() => TextFate::Gone,
             fate => fate,
         });
         messages.iter().zip(origins).all(is_prompt)
-            && fates.clone().all(|fate| fate != Fate::Survives)
-            && fates.any(|fate| fate != Fate::Empty)
+            && fates.clone().all(|fate| fate != TextFate::Survives)
+            && fates.any(|fate| fate != TextFate::Empty)
     }
 
     /// The essentials with the task and without the newest unit, if those are two things.

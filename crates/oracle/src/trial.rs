@@ -131,7 +131,27 @@ pub struct Trial<'a, Id> {
     /// Where the terms give no budget, whether the target has room for these messages of the input.
     pub has_room: &'a dyn Fn(&[usize]) -> bool,
     /// What became of the text of the input's message at an index.
-    pub fate: &'a dyn Fn(usize, Portion) -> Fate,
+    pub fate: &'a dyn Fn(usize, Portion) -> TextFate,
+}
+
+impl<'a, Id> Trial<'a, Id> {
+    /// A call of a target that only selects messages, and has room for all unless `terms` say not.
+    pub fn new(
+        input: &'a [Message<Id>],
+        terms: &'a Terms,
+        weigh: &'a dyn Fn(&[usize]) -> u128,
+    ) -> Self {
+        Self {
+            input,
+            terms,
+            weigh,
+            adjacency: Adjacency::Required,
+            budget_is_wish: false,
+            summarizes: false,
+            has_room: &|_| true,
+            fate: &|_, _| TextFate::Untold,
+        }
+    }
 }
 
 /// Some of a message's text.
@@ -145,7 +165,7 @@ pub enum Portion {
 
 /// What became of a message's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum TextFate {
     /// It had none.
     Empty,
     /// Some of it is in the output, in this message or another.

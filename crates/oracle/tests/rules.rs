@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use trimcheck_oracle::{
-    Adjacency, CutoffTerms, Keep, Level, Levels, Message, Origin, Outcome, Output, Quote, Role,
-    Strategy, Terms, Trial, TrimTerms, Violation, check, is_sound, notation, parse_notation, rules,
-    unit_starts,
+    Adjacency, CutoffTerms, Keep, Level, Levels, Message, Origin, Outcome, Output, Portion, Quote,
+    Role, Strategy, Terms, TextFate, Trial, TrimTerms, Violation, check, is_sound, notation,
+    parse_notation, rules, unit_starts,
 };
 
 fn history(text: &str) -> Vec<Message<&str>> {
@@ -24,7 +24,10 @@ fn record(said: &mut String, case: &str, violations: &[Violation], expected: &st
     writeln!(said, "{case}").unwrap();
     violations
         .iter()
-        .for_each(|violation| writeln!(said, "    {violation}").unwrap());
+        .for_each(|violation| match violation.input_index {
+            Some(at) => writeln!(said, "    {violation} (input {at})").unwrap(),
+            None => writeln!(said, "    {violation}").unwrap(),
+        });
 }
 
 #[test]
@@ -68,23 +71,32 @@ fn one_history() {
     insta::assert_snapshot!(said);
 }
 
-/// An output is input indices, `3~` for an edited message, and the notation for a new one. Each
-/// message costs 1.
+/// An output is input indices, `3~` for an edited message, `3=T(x)` for one that was edited to this,
+/// and the notation for a new one. `3?` is a guess. Each message costs 1.
 fn outcome<'a>(input: &[Message<&'a str>], output: &'a str) -> Outcome<&'a str> {
-    let message = |word: &'a str| match word.trim_end_matches('~').parse::<usize>() {
+    let message = |word: &'a str| match word.split(['~', '?', '=']).next().unwrap().parse::<usize>()
+    {
         Ok(at) if word.ends_with('~') => (input[at].clone(), Origin::Edited(at)),
-        Ok(at) => (input[at].clone(), Origin::Same(at)),
+        Ok(at) => match word.split_once('=') {
+            Some((_, edited)) => (history(edited).remove(0), Origin::Edited(at)),
+            None => (input[at].clone(), Origin::Same(at)),
+        },
         Err(_) => (history(word).remove(0), Origin::New),
     };
     match output {
         "refuses" => Outcome::Refused,
         "raises" => Outcome::Raised("ValueError".into()),
         _ => {
-            let (messages, origins): (Vec<_>, _) = output.split_whitespace().map(message).unzip();
+            let (messages, origins): (Vec<_>, Vec<_>) =
+                output.split_whitespace().map(message).unzip();
+            let cost = origins.len() as u128;
             Outcome::Returned(Output {
-                cost: messages.len() as u128,
-                messages,
-                origins,
+                guessed: output
+                    .split_whitespace()
+                    .map(|it| it.ends_with('?'))
+                    .collect(),
+                summary_cost: output.contains("Sum").into(),
+                ..Output::new(messages, origins, cost)
             })
         }
     }
@@ -95,19 +107,28 @@ struct Table {
     said: String,
     budget_is_wish: bool,
     summarizes: bool,
+    /// Without a budget, for how many messages there is no room.
+    too_many: Option<usize>,
+    /// What became of some texts.
+    fates: Vec<(usize, Portion, TextFate)>,
 }
 
 impl Table {
     #[track_caller]
     fn judge(&mut self, text: &str, terms: Terms, output: &str, expected: &str) {
         let input = history(text);
+        let fate = |at, portion| {
+            self.fates
+                .iter()
+                .find(|it| (it.0, it.1) == (at, portion))
+                .map(|it| it.2)
+        };
         let trial = Trial {
-            input: &input,
-            terms: &terms,
-            weigh: &|selection| selection.len() as u128,
-            adjacency: Adjacency::Required,
             budget_is_wish: self.budget_is_wish,
             summarizes: self.summarizes,
+            has_room: &|selection| self.too_many.is_none_or(|it| selection.len() < it),
+            fate: &|at, portion| fate(at, portion).unwrap_or(TextFate::Untold),
+            ..Trial::new(&input, &terms, &|selection| selection.len() as u128)
         };
         let case = format!("{text}  within {:?}  =>  {output}", terms.budget());
         record(
@@ -180,7 +201,7 @@ fn pairing_is_blamed_only_where_the_input_was_right() {
             ("H A(c1) H", 0, "0 1 2", ""),
             ("H A(c1,c2) T(c1) H", 0, "2 3", ""),
             ("H A(c1,c2) T(c1) H", 0, "0 1 3", ""),
-            ("H A(c1,c2) T(c1)", 0, "0 2", "orphan-result newest-lost"),
+            ("H A(c1,c2) T(c1)", 0, "0 2", "orphan-result"),
             ("H A(c1) T(c1) T(c1)", 0, "0 1 3 2", ""),
             (
                 "H A(c1) T(c1) H T(c1)",
@@ -213,24 +234,14 @@ fn trims() {
             (LOOP, 5, "0 1 2 3 4 5", "over-budget"),
             (LOOP, 3, "0 1 2 3 4 5", "over-budget"),
             (LOOP, 3, "0 1 4 5", "overran"),
-            (LOOP, 3, "", ""),
+            (LOOP, 3, "", "emptied"),
             (LOOP, 3, "refuses", ""),
             (LOOP, 3, "raises", ""),
             (LOOP, 4, "refuses", "refused"),
             (LOOP, 4, "raises", "crash"),
-            (LOOP, 4, "0", "emptied task-lost newest-lost wasteful"),
-            (
-                LOOP,
-                4,
-                "S",
-                "emptied invented system-lost task-lost newest-lost wasteful",
-            ),
-            (
-                LOOP,
-                4,
-                "",
-                "emptied system-lost task-lost newest-lost wasteful",
-            ),
+            (LOOP, 4, "0", "emptied wasteful"),
+            (LOOP, 4, "S", "emptied invented wasteful"),
+            (LOOP, 4, "", "emptied wasteful"),
             (LOOP, 4, "1 4 5", "system-lost wasteful"),
             (LOOP, 4, "1", "system-lost newest-lost wasteful"),
             (LOOP, 4, "0 4 5", "task-lost wasteful"),
@@ -261,11 +272,11 @@ fn trims() {
             ("H H A(c1) T(c1) H T(c1)", 5, "refuses", "refused"),
             ("H T(c0)", 1, "1", ""),
             ("T(c0) S H H", 3, "2 3", "wasteful"),
-            ("H A T(c0)", 2, "", "wasteful"),
+            ("H A T(c0)", 2, "", "emptied wasteful"),
             ("H A T(c0)", 3, "raises", "crash"),
             ("H A H T(c0)", 1, "2 3", "overran"),
             ("H A(c1) T(c1,c0) H", 9, "3", "wasteful"),
-            ("H T(c0)+H", 9, "0", "task-lost newest-lost wasteful"),
+            ("H T(c0)+H", 9, "0", "task-lost wasteful"),
             ("H T(c0) +S", 9, "0", "newest-lost wasteful"),
         ],
     );
@@ -313,12 +324,7 @@ fn trim_options_move_the_goalposts() {
         &[
             ("H A H A", 9, "0 1 2", ""),
             ("H A H A", 9, "2", "wasteful"),
-            (
-                "H A(c1) T(c1)+H A",
-                9,
-                "0",
-                "task-lost newest-lost wasteful",
-            ),
+            ("H A(c1) T(c1)+H A", 9, "0", "task-lost wasteful"),
             ("S A", 9, "refuses", ""),
         ],
     );
@@ -378,6 +384,163 @@ fn trim_options_move_the_goalposts() {
 }
 
 #[test]
+fn what_does_not_all_fit_may_be_chosen_among_but_not_wasted() {
+    let mut table = Table::default();
+    table.trims(
+        |_| {},
+        &[
+            (LOOP, 3, "0 4 5", ""),
+            (LOOP, 3, "1 4 5", ""),
+            (LOOP, 3, "0 1", "newest-too-large"),
+            (LOOP, 2, "1", "system-lost newest-too-large"),
+            (LOOP, 3, "0 2 3", "task-lost newest-too-large"),
+            (LOOP, 2, "0", "emptied"),
+            (LOOP, 1, "0", ""),
+            ("S H A", 2, "0 1", ""),
+            ("S H A", 3, "0 1", "newest-lost needless-change"),
+            ("S H", 1, "", ""),
+            ("A(c1) T(c1)", 1, "", ""),
+            ("H A H A(c1) T(c1)", 2, "2", "newest-too-large"),
+            ("H A(c1)", 2, "0", "newest-lost needless-change"),
+            ("H A(c1) T(c1) T(c1)", 9, "0 1 3", ""),
+            ("H A(c1) T(c1) T(c2)", 9, "0 3", "wasteful"),
+            ("H A(c1) T(c1) T(c2)", 9, "0", "newest-lost wasteful"),
+            ("H A(c1,c2) T(c1) T(c1) T(c2)", 9, "0 1 3 4", ""),
+            (LOOP, 6, "refuses", "refused"),
+            ("H A(c1,c2) T(c2) T(c2)", 9, "0", "wasteful"),
+            ("H A(c1,c2) T(c2)", 9, "0", "newest-lost needless-change"),
+            ("H A(c1)", 2, "refuses", "refused"),
+        ],
+    );
+    table.trims(
+        |terms| terms.pins = vec![2],
+        &[("H A(c1) T(c1)", 2, "", "")],
+    );
+    table.trims(
+        |terms| terms.keep_task = false,
+        &[("S H A(c1) T(c1)", 2, "0", "emptied")],
+    );
+    table.trims(
+        |terms| terms.strategy = Strategy::First,
+        &[("A(c1) T(c1) H", 1, "", "")],
+    );
+    table.too_many = Some(3);
+    table.trims(
+        |terms| terms.budget = None,
+        &[
+            (LOOP, 0, "0 1", "newest-too-large"),
+            ("S H", 0, "1", "system-lost"),
+            ("S H", 0, "refuses", "refused"),
+            (LOOP, 0, "refuses", "refused"),
+        ],
+    );
+    table.summarizes = true;
+    table.trims(
+        |_| {},
+        &[
+            (LOOP, 4, "0 Sum 4 5", ""),
+            (LOOP, 5, "0 Sum 4 5", "task-lost"),
+            (LOOP, 5, "0 4 5", "task-lost"),
+            (LOOP, 5, "0~ 4 5", "altered task-lost"),
+            ("Sum H A(c1) T(c1) A(c2) T(c2)", 5, "0 4 5", "task-lost"),
+            ("H A H", 2, "Sum", "task-lost newest-lost"),
+        ],
+    );
+    insta::assert_snapshot!(table.said);
+}
+
+#[test]
+fn a_message_is_lost_with_its_text() {
+    use {Portion::*, TextFate::*};
+    let mut table = Table::default();
+    for (fate, input, output, expected) in [
+        (
+            (2, Results, Gone),
+            "H A(c1) T(c1)",
+            "0 1 2~",
+            "altered newest-lost",
+        ),
+        ((2, Results, Survives), "H A(c1) T(c1)", "0 1 2~", "altered"),
+        ((2, Results, Survives), "H A(c1) T(c1)", "0 H", "invented"),
+        ((2, Results, Empty), "H A(c1) T(c1)", "0", "newest-lost"),
+        ((1, Words, Gone), "H A(c1) T(c1)", "0 1~ 2", "altered"),
+        ((0, Words, Gone), "S H", "0~ 1", "altered system-lost"),
+        ((0, Words, Survives), "S H", "1~", "altered"),
+        ((1, Words, Survives), "S H", "0~", "altered"),
+        ((2, Words, Empty), "H A H", "0 1", ""),
+        ((1, Words, Empty), "S H", "0", ""),
+        ((0, Words, Empty), "A(c1)", "", "emptied"),
+        (
+            (2, Results, Gone),
+            "H A(c1) T(c1)+H A",
+            "0 1 2~ 3",
+            "altered",
+        ),
+        (
+            (2, Words, Gone),
+            "H A(c1) T(c1)+H A",
+            "0 1 2~ 3",
+            "altered task-lost",
+        ),
+    ] {
+        table.fates = vec![fate];
+        table.trims(|terms| terms.budget = None, &[(input, 0, output, expected)]);
+    }
+    insta::assert_snapshot!(table.said);
+}
+
+#[test]
+fn no_accusation_rests_on_a_guess_or_a_name() {
+    const TWICE: &str = "H A(c1) T(c1) A(c1) T(c1) H";
+    Table::default().trims(
+        |terms| terms.budget = None,
+        &[
+            ("H A A H", 0, "0 2 1? 3", ""),
+            ("H A A H", 0, "0 2 1 3", "reordered"),
+            ("H A H", 0, "0 1 1? 2", ""),
+            ("H A H", 0, "0 1 1 2", "duplicated"),
+            (TWICE, 0, "0 1 4? 5", ""),
+            (TWICE, 0, "0 1? 4 5", ""),
+            (TWICE, 0, "0 1=A(x) 4=T(x) 5", "altered mispaired"),
+            ("H T(c0) H", 0, "0 1=T(x) 2", "altered"),
+            ("H A(c1,c2) T(c2) H", 0, "0 1=A(x,y) 2=T(y) 3", "altered"),
+            ("H A(c1) T(c1,c0) H", 0, "0 1=A(x) 2=T(x,y) 3", "altered"),
+            (
+                "H A(c1) T(c1,c0) H",
+                0,
+                "0 2=T(x,y) 3",
+                "altered orphan-result",
+            ),
+            (
+                "H A(c1) T(c1,c0) H",
+                0,
+                "0 2=T(c0,c1) 3",
+                "altered orphan-result",
+            ),
+            ("H A(c1) T(c1,c0) H", 0, "0 2=T(y) 3", "altered"),
+            (
+                "H A(c1) T(c1,c0) H",
+                0,
+                "0 2=T(c1) 3",
+                "altered orphan-result",
+            ),
+            (
+                "H A(c1,c2) T(c1,c2,c0) H",
+                0,
+                "0 2=T(c1,y) 3",
+                "altered orphan-result",
+            ),
+            (
+                "H A(c1) T(c1) H",
+                0,
+                "0 1=A(x) 2 3",
+                "altered orphan-result unanswered-call",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn cutoffs() {
     let mut table = Table::default();
     table.cutoffs(
@@ -385,7 +548,7 @@ fn cutoffs() {
         &[
             ("", 1, "", ""),
             ("H A(c1) H T(c1)", 2, "Sum 1 2 3", ""),
-            ("H A(c1) H T(c1)", 2, "Sum 2 3", "orphan-result newest-lost"),
+            ("H A(c1) H T(c1)", 2, "Sum 2 3", "orphan-result"),
             (LOOP, 2, "0 Sum 1 4 5", ""),
             (LOOP, 2, "Sum 4 5", "system-lost task-lost"),
             (LOOP, 3, "0 Sum 1 4 5", "kept-too-few"),
@@ -393,6 +556,7 @@ fn cutoffs() {
             (LOOP, 2, "0 1 2 3 4 5", "no-progress"),
             (LOOP, 3, "0 1 2 3 4 5", ""),
             (LOOP, 2, "refuses", "refused"),
+            ("H A S", 1, "Sum 1 2", "task-lost"),
             ("S Sum H A", 2, "0 1 2 3", ""),
             ("H A H T(c0)", 2, "Sum 2 3", ""),
             ("H A H T(c0)", 3, "Sum 2", "kept-too-few"),
@@ -443,7 +607,7 @@ fn levels_can_be_changed() {
         rules::WASTEFUL.broken(""),
         rules::ALTERED.broken(""),
         rules::EMPTIED.broken(""),
-        rules::REFUSED.broken(""),
+        rules::REFUSED.broken("").as_warning(),
     ];
     Levels {
         allow: vec!["emptied".into(), "altered".into()],

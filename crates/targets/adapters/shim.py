@@ -130,7 +130,9 @@ def load_conversion(settings: Json) -> Conversion | None:
             return shim_conversion.langchain()
         except ImportError as error:
             raise CannotStart(f"{error}{settings['advice']['missing_package']}") from None
-    convert, restore = (load(it, settings)[1] if type(it) is str else it for it in (convert, restore))
+    convert, restore = (
+        load(it, settings)[1] if type(it) is str else it for it in (convert, restore)
+    )
     if not all(callable(it) for it in (convert, restore) if it) or (restore and not convert):
         raise CannotStart("`convert` must be a function or `langchain`, and `restore` needs one")
     return Conversion(convert, restore) if convert else None

@@ -84,7 +84,9 @@ def strings_in(value: object, seen: set[int]) -> Iterator[str]:
         elif isinstance(value, (list, tuple)):
             inner = list(value)
         else:
-            slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
+            slots = [
+                name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())
+            ]
             inner = [*getattr(value, "__dict__", {}).values()]
             inner += [getattr(value, name, None) for name in slots if not name.startswith("__")]
         for item in inner:

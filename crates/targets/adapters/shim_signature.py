@@ -105,7 +105,9 @@ def adapt(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..
         raise CannotStart(f"{called} cannot be called as {name}({wanted}).{cure}")
     if arity > 1 and len(budgets) > 1:
         names = " or ".join(parameter.name for parameter in budgets)
-        raise CannotStart(f"in {called}, the {roles[1]} could be {names}{advice['which_parameter']}")
+        raise CannotStart(
+            f"in {called}, the {roles[1]} could be {names}{advice['which_parameter']}"
+        )
     by_position = fitting[arity].count(None)
     by_keyword = [(key, index) for index, key in enumerate(fitting[arity]) if key]
 

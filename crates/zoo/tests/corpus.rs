@@ -18,12 +18,12 @@ fn replayed(target: &dyn Target, path: impl AsRef<Path>) -> Result<Report, Error
 fn on_core(text: &str) -> Result<Report, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, text).unwrap();
-    replayed(&Core::new(None, None), file.path())
+    replayed(&Core::new(None), file.path())
 }
 
 #[test]
 fn core_passes_the_whole_corpus() {
-    let report = replayed(&Core::new(None, None), CORPUS).unwrap();
+    let report = replayed(&Core::new(None), CORPUS).unwrap();
     assert!(report.passed() && report.findings.is_empty(), "{report}");
     assert!(
         report.coverage.cases >= 30 && report.coverage.skipped == 0,
@@ -83,7 +83,7 @@ fn a_case_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_bad_case_is_refused_with_its_cause() {
     for (from, to, cause) in [
-        (r#""version": 1"#, r#""version": 2"#, "has version 2"),
+        (r#""version": 1"#, r#""version": 3"#, "has version 3"),
         ("H A H", "H X H", r#"message 1, "X""#),
         ("H A H", "H A(id) H", r#"message 1, "A(id)""#),
         ("budget", "bugdet", "unknown field `bugdet`"),
@@ -164,5 +164,5 @@ fn a_fuzzers_crash_becomes_a_shrunk_case() {
         replayed(&fault.target(None), &folder).unwrap().findings[0].input(),
         "H A(c1) T(c1)"
     );
-    assert!(replayed(&Core::new(None, None), &folder).unwrap().passed());
+    assert!(replayed(&Core::new(None), &folder).unwrap().passed());
 }

@@ -75,16 +75,12 @@ fn check<I: Iterator<Item = Vec<Entry>> + Send>(
     up_to: usize,
     histories: impl Fn(usize) -> I,
 ) {
-    let (core, stop) = (Core::new(None, None), AtomicBool::new(false));
+    let (core, stop) = (Core::new(None), AtomicBool::new(false));
     let (mut all_histories, mut all_cases) = (0, 0);
     for len in 1..=up_to {
         let every = every_terms(len);
         let try_all = |session: &mut Session, history| {
-            let mut case = Case {
-                history,
-                terms: every[0].clone(),
-                turns: false,
-            };
+            let mut case = Case::new(history, every[0].clone());
             for terms in &every {
                 case.terms.clone_from(terms);
                 let run = session.run(&case).unwrap();

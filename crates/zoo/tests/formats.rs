@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use arbitrary::{Arbitrary, Unstructured};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestCaseError};
-use trimcheck_cases::{Choices, CutoffCase, Seeded, TrimCase, TurnsCase};
-use trimcheck_formats::Format;
-use trimcheck_harness::{Op, Settings, verify};
-use trimcheck_zoo::Core;
+use trimcheck_cases::{Choices, CutoffCase, Features, Profile, Seeded, TrimCase, TurnsCase};
+use trimcheck_formats::{Document, Format};
+use trimcheck_harness::{Conversation, Op, Settings, verify};
+use trimcheck_judge::excuses::errors;
+use trimcheck_zoo::Shipped;
 use trimcheck_zoo::fuzz::{FormatCase, core_holds};
 use trimcheck_zoo::laws::round_trip;
 
@@ -65,23 +66,41 @@ fn random_bytes_reach_every_format() {
 }
 
 #[test]
-fn core_satisfies_every_provider() {
+fn the_shipped_commands_satisfy_every_provider() {
     for (format, op) in Format::ALL
         .into_iter()
         .flat_map(|format| [(format, Op::Trim), (format, Op::Cutoff)])
     {
         for settings in [
-            Settings::cases(2_000),
+            Settings::cases(1_200),
             Settings {
                 turns: Some(10),
-                ..Settings::cases(200)
+                ..Settings::cases(300)
             },
         ] {
-            let report = verify(&Core::new(Some(op), Some(format)), &settings).unwrap();
+            let report = verify(&Shipped::new(op, format.into()), &settings).unwrap();
             assert!(
                 report.passed() && report.findings.is_empty(),
                 "{format}: {report}"
             );
+        }
+    }
+}
+
+#[test]
+fn a_provider_takes_every_ordinary_history() {
+    for format in Format::ALL {
+        let usual = Profile::of(format.layout());
+        let profile = Profile {
+            features: usual.features.without(Features::UNUSUAL),
+            ..usual
+        };
+        for index in 0..600 {
+            let history = profile.history(&mut Seeded::new(3, index));
+            let given = Conversation::generate(Some(format), &history).unwrap();
+            let document = Document::parse(given.text().unwrap()).unwrap();
+            let errors = errors(&document.history(&format.into()).unwrap());
+            assert_eq!(errors, [], "{format}: {}", document.text());
         }
     }
 }

@@ -57,11 +57,10 @@ fn next_case(case: &Case, keep: &[usize]) -> Case {
         .iter()
         .filter_map(|pin| keep.binary_search(pin).ok())
         .collect();
-    Case {
-        history: keep.iter().map(|&at| case.history[at].clone()).collect(),
+    Case::new(
+        keep.iter().map(|&at| case.history[at].clone()).collect(),
         terms,
-        turns: false,
-    }
+    )
 }
 
 fn with_budget(case: &Case, change: impl Fn(u64) -> u64) -> Case {

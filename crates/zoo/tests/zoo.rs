@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
 use trimcheck_formats::Format;
+use trimcheck_harness::rules::{BROKEN_TEXT, LOOP_NOT_SHRUNK, UNBOUNDED_GROWTH};
 use trimcheck_harness::{Minimality, Settings, Shard, verify};
 use trimcheck_zoo::{self as zoo, Specimen};
 
@@ -38,8 +39,8 @@ fn every_fault_is_found_under_its_rule() {
 #[test]
 fn every_rule_of_the_oracle_has_a_fault() {
     let covered: BTreeSet<_> = faults().iter().filter_map(|fault| fault.rule).collect();
-    let missing: Vec<_> = trimcheck_oracle::rules::ALL
-        .iter()
+    let of_judge = [BROKEN_TEXT, LOOP_NOT_SHRUNK, UNBOUNDED_GROWTH];
+    let missing: Vec<_> = (trimcheck_oracle::rules::ALL.iter().chain(&of_judge))
         .filter(|rule| !covered.contains(rule))
         .collect();
     assert!(missing.is_empty(), "{missing:?}");
@@ -162,10 +163,9 @@ fn shards_add_up_to_the_whole_run() {
 #[test]
 fn a_late_result_shrinks_to_the_fewest_steps() {
     let fault = zoo::named("summarizes-open-calls").unwrap();
+    let single = verify(&fault.target(None), &Settings::cases(3_000)).unwrap();
     assert!(
-        verify(&fault.target(None), &Settings::cases(3_000))
-            .unwrap()
-            .passed(),
+        single.finding("orphan-result").is_none(),
         "no single call shows it"
     );
     insta::assert_snapshot!(verify(&fault.target(None), &fault.hunt(0, 3_000)).unwrap());

@@ -32,19 +32,10 @@ impl Answer {
         } else {
             Terms::Trim(TrimTerms::new(self.budget))
         };
-        let trial = Trial {
-            input: &input,
-            terms: &terms,
-            weigh: &weigh,
-            adjacency: Adjacency::Required,
-            budget_is_wish: false,
-            summarizes: false,
-        };
-        names(&trial.judge(&Outcome::Returned(Output {
-            messages: self.kept.iter().map(|&i| input[i].clone()).collect(),
-            origins: self.kept.iter().map(|&i| Origin::Same(i)).collect(),
-            cost: weigh(&self.kept),
-        })))
+        let messages = self.kept.iter().map(|&i| input[i].clone()).collect();
+        let origins = self.kept.iter().map(|&i| Origin::Same(i)).collect();
+        let output = Output::new(messages, origins, weigh(&self.kept));
+        names(&Trial::new(&input, &terms, &weigh).judge(&Outcome::Returned(output)))
     }
 }
 

@@ -125,7 +125,7 @@ fn real_transcripts_are_cut_at_every_point_and_shrunk_by_deletion() {
     )
     .unwrap();
     let from = format!(
-        "verify --json --cases 200 --from '{}'",
+        "verify --json --cases 1000 --from '{}'",
         file.path().display()
     );
 
@@ -174,13 +174,82 @@ fn bench_times_each_size_and_judges_the_answers() {
     );
 }
 
-/// Each folder holds what the first release saved for the specimen of its name.
 #[test]
-fn cases_of_version_1_open_whole() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs/version-1");
+fn a_baseline_hides_only_the_small_cases_that_it_saw_fail() {
+    let folder = tempfile::tempdir().unwrap();
+    let known = folder.path().display();
+    let run = |specimen, flag| {
+        let flags = "--allow emptied,system-lost,task-lost";
+        trimcheck(&format!(
+            "{RUN} --zoo {specimen} {flags} --{flag} '{known}'"
+        ))
+    };
+    // Its fault needs no feature, only a large result that fills the budget exactly.
+    assert_eq!(
+        run("exact-fit-shortcut", "save").finding("orphan-result")["features"],
+        serde_json::json!([])
+    );
+    assert_eq!(run("exact-fit-shortcut", "baseline").code, 0);
+
+    let worse = run("naive-suffix", "baseline");
+    let found = worse.finding("orphan-result");
+    assert_eq!(
+        (
+            worse.code,
+            &found["known"],
+            &found["shrunk"],
+            &found["input"]
+        ),
+        (
+            1,
+            &false.into(),
+            &"regressed".into(),
+            &"H A(c1) T(c1)".into()
+        )
+    );
+    let again = found["replay"]
+        .as_str()
+        .unwrap()
+        .strip_prefix("trimcheck ")
+        .unwrap();
+    assert!(
+        trimcheck(again)
+            .stdout
+            .contains("passed when the baseline was saved")
+    );
+
+    run("naive-suffix", "save");
+    assert_eq!(run("naive-suffix", "baseline").code, 0);
+}
+
+#[test]
+fn a_short_run_is_inconclusive() {
+    let ran = trimcheck("verify --zoo pair-safe-suffix --seed 1 --cases 40");
+    assert!(
+        ran.code == 3 && ran.stdout.contains("a verdict takes 100"),
+        "{ran:?}"
+    );
+    // It cuts nearly every history, so it has enough cuts before it has met all the small ones.
+    let lax = "--allow system-lost,task-lost,newest-lost,over-budget";
+    let ran = trimcheck(&format!(
+        "verify --zoo starts-afresh {lax} --seed 1 --cases 110"
+    ));
+    assert!(
+        ran.code == 3 && ran.stdout.contains("every history of 3 messages"),
+        "{ran:?}"
+    );
+}
+
+/// Each folder holds what a release of that version saved for the specimen of its name.
+#[test]
+fn cases_of_every_version_open_whole() {
+    let folder = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runs"));
     let list = |folder: &std::path::Path| folder.read_dir().unwrap().map(|it| it.unwrap().path());
-    let files: Vec<_> = list(folder.as_ref()).flat_map(|it| list(&it)).collect();
-    assert_eq!(files.len(), 6);
+    let versions = ["version-1", "version-2"]
+        .into_iter()
+        .flat_map(|it| list(&folder.join(it)));
+    let files: Vec<_> = versions.flat_map(|it| list(&it)).collect();
+    assert_eq!(files.len(), 10);
     for file in files {
         let saved = std::fs::read_to_string(&file).unwrap();
         let saved: serde_json::Value = serde_json::from_str(&saved).unwrap();
@@ -188,10 +257,11 @@ fn cases_of_version_1_open_whole() {
         let flags = format!("'{}' --json --zoo {specimen}", file.display());
         let rule = saved["finding"]["rule"].as_str().unwrap();
         let found = trimcheck(&format!("replay {flags}")).finding(rule);
-        for key in ["message", "output", "features"] {
+        for key in ["output", "features"] {
             assert_eq!(found[key], saved["finding"][key], "{key} of {specimen}");
         }
-        assert_eq!(found["messages"], saved["messages"], "{specimen}");
+        let is_exact = saved["messages"].is_null() || found["messages"] == saved["messages"];
+        assert!(is_exact, "{specimen}");
         let known = trimcheck(&format!("verify --cases 1 --baseline {flags}")).finding(rule);
         assert_eq!(known["known"], true, "{specimen}");
     }

@@ -8,6 +8,8 @@ use crate::{FAKE, Ran, command, trimcheck};
 
 const WITH_TWO_SYSTEM_MESSAGES: &str = r#"'*"system"*"system"*'"#;
 
+const LOSSES: &str = "emptied,system-lost,task-lost,newest-lost";
+
 fn verify(flags: &str, script: &str) -> Ran {
     trimcheck(&format!(
         "verify --json --seed 1 --cases 150 --without long,huge {flags} -- sh '{FAKE}' {script}"
@@ -109,15 +111,19 @@ fn a_crash_shows_only_what_was_logged_during_its_request() {
 fn a_target_that_greets_before_it_reads_gets_every_request() {
     for _ in 0..20 {
         let ran = trimcheck(&format!(
-            "verify --seed 1 --cases 8 --jobs 8 --allow orphan-result,emptied -- sh '{FAKE}' greets-first"
+            "verify --seed 1 --cases 8 --jobs 8 --allow orphan-result,{LOSSES} -- sh '{FAKE}' greets-first"
         ));
-        assert_eq!(ran.code, 0, "{ran:?}");
+        assert_eq!(
+            (ran.code, ran.stdout.contains(" 8 cases")),
+            (3, true),
+            "{ran:?}"
+        );
     }
 }
 
 #[test]
 fn a_flood_of_standard_error_does_no_harm() {
-    let ran = verify("--allow orphan-result,emptied", "floods-stderr");
+    let ran = verify(&format!("--allow orphan-result,{LOSSES}"), "floods-stderr");
     assert_eq!(ran.code, 0, "{ran:?}");
 }
 
@@ -135,7 +141,7 @@ fn a_target_that_stops_reading_hangs_and_does_not_block_the_harness() {
 #[test]
 fn an_answer_that_varies_is_named() {
     let finding = verify("--jobs 1", "varies").finding("nondeterministic");
-    assert_eq!(finding["input"], "H H");
+    assert_eq!(finding["input"], "H A(c1)");
 }
 
 #[test]
@@ -151,14 +157,13 @@ fn the_model_decides_what_is_an_error() {
 
 #[test]
 fn a_target_that_never_cuts_is_inconclusive() {
-    for behaviour in ["keeps-all", "refuses"] {
-        let ran = verify("", behaviour);
-        assert_eq!(
-            (ran.code, &ran.json()["budget_judged"]),
-            (3, &false.into()),
-            "{ran:?}"
-        );
-    }
+    let ran = verify("", "keeps-all");
+    assert_eq!(
+        (ran.code, &ran.json()["budget_judged"]),
+        (3, &false.into()),
+        "{ran:?}"
+    );
+    assert_eq!(verify("", "refuses").finding("refused")["level"], "error");
 }
 
 #[test]
@@ -204,10 +209,10 @@ fn a_targets_words_stay_text_on_the_terminal_and_in_junit() {
 fn ctrl_c_prints_what_was_found_and_leaves_no_child() {
     for signal in ["INT", "TERM"] {
         let pids = tempfile::tempdir().unwrap();
-        // The first case with a result comes before the first with two calls.
+        // The first finding comes before the first case with two calls.
         let script = format!(r#"hangs '*"c2"*' '{}'"#, pids.path().display());
         let arguments = format!(
-            "verify --time 10m --timeout 10m --jobs 1 --without pending -- sh '{FAKE}' {script}"
+            "verify --time 10m --timeout 10m --jobs 1 --unit messages --without pending -- sh '{FAKE}' {script}"
         );
         let run = command(&arguments)
             .env("FAKE_HANGS", pids.path().with_extension("hangs"))
@@ -224,7 +229,7 @@ fn ctrl_c_prints_what_was_found_and_leaves_no_child() {
         let ran = Ran::from(run.wait_with_output().unwrap());
         assert!(
             ran.code == 1
-                && ran.stdout.contains("error[orphan-result]")
+                && ran.stdout.contains("error[system-lost]")
                 && ran.stdout.contains("interrupted"),
             "{ran:?}"
         );

@@ -98,6 +98,12 @@ def test_composed_and_edited_messages_have_the_sdks_types(name):
 
 
 @pytest.mark.parametrize("name", VALIDATORS)
+def test_every_kind_of_generated_content_has_the_sdks_types(name):
+    file = ROOT / f"crates/formats/tests/composed/{name}-content.json"
+    VALIDATORS[name](json.loads(file.read_text("utf-8")))
+
+
+@pytest.mark.parametrize("name", VALIDATORS)
 def test_each_validator_can_fail(name):
     with pytest.raises((ValueError, KeyError)):
         VALIDATORS[name]([{"role": "user", "type": "x", "content": [{"type": "x"}]}])

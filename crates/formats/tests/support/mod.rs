@@ -5,8 +5,8 @@ pub mod vocabulary;
 
 use trimcheck_formats::oracle::{Role, notation, parse_notation};
 use trimcheck_formats::{
-    CheckOptions, Document, Draft, DraftCall, EditError, Edited, Format, History, Part, Settings,
-    check,
+    CheckOptions, Document, Draft, DraftCall, DraftResult, EditError, Edited, Format, History,
+    Part, Settings, check,
 };
 
 /// A list of messages. A word is in the notation, with `~` before it for thinking, or is a name from
@@ -36,10 +36,13 @@ pub fn list(format: Format, history: &str) -> String {
                 is_invalid: false,
             })
         };
-        let result = |&id: &&str| Part::Result {
-            id: id.into(),
-            name: "f".into(),
-            text: words.clone(),
+        let result = |&id: &&str| {
+            Part::Result(DraftResult {
+                id: id.into(),
+                name: "f".into(),
+                text: words.clone(),
+                ..DraftResult::default()
+            })
         };
         let has_ids = !message.calls.is_empty() || !message.results.is_empty();
         let text = (message.user_content || !has_ids).then(|| Part::Text(words.clone()));

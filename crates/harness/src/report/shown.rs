@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use trimcheck_cases::{CallId, Features, Size};
-use trimcheck_judge::{BudgetUnit, Contract, Edit, Effect};
+use trimcheck_judge::{BudgetUnit, Contract, Difference, Effect};
 use trimcheck_oracle::{Keep, Message, Origin, Role, Terms, Violation};
 
 use super::notes::in_words;
@@ -41,7 +41,7 @@ impl Display for Shown<'_> {
         if let Some(output) = self.output() {
             history(f, "output", output, in_output)?;
         }
-        let is_underlined = |edit: &&Edit| Some(edit.index) == in_output;
+        let is_underlined = |edit: &&Difference| Some(edit.index) == in_output;
         if let Some(edit) = witness
             .edits
             .iter()
@@ -158,8 +158,8 @@ impl Shown<'_> {
         ))
     }
 
-    fn edit(&self, edit: &Edit) -> String {
-        let Edit {
+    fn edit(&self, edit: &Difference) -> String {
+        let Difference {
             index,
             path,
             before,

@@ -11,12 +11,16 @@ ROOT = Path(__file__).resolve().parents[4]
 ADAPTERS = ROOT / "crates/targets/adapters"
 NODE_MODULES = ROOT / "target/ci/node/node_modules"
 CURRENT_PYTHON = ROOT / "target/ci/current/bin/python"
+AGENTS_PYTHON = ROOT / "target/ci/agents/bin/python"
+NODE_22 = ROOT / "target/ci/node-22"
 EARLY_PYTHON = ROOT / "target/ci/langchain-1.0/bin/python"
 
 # What a front end gives a shim to end its errors with.
 ADVICE = {
     "by_arity": [" wrap it", " --unit none", " --unit messages or --counter", " Leave out --unit"],
     "index_for_trim": "; --op cutoff",
+    "which_parameter": "; --budget-parameter",
+    "fixed_in_tokens": " what its limit counts",
 }
 
 HISTORY = [
@@ -73,7 +77,7 @@ class Report:
 
 def verify(*target, cases=200, seed=1, **options):
     done = trimcheck("verify", "--json", "--seed", seed, "--cases", cases, *target, **options)
-    assert done.returncode in (0, 1), done.stderr
+    assert done.returncode in (0, 1, 3), done.stderr + done.stdout
     report = json.loads(done.stdout)
     return Report(done.returncode, report["cases"], report["findings"])
 

@@ -9,7 +9,7 @@ EXAMPLES = "examples/trimmers"
 @pytest.mark.parametrize(
     ("flag", "file", "policy_shows_as"),
     [
-        ("--python", "pair_safe.py", "task-lost"),
+        ("--python", "pair_safe.py", "wasteful"),
         ("--node", "whole_turns.mjs", "refused"),
         ("--python", "placeholders.py", "invented"),
         ("--python", "shorten.py", "altered"),

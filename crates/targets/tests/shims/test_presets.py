@@ -6,8 +6,10 @@ import sys
 import pytest
 from support import (
     ADAPTERS,
+    AGENTS_PYTHON,
     CURRENT_PYTHON,
     EARLY_PYTHON,
+    NODE_22,
     NODE_MODULES,
     ROOT,
     run,
@@ -70,7 +72,30 @@ def test_advised_options_orphan_only_in_interleaved_histories(target):
 def test_agent_framework_keeps_pairs():
     report = verify("--preset", "agent-framework", *CURRENT, cases=5_000)
     assert report.cases == 5_000
-    assert {finding["rule"] for finding in report.errors} <= {"over-budget"}
+    assert {finding["rule"] for finding in report.errors} <= {"over-budget", "task-lost"}
+
+
+def test_the_agents_sdk_opens_with_lost_reasoning():
+    report = verify("--preset", "openai-agents-session", "--interpreter", AGENTS_PYTHON, cases=400)
+    assert report.findings[0]["rule"] == "reasoning-lost"
+    assert all(it["unusual"] for it in report.findings if it["rule"] == "orphan-result")
+
+
+def on_node_22(preset, cases):
+    interpreter = ("--interpreter", NODE_22 / "runtime/bin/node")
+    modules = {"NODE_PATH": str(NODE_22 / "node_modules")}
+    return verify("--preset", preset, *interpreter, cases=cases, env=modules)
+
+
+def test_prune_messages_is_accused_of_nothing_that_it_does_not_do():
+    report = on_node_22("ai-sdk-prune", 10_000)
+    assert not report.rules & {"reordered", "duplicated", "invented"}
+    assert [finding for finding in report.errors if not finding["unusual"]] == []
+
+
+def test_mastra_loses_the_task_in_a_tool_loop():
+    first = on_node_22("mastra-token-limiter", 500).findings[0]
+    assert (first["rule"], first["input"]) == ("task-lost", "H A(c1) T(c1) A(c2) T(c2)")
 
 
 def test_the_report_names_the_version():

@@ -4,7 +4,8 @@ import pytest
 from support import HISTORY, ask_shim
 
 TAIL = {"keep": [1, 2]}
-EDITED = [{**HISTORY[0], "content": "x"}, *HISTORY[1:]]
+EDITED = {"messages": [{**HISTORY[0], "content": "x"}, *HISTORY[1:]], "sources": [0, 1, 2]}
+COPIES = {"messages": HISTORY, "sources": [None] * 3}
 CUTOFF = {"op": "cutoff", "keep": 2}
 
 PYTHON = {
@@ -14,18 +15,18 @@ PYTHON = {
     "in place": ("del m[0]", TAIL),
     "in place, returned": ("del m[0]; return m", TAIL),
     "repeated": ("return [m[0], m[0]]", {"keep": [0, 0]}),
-    "copies": ("return [dict(x) for x in m]", {"messages": HISTORY}),
-    "edited in place": ("m[0]['content'] = 'x'", {"messages": EDITED}),
+    "copies": ("return [dict(x) for x in m]", COPIES),
+    "edited in place": ("m[0]['content'] = 'x'", EDITED),
     "edited and listed": (
         "m[0]['content'] = 'x'; return m[:]",
-        {"mutated": True, "messages": EDITED},
+        {"mutated": True, **EDITED},
     ),
     "list mutated": ("m.pop(0); return m[:]", {"mutated": True, **TAIL}),
     "deeply mutated": ("m[1]['tool_calls'].clear(); return m[2:]", {"mutated": True, "keep": [2]}),
     "edit undone": ("m[1]['role'] = m[1].pop('role'); return m[1:]", TAIL),
-    "equal copy swapped in": ("m[0] = dict(m[0])", {"messages": HISTORY}),
-    "None element": ("return [None]", {"messages": [None]}),
-    "count": ("return [[count(x) for x in m]]", {"messages": [[2, 1, 1]]}),
+    "equal copy swapped in": ("m[0] = dict(m[0])", {**COPIES, "sources": [None, 1, 2], "silent": True}),
+    "None element": ("return [None]", {"messages": [None], "sources": [None]}),
+    "count": ("return [[count(x) for x in m]]", {"messages": [[2, 1, 1]], "sources": [None]}),
     "prints": ("import os; print('{\"id\":7}', end=''); os.write(1, b'x'); return m[1:]", TAIL),
     "reads stdin": ("import sys; assert sys.stdin.read() == ''; return m[1:]", TAIL),
     "runs a loop": ("import asyncio; return asyncio.run(asyncio.sleep(0, m[1:]))", TAIL),
@@ -36,17 +37,17 @@ NODE = {
     "promise": ("return new Promise((done) => setTimeout(done, 1, m.slice(-b)))", TAIL),
     "in place": ("m.shift()", TAIL),
     "in place, returned": ("m.shift(); return m", TAIL),
-    "copies": ("return structuredClone(m)", {"messages": HISTORY}),
-    "edited in place": ("m[0].content = 'x'", {"messages": EDITED}),
+    "copies": ("return structuredClone(m)", COPIES),
+    "edited in place": ("m[0].content = 'x'", EDITED),
     "edited and listed": (
         "m[0].content = 'x'; return [...m]",
-        {"mutated": True, "messages": EDITED},
+        {"mutated": True, **EDITED},
     ),
     "list mutated": ("return m.splice(1)", {"mutated": True, **TAIL}),
     "deeply mutated": ("m[1].tool_calls.pop(); return [m[2]]", {"mutated": True, "keep": [2]}),
-    "undefined element": ("return [undefined]", {"messages": [None]}),
-    "hole": ("return Array(1)", {"messages": [None]}),
-    "count": ("return [m.map(count)]", {"messages": [[2, 1, 1]]}),
+    "undefined element": ("return [undefined]", {"messages": [None], "sources": [None]}),
+    "hole": ("return Array(1)", {"messages": [None], "sources": [None]}),
+    "count": ("return [m.map(count)]", {"messages": [[2, 1, 1]], "sources": [None]}),
     "prints": ("process.stdout.write('{\"id\":7'); fs.writeSync(1, 'x'); return m.slice(1)", TAIL),
     "reads stdin": ("return fs.readFileSync(0, 'utf8') === '' ? m.slice(1) : []", TAIL),
 }

@@ -5,18 +5,19 @@ from support import ROOT, trimcheck, verify, write_files
 
 SOURCE = """
 import json
-from exchanges import drop_debris, longest_safe_suffix, split_system
+from exchanges import drop_debris, split_system, task_and_tail
 
 def cut(messages, budget, count, free_system=False):
     system, rest = split_system(messages)
     room = budget - (0 if free_system else sum(map(count, system)))
-    return system + longest_safe_suffix(drop_debris(rest), room, count)
+    return system + task_and_tail(drop_debris(rest), room, count)
 
+def text(it): return it if isinstance(it, str) else "".join(p.get("text", "") for p in it)
 def words(messages): return 3 + sum(len(json.dumps(m).split()) for m in messages)
 def by_messages(m, n): return cut(m, n, lambda _: 1)
 def by_messages_after_system(m, n): return cut(m, n, lambda _: 1, free_system=True)
 def by_turns(m, n): return cut(m, n, lambda it: it["role"] == "user")
-def by_text(m, n): return cut(m, n, lambda it: len(it["content"] or ""))
+def by_text(m, n): return cut(m, n, lambda it: len(text(it["content"] or "")))
 def by_json(m, n): return cut(m, n, lambda it: len(json.dumps(it)))
 def by_words(m, n): return cut(m, n - 3, lambda it: words([it]) - 3)
 def fixed(m): return cut(m, 20, lambda _: 1)

@@ -18,8 +18,9 @@ pub(super) const ALL: &[Specimen] = &[
         "whole-turns",
         "Keeps the system prompt and whole turns, and declines if the latest does not fit.",
         |history, budget| {
-            let opens = |at: usize| history.get(at).is_some_and(|it| it.role() == Role::Human);
-            longest_tail(history, budget, |at| at == 0 || opens(at))
+            longest_tail(history, budget, |at| {
+                at == 0 || history[at].role() == Role::Human
+            })
         },
     ),
     correct(
@@ -53,14 +54,10 @@ pub(super) const ALL: &[Specimen] = &[
 
 fn longest_tail(history: &[Entry], budget: u64, may_start: impl Fn(usize) -> bool) -> Answer {
     let safe = safe_places(history);
-    let starts = history.len() - suffix(history, budget).len()..=history.len();
+    let starts = history.len() - suffix(history, budget).len()..history.len();
     let starts = starts.filter(|&at| safe[at] && may_start(at));
     let mut tails = starts.map(|at| with_essentials(history, at));
-    or_refuse(
-        tails
-            .find(|kept| total_cost(kept) <= budget)
-            .filter(|it| it.iter().any(|it| !is_system(it))),
-    )
+    or_refuse(tails.find(|kept| total_cost(kept) <= budget))
 }
 
 fn shortens_results(history: &mut Lent, budget: u64) -> Answer {
