@@ -125,7 +125,9 @@ def llama_index(messages: list[dict], costs: list[int], budget: int) -> Result:
 
     history = [
         ChatMessage(
-            role=m["role"], content=m["content"] and text_of(m), additional_kwargs={"word": openai_word(m)}
+            role=m["role"],
+            content=m["content"] and text_of(m),
+            additional_kwargs={"word": openai_word(m)},
         )
         for m in messages
     ]
@@ -241,7 +243,9 @@ def openai_agents(messages: list[Any], costs: list[int], budget: int) -> Result:
         session = agents.SQLiteSession("direct")
         await session.add_items(messages[:task])
         config = agents.RunConfig(
-            model=type("Unused", (agents.Model,), dict.fromkeys(agents.Model.__abstractmethods__))(),
+            model=type(
+                "Unused", (agents.Model,), dict.fromkeys(agents.Model.__abstractmethods__)
+            )(),
             call_model_input_filter=record,
             session_settings=agents.SessionSettings(limit=budget),
             tracing_disabled=True,

@@ -164,6 +164,7 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
         let (before, after) = (self.pairing, &Pairing::of(&output.messages));
         let (units, adjacency) = (self.units, self.trial.adjacency);
         self.violations = blame::new_faults(before, units, after, &lineage, adjacency);
+        let splits_exchange = !self.violations.is_empty();
         self.violations
             .extend(provenance::mispaired(before, units, after, &lineage));
         self.violations
@@ -185,8 +186,13 @@ impl<'a, Id: Eq + Hash + Display> Hearing<'a, Id> {
                 None => rules::OVER_BUDGET.broken(over),
             });
         }
+        // Half of an exchange has a rule of its own.
+        let is_echo = |it: &Violation| {
+            splits_exchange && [rules::NEWEST_LOST, rules::NEWEST_TOO_LARGE].contains(&it.rule)
+        };
+        let losses = promises.broken(self.trial, units, output, &kept);
         self.violations
-            .extend(promises.broken(self.trial, units, output, &kept));
+            .extend(losses.into_iter().filter(|it| !is_echo(it)));
         Some((output, kept))
     }
 

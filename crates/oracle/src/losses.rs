@@ -108,7 +108,9 @@ impl<Id: Eq> Inventory<'_, Id> {
             }
             false => self.gone(rules::TASK_LOST, index, "the user's latest request"),
         }));
-        let newest = newest.filter(|_| is_summarized || newest != task);
+        // A summarizer may have the task, unless that is the very message to be answered.
+        let is_last = |&index: &usize| is_summarized && index + 1 == self.trial.input.len();
+        let newest = newest.filter(|index| newest != task || is_last(index));
         violations.extend(newest.and_then(|index| self.newest_violation(index, all_fit)));
         violations
     }

@@ -168,7 +168,7 @@ fn pairing_is_blamed_only_where_the_input_was_right() {
         &[
             ("H A(c1) T(c1) H", 0, "2 3", "orphan-result"),
             ("H A(c1) T(c1) H", 0, "0 1 3", "unanswered-call"),
-            ("H A(c1) T(c1)", 0, "0 1", "pending-call newest-lost"),
+            ("H A(c1) T(c1)", 0, "0 1", "pending-call"),
             ("H A(c1) H T(c1) A", 0, "2 3 4", "orphan-result"),
             ("H A(c1) H T(c1)", 0, "0 1 2 3", ""),
             ("H A(c1) H T(c1)", 0, "0 1 3 2", ""),
@@ -444,6 +444,7 @@ fn what_does_not_all_fit_may_be_chosen_among_but_not_wasted() {
             (LOOP, 5, "0~ 4 5", "altered task-lost"),
             ("Sum H A(c1) T(c1) A(c2) T(c2)", 5, "0 4 5", "task-lost"),
             ("H A H", 2, "Sum", "task-lost newest-lost"),
+            ("H T(c0)", 9, "Sum", "task-lost"),
         ],
     );
     insta::assert_snapshot!(table.said);

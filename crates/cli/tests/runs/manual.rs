@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use trimcheck_harness::{Feature, rules};
+use trimcheck_harness::{Feature, Features, rules};
 use trimcheck_targets::Preset;
 
 use crate::ROOT;
@@ -134,7 +134,14 @@ fn the_docs_list_every_rule_feature_and_preset() {
         rows(&cases_page, "Features"),
         Feature::ALL
             .iter()
-            .map(|it| format!("| `{it}` | {} |", it.meaning()))
+            .map(|&it| {
+                let kind = if Features::UNUSUAL.has(it) {
+                    "unusual"
+                } else {
+                    ""
+                };
+                format!("| `{it}` | {kind} | {} |", it.meaning())
+            })
             .collect::<Vec<_>>()
     );
     assert!(Preset::ALL.iter().all(

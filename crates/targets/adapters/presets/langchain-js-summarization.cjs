@@ -10,6 +10,8 @@ exports.TRIMCHECK = {
   package: "langchain",
   about: "The number is `keep`, in messages: a wish, which moves to a safe place.",
   op: "cutoff",
+  // `createAgent` keeps its system prompt out of the state that middleware sees.
+  without: ["system"],
 };
 
 /** @type {any} */

@@ -26,7 +26,9 @@ class Rejected(Exception):
 
 
 def trim(messages: list[dict], budget: int, count: Callable[[dict], int]) -> list[dict]:
-    if budget == 0:
+    if budget <= SUMMARY_TOKENS:
+        if sum(map(count, messages)) <= budget:
+            return messages
         raise Rejected("`max_tokens` must be more than `max_summary_tokens`")
     history, restore = convert(messages)
     result = summarize_messages(
@@ -34,7 +36,7 @@ def trim(messages: list[dict], budget: int, count: Callable[[dict], int]) -> lis
         running_summary=None,
         model=MODEL,
         max_tokens=budget,
-        max_summary_tokens=min(SUMMARY_TOKENS, budget - 1),
+        max_summary_tokens=SUMMARY_TOKENS,
         token_counter=lambda some: sum(count(restore(m)) for m in some),
     )
     return [restore(message) for message in result.messages]

@@ -24,7 +24,10 @@ PYTHON = {
     "list mutated": ("m.pop(0); return m[:]", {"mutated": True, **TAIL}),
     "deeply mutated": ("m[1]['tool_calls'].clear(); return m[2:]", {"mutated": True, "keep": [2]}),
     "edit undone": ("m[1]['role'] = m[1].pop('role'); return m[1:]", TAIL),
-    "equal copy swapped in": ("m[0] = dict(m[0])", {**COPIES, "sources": [None, 1, 2], "silent": True}),
+    "equal copy swapped in": (
+        "m[0] = dict(m[0])",
+        {**COPIES, "sources": [None, 1, 2], "silent": True},
+    ),
     "None element": ("return [None]", {"messages": [None], "sources": [None]}),
     "count": ("return [[count(x) for x in m]]", {"messages": [[2, 1, 1]], "sources": [None]}),
     "prints": ("import os; print('{\"id\":7}', end=''); os.write(1, b'x'); return m[1:]", TAIL),
