@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -79,7 +80,7 @@ SUBJECTS = [
         "agents",
         "a `SQLiteSession`, and a model that only records its input",
         remark="The limit by itself leaves orphans, but the runner removes a stored one before it "
-        "sends, so those are not errors.",
+        "sends. One is left only where the result is part of the run's own input.",
     ),
     Subject("ai-sdk-prune", "node-22", "those of its documentation's example", budget="no"),
     Subject("mastra-token-limiter", "node-22", "defaults, with trimcheck's costs for its own"),
@@ -103,6 +104,14 @@ def plain_notation(finding: dict) -> str:
     return " ".join(word.removeprefix("+") for word in finding["output"].split())
 
 
+def with_short_ids(output: str, messages: list[dict]) -> str:
+    """Ids in a provider's style are c1, c2 and so on, in order of appearance."""
+    ids = dict.fromkeys(re.findall(r"(?:call|tooluse)_[A-Za-z0-9]{22,}", json.dumps(messages)))
+    for number, call_id in enumerate(ids, 1):
+        output = output.replace(call_id, f"c{number}")
+    return output
+
+
 def abridged(history: str) -> str:
     words = history.split()
     return history if len(words) <= SHOWN_WHOLE else " ".join([*words[:3], "…", *words[-2:]])
@@ -114,6 +123,8 @@ def confirm(subject: Subject, finding: dict) -> str:
     script = script.with_suffix(".cjs") if subject.is_node else script
     case = {**finding, "preset": subject.preset}
     direct = run_json(subject, [subject.interpreter, str(script)], case)
+    if "output" in direct:
+        direct["output"] = with_short_ids(direct["output"], finding["messages"])
     if "raised" in direct:
         is_confirmed = finding["rule"] == "crash" and direct["raised"] in finding["message"]
     elif finding["rule"] == "malformed-output":

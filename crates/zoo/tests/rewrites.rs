@@ -11,7 +11,8 @@ use trimcheck_oracle::{Role, Terms, TrimTerms};
 use trimcheck_zoo::core_answer;
 use trimcheck_zoo::model::ModelAnswer;
 
-type Rewrite = fn(Format, &mut Vec<Value>);
+/// A message that is made null is dropped.
+type Rewrite = fn(Format, &mut [Value]);
 
 const REWRITES: [(&str, Rewrite); 5] = [
     ("copying", |_, _| {}),
@@ -32,7 +33,7 @@ fn each_member(value: &mut Value, visit: &mut impl FnMut(&str, &mut Value)) {
     }
 }
 
-fn rename_ids(_: Format, messages: &mut Vec<Value>) {
+fn rename_ids(_: Format, messages: &mut [Value]) {
     let rename = &mut |key: &str, value: &mut Value| {
         let is_call = |id: &&str| id.starts_with(['c', 't']) && !id.starts_with("cmp_");
         if let Some(id) = value
@@ -46,7 +47,7 @@ fn rename_ids(_: Format, messages: &mut Vec<Value>) {
     messages.iter_mut().for_each(|it| each_member(it, rename));
 }
 
-fn add_metadata(_: Format, messages: &mut Vec<Value>) {
+fn add_metadata(_: Format, messages: &mut [Value]) {
     messages
         .iter_mut()
         .for_each(|it| it["seen"] = json!({ "at": "2026-01-01" }));
@@ -61,7 +62,7 @@ fn roles(format: Format, messages: &[Value]) -> (Vec<Role>, usize) {
     (shapes().map(|it| it.role).collect(), task)
 }
 
-fn clear_old_results(format: Format, messages: &mut Vec<Value>) {
+fn clear_old_results(format: Format, messages: &mut [Value]) {
     let (roles, task) = roles(format, messages);
     let newest = roles.iter().rposition(|&it| it == Role::Ai).unwrap_or(0);
     let clear = &mut |_: &str, value: &mut Value| {
@@ -73,7 +74,7 @@ fn clear_old_results(format: Format, messages: &mut Vec<Value>) {
     old.for_each(|at| each_member(&mut messages[at], clear));
 }
 
-fn drop_old_reasoning(format: Format, messages: &mut Vec<Value>) {
+fn drop_old_reasoning(format: Format, messages: &mut [Value]) {
     let is_reasoning = |part: &Value| {
         ["thinking", "reasoning"]
             .map(Value::from)
@@ -94,9 +95,8 @@ fn drop_old_reasoning(format: Format, messages: &mut Vec<Value>) {
             message.as_object_mut().unwrap().remove("id");
         }
     }
-    messages
-        .extract_if(..task, |it| is_reasoning(it))
-        .for_each(drop);
+    let items = messages[..task].iter_mut().filter(|it| is_reasoning(it));
+    items.for_each(|it| *it = Value::Null);
 }
 
 /// trimcheck's own trim, by messages.
@@ -149,7 +149,13 @@ fn harmless_rewrites_of_a_correct_trim_raise_no_error() {
                         rewrites
                             .iter()
                             .for_each(|(_, rewrite)| rewrite(format, &mut messages));
-                        Answer::Json(messages.iter().map(Value::to_string).collect())
+                        Answer::Json(
+                            messages
+                                .iter()
+                                .filter(|it| !it.is_null())
+                                .map(Value::to_string)
+                                .collect(),
+                        )
                     });
                     Ok(answer.into())
                 });

@@ -22,7 +22,7 @@ def safe_cut(messages, keep):
     while cut and messages[cut]["role"] == "tool":
         cut -= 1
     return cut
-"""  # noqa: E501
+"""
 
 
 def on(folder, source, *flags, **options):
