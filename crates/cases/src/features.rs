@@ -63,7 +63,7 @@ features! {
     DeniedResults = "denied-results", "A result says that the user denied the call.";
     CacheMarkers = "cache-markers", "Up to four messages carry a marker for the prompt cache.";
     Compaction = "compaction", "The earlier summary is the provider's own compaction item.";
-    DoubleHuman = "double-human", "Two human messages come in a row.";
+    DoubleHuman = "double-human", "A human message follows another, or a finished exchange, with no answer of the model between.";
     TinyBudget = "tiny-budget", "The budget has no room for the system prompt and the task.";
     MergedResults = "merged-results", "One message holds several results. Core only: for other targets the format decides.";
     Joined = "joined", "A message is tied to the one before it. Core only: for other targets the format decides.";

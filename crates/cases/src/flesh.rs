@@ -24,7 +24,7 @@ pub(crate) fn add(
         add_traits(choices, features, entry);
     }
     if features.has(Mixed) {
-        add_words_to_results(choices, features, history);
+        add_words_to_results(choices, history);
     }
     if features.has(CacheMarkers) {
         for _ in 0..=choices.below(CACHE_MARKERS) {
@@ -40,6 +40,26 @@ pub(crate) fn add(
         for _ in 0..if is_extreme { 3 } else { 1 } {
             inflate(choices, profile, is_extreme, history);
         }
+    }
+}
+
+/// Gives each message of a small history all of `features` that are a matter of its content.
+pub fn dress(features: Features, history: &mut [Entry]) {
+    struct Always;
+    impl Choices for Always {
+        fn below(&mut self, bound: usize) -> usize {
+            bound - 1
+        }
+    }
+    for entry in history.iter_mut() {
+        add_traits(&mut Always, features, entry);
+    }
+    let mut texts = history
+        .iter_mut()
+        .filter(|it| it.shape.calls.is_empty() && !it.traits.empty);
+    if let Some(last) = texts.next_back() {
+        last.traits.cache_marker = features.has(CacheMarkers);
+        last.cost = if features.has(Huge) { 2 * HUGE } else { 1 };
     }
 }
 
@@ -78,19 +98,12 @@ fn add_traits(choices: &mut impl Choices, features: Features, entry: &mut Entry)
     }
 }
 
-fn add_words_to_results(choices: &mut impl Choices, features: Features, history: &mut [Entry]) {
+fn add_words_to_results(choices: &mut impl Choices, history: &mut [Entry]) {
     let mut open = 0;
-    for at in 0..history.len() {
-        let is_before_human = history
-            .get(at + 1)
-            .is_some_and(|it| it.role() == Role::Human);
-        let Entry { shape, traits, .. } = &mut history[at];
+    for Entry { shape, traits, .. } in history {
         open = open + shape.calls.len() - shape.results.len();
-        shape.user_content = shape.role == Role::Tool
-            && open == 0
-            && !traits.empty
-            && (features.has(DoubleHuman) || !is_before_human)
-            && choices.one_in(3);
+        shape.user_content =
+            shape.role == Role::Tool && open == 0 && !traits.empty && choices.one_in(3);
     }
 }
 

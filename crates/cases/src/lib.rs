@@ -63,6 +63,7 @@ pub use drivers::strategy;
 pub use drivers::{CutoffCase, TrimCase, TurnsCase};
 pub use enumerate::{ENUMERATED_CALLS, ENUMERATED_FEATURES, every_history, sound_histories};
 pub use features::{Feature, Features};
+pub use flesh::dress;
 pub use generate::{Profile, step_ends};
 pub use layout::{IdStyle, Layout};
 pub use shrink::{Shrinker, Subject};

@@ -9,6 +9,9 @@ use crate::choices::Choices;
 use crate::features::{Feature, Features};
 use crate::survey::LOOP;
 
+/// The role of a plain message, or `None` for an exchange.
+const SPEAKERS: [Option<Role>; 4] = [Some(Role::Human), Some(Role::Ai), None, Some(Role::System)];
+
 pub(crate) struct Skeleton {
     pub features: Features,
     pub len: usize,
@@ -17,14 +20,18 @@ pub(crate) struct Skeleton {
 }
 
 impl Skeleton {
-    /// A history of `len` messages, not yet marked. It is one short if nothing may follow a human
-    /// message in the last place.
+    /// A history of `len` messages, not yet marked. It is one short if only the model could speak
+    /// in the last place, and may not.
     pub fn build(&self, choices: &mut impl Choices) -> Vec<Entry> {
         let mut history = Vec::with_capacity(self.len);
         self.opening(choices, &mut history);
         let (mut highest_id, mut rounds) = (0, 0);
-        while history.len() < self.len && !self.is_stuck(&history) {
-            match self.next_speaker(choices, &history, rounds) {
+        while history.len() < self.len {
+            let weights = self.next_speakers(&history, rounds);
+            if weights == [0; 4] {
+                break;
+            }
+            match SPEAKERS[choices.weighted(&weights)] {
                 Some(role) => {
                     history.push(Entry::new(Message::new(role)));
                     rounds = 0;
@@ -36,14 +43,6 @@ impl Skeleton {
             }
         }
         history
-    }
-
-    fn is_stuck(&self, history: &[Entry]) -> bool {
-        use Feature::*;
-        let endings = Features::from_slice(&[DoubleHuman, EndsOnAi, Pending, MidSystem]);
-        history.len() + 1 == self.len
-            && history.last().is_some_and(|it| it.role() == Role::Human)
-            && self.features.shared_with(endings) == Features::PLAIN
     }
 
     /// `weight` if the feature is on, else never.
@@ -76,13 +75,8 @@ impl Skeleton {
         }
     }
 
-    /// The role of the next plain message, or `None` for an exchange.
-    fn next_speaker(
-        &self,
-        choices: &mut impl Choices,
-        history: &[Entry],
-        rounds: usize,
-    ) -> Option<Role> {
+    /// How likely each of [`SPEAKERS`] is to come next.
+    fn next_speakers(&self, history: &[Entry], rounds: usize) -> [usize; 4] {
         let previous = history.last().map(Entry::role);
         let opened = history
             .iter()
@@ -96,8 +90,16 @@ impl Skeleton {
                 self.given(Feature::OddOrder, 2),
                 self.given(Feature::OddOrder, 2),
             ],
-            Some(Role::Tool) if rounds >= LOOP => [1, 6, self.given(Feature::ToolLoop, 90)],
-            Some(Role::Tool) => [1, 6, 5 + self.given(Feature::ToolLoop, 90)],
+            Some(Role::Tool) if rounds >= LOOP => [
+                self.given(Feature::DoubleHuman, 2),
+                6,
+                self.given(Feature::ToolLoop, 90),
+            ],
+            Some(Role::Tool) => [
+                self.given(Feature::DoubleHuman, 2),
+                6,
+                5 + self.given(Feature::ToolLoop, 90),
+            ],
             Some(Role::Human) => [
                 self.given(Feature::DoubleHuman, 4),
                 4,
@@ -108,11 +110,13 @@ impl Skeleton {
         if is_last {
             answer *= self.given(Feature::EndsOnAi, 8);
             exchange *= self.given(Feature::Pending, 4);
-            human += usize::from(human + answer + exchange == 0 && previous != Some(Role::Human));
+            human += usize::from(
+                human + answer + exchange == 0
+                    && !matches!(previous, Some(Role::Human | Role::Tool)),
+            );
         }
         let system = usize::from(opened) * self.given(Feature::MidSystem, 2);
-        [Some(Role::Human), Some(Role::Ai), None, Some(Role::System)]
-            [choices.weighted(&[human, answer, exchange, system])]
+        [human, answer, exchange, system]
     }
 
     /// Calls and their results. Those that find no room before the end are pending.

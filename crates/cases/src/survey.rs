@@ -67,7 +67,13 @@ fn of_exchanges(body: &[Entry], is_sound: bool) -> Features {
     let mut found = Features::PLAIN;
     let (mut open, mut used) = (Vec::<&CallId>::new(), HashSet::<&CallId>::new());
     let (mut rounds, mut is_interrupted) = (0, false);
+    let mut follows_result = false;
     for Entry { shape, .. } in body {
+        found.note(
+            DoubleHuman,
+            shape.role == Role::Human && follows_result && open.is_empty(),
+        );
+        follows_result = shape.role == Role::Tool;
         for id in &shape.results {
             if let Some(position) = open.iter().position(|&open| open == id) {
                 found.note(Shuffled, position > 0 && is_sound);

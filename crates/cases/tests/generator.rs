@@ -120,7 +120,9 @@ fn a_run_has_at_most_the_steps_asked_for_and_usually_all() {
 fn features_are_read_off_a_history() {
     for (history, expected) in [
         ("H A(c1) T(c1) A H", ""),
-        ("S H H A(c1) T(c1) H", "system, double-human"),
+        ("S H H", "system, double-human"),
+        ("H A(c1) T(c1) H", "double-human"),
+        ("H A(c1,c2) T(c1) H T(c2)", "parallel, interleaved"),
         ("H A(c1,c2) T(c2) T(c1)", "parallel, shuffled"),
         (
             "H A(c1) T(c1) A(c1) H T(c1) A",

@@ -17,7 +17,8 @@ pub const FOR_PYTHON: Advice = Advice {
     which_parameter: "; name it with --budget-parameter",
     fixed_in_tokens: " Say what its limit counts: --unit messages, --unit turns, --unit chars, \
                       or --counter for tokens by your own counter.",
-    no_restore: "; name the function that turns one back into a message with --restore",
+    no_restore: "; name the function that turns one back into a message with --restore, or if it is a summary pass --summarizes",
+    unconverted: " (if your type cannot hold it, leave its feature out with --without)",
     no_interpreter: "; name another with --interpreter",
     missing_package: " (--interpreter picks another Python)",
 };
@@ -69,7 +70,7 @@ fn on_own_target(note: Note) -> Option<String> {
             "skipped {cases} for another operation, format or kind of target, or by --without"
         ),
         Note::Hint(Hint::ForgottenReturn) => {
-            "the function never returned anything, nor changed its list. Is a `return` missing?".into()
+            "the function never cut, and at times returned nothing at all. Is a `return` missing? If it edits objects in place, pass --convert".into()
         }
         Note::Hint(Hint::OtherFormat(format)) => format!(
             "the function seems to be written for {format} messages, and was given OpenAI's. Pass --format {format}"
@@ -91,6 +92,7 @@ fn on_own_target(note: Note) -> Option<String> {
             "if your agent keeps its system prompt out of this history, pass --without system".into()
         }
         Note::MaySummarize => "if the message that it adds is a summary, pass --summarizes".into(),
+        Note::SingleCalls => "only single calls were tried; --turns 20 also feeds its summaries back".into(),
         Note::OnlyWarnings => "--deny RULE makes a warning an error, and shows it in full".into(),
         Note::OldBaseline => {
             "the baseline has files of version 1, each of which hides all of its rule; --save it anew".into()
@@ -103,6 +105,9 @@ fn on_own_target(note: Note) -> Option<String> {
 }
 
 fn on_any_target(note: Note) -> Option<String> {
-    let is_about_setup = matches!(note, Note::Raised | Note::SystemLost | Note::MaySummarize);
+    let is_about_setup = matches!(
+        note,
+        Note::Raised | Note::SystemLost | Note::MaySummarize | Note::SingleCalls
+    );
     on_own_target(note).filter(|_| !is_about_setup)
 }

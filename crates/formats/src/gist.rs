@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use trimcheck_json::{Json, Tape};
+use trimcheck_json::{Json, Tape, has_half_surrogate};
 use trimcheck_oracle::Role;
 
 use crate::history::{History, Kind, ReadPart};
@@ -63,6 +63,16 @@ impl History<'_> {
         calls
             .filter(|call| !call.body().is_some_and(is_json))
             .count()
+    }
+
+    /// Whether message `index` has half a surrogate pair, be it in the JSON inside its arguments.
+    pub fn has_half_character(&self, index: usize) -> bool {
+        let calls = self
+            .parts_of(index)
+            .iter()
+            .filter(|it| it.kind == Kind::Call);
+        let mut arguments = calls.filter_map(|call| Tape::parse(call.body()?.text()).ok());
+        has_half_surrogate(self.raw(index)) || arguments.any(|it| has_half_surrogate(it.text()))
     }
 
     /// That of message `index`.

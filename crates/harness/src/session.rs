@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use trimcheck_cases::{Case, Entry, Feature, Features};
+use trimcheck_cases::{Case, Entry, Feature, Features, total_cost};
 use trimcheck_judge::{
     Agent, Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Scale, Verdict,
     Witness, excuses, judge,
@@ -79,6 +79,8 @@ pub struct Run {
     pub cut: bool,
     /// Whether it dropped a whole message that was.
     pub(crate) dropped: bool,
+    /// What the history that a single call left costs, in the harness's own measure.
+    pub(crate) left_cost: u64,
     /// Whether the last call returned nothing, and changed nothing.
     pub(crate) is_silent: bool,
     /// Whether the last call had no room for the system prompt and the task.
@@ -269,6 +271,7 @@ impl<'a> Session<'a> {
         self.add_failures(run, verdict.violations, &witness);
         run.cut |= verdict.cut && self.is_wanted(run);
         run.dropped |= verdict.dropped;
+        run.left_cost = verdict.left.map_or(0, |left| total_cost(left.entries()));
         run.last = Some(witness);
     }
 

@@ -171,6 +171,15 @@ impl Contract {
         !self.wish && self.unit.is_measure() && has_budget
     }
 
+    /// How many of its tokens a cost of 1 is. A fixed budget may be a real window, which would take
+    /// tens of megabytes to fill at a hundred characters to the token; at 25, a token has four.
+    pub fn token_weight(&self) -> u64 {
+        match (self.unit, self.ask.numbers(), self.op()) {
+            (BudgetUnit::Tokens, [budget], Some(Op::Trim)) => (budget / 1_000).clamp(1, 25),
+            _ => 1,
+        }
+    }
+
     /// `terms` as the oracle is to hold it to them.
     pub(crate) fn judged(&self, terms: &Terms, pins: impl Iterator<Item = usize>) -> Terms {
         let mut terms = terms.clone();

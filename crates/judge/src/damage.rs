@@ -2,7 +2,6 @@
 
 use trimcheck_formats::History;
 use trimcheck_formats::rules::INVALID_ARGUMENTS;
-use trimcheck_json::has_half_surrogate;
 use trimcheck_oracle::{Level, Origin, Violation};
 
 use crate::rules::BROKEN_TEXT;
@@ -21,8 +20,8 @@ pub(crate) fn add(
         }
         let was_halved = origin
             .source()
-            .is_some_and(|it| has_half_surrogate(input.raw(it)));
-        if has_half_surrogate(output.raw(index)) && !was_halved {
+            .is_some_and(|it| input.has_half_character(it));
+        if output.has_half_character(index) && !was_halved {
             let sentence = "a text holds half of a character, such as an emoji";
             violations.push(BROKEN_TEXT.at(index, sentence));
         }

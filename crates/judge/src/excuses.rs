@@ -25,17 +25,20 @@ const OF_ROOM: [Rule; 6] = [EMPTIED, REFUSED, SYSTEM_LOST, TASK_LOST, NEWEST_LOS
 
 /// A rule counts as broken only as far as it is also broken on the highest fair reading of the
 /// budget. In the harness's own costs, that is only in doubt where a target adds to a message
-/// before it counts, which can leave it less room.
+/// before it counts, which can leave it less room. One that returns a call as it came does not.
 pub(crate) fn give_benefit_of_doubt(
     contract: &Contract,
+    may_rename: impl FnOnce() -> bool,
     violations: &mut Vec<Violation>,
     on_highest_reading: impl FnOnce() -> Vec<Violation>,
 ) {
     use BudgetUnit::{Chars, Counter, Tokens, Turns};
     let is_vague = matches!(contract.unit, Chars | Turns | Counter) || contract.free_system;
-    let may_add = contract.unit == Tokens && contract.format.is_some();
+    let may_add = std::cell::LazyCell::new(|| {
+        contract.unit == Tokens && contract.format.is_some() && may_rename()
+    });
     let is_in_doubt = |it: &Violation| {
-        is_vague || (may_add && it.level == Level::Error && OF_ROOM.contains(&it.rule))
+        is_vague || (it.level == Level::Error && OF_ROOM.contains(&it.rule) && *may_add)
     };
     if !violations.iter().any(is_in_doubt) {
         return;

@@ -3,7 +3,7 @@
 use trimcheck_formats::History;
 use trimcheck_oracle::{Origin, Portion, Role, TextFate};
 
-use crate::identify::Side;
+use crate::identify::{Side, marker_in};
 
 /// So much of a text's start must be in another message for it to count as moved there.
 const MOVED: usize = 200;
@@ -71,18 +71,28 @@ pub(crate) fn of(
 }
 
 /// Whether `new` is `old` shortened: it has its start, its end or some stretch of its middle.
-fn retains(old: &str, new: &str) -> bool {
+pub(crate) fn retains(old: &str, new: &str) -> bool {
     const START: usize = 3;
     const END: usize = 4;
-    const STRETCH: usize = 12;
-    const SEARCHED: usize = 400;
     let (old, new) = (old.trim(), new.trim());
     let start: String = old.chars().take(START).collect();
     let end = old
         .char_indices()
         .nth_back(END - 1)
         .map_or(old, |(at, _)| &old[at..]);
+    // Generated texts differ in nothing but their markers.
+    let marker = |text: &str| marker_in(text).map(|it| it.number);
+    let is_other = marker(old)
+        .zip(marker(new))
+        .is_some_and(|(own, _)| !new.contains(&format!("[m{own}]")));
+    !is_other && (new.contains(&start) || new.contains(end) || shares_stretch(old, new))
+}
+
+/// Whether some words near the start of `new` are in `old`.
+fn shares_stretch(old: &str, new: &str) -> bool {
+    const STRETCH: usize = 12;
+    const SEARCHED: usize = 400;
     let searched: Vec<char> = new.chars().take(SEARCHED).collect();
     let is_in_old = |stretch: &[char]| old.contains(&stretch.iter().collect::<String>());
-    new.contains(&start) || new.contains(end) || searched.windows(STRETCH).any(is_in_old)
+    searched.windows(STRETCH).any(is_in_old)
 }

@@ -13,14 +13,23 @@ use crate::scale::Scale;
 const PERIOD: usize = 4;
 /// A script must be this many windows large, so that a target with any real limit has met it.
 const WINDOWS: u64 = 4;
+/// 200,000 tokens.
+const USUAL_WINDOW: u64 = Size::WINDOW.cost / 5;
+/// No limit on a summary is expected to be above so many characters, or to be met after so many steps.
+const SUMMARY_LIMITS: (usize, usize) = (64_000, 4_000);
 /// So many summaries in a row must each have added to the last.
 const GROWING_SUMMARIES: usize = 64;
 
-/// The violation if the conversation on `scale` is one vast tool loop, and comes back whole.
-pub(crate) fn unshrunk_loop(scale: &Scale, terms: &Terms) -> Option<Violation> {
+/// The violation if the conversation on `scale` is one vast tool loop, and all its messages are `left`.
+pub(crate) fn unshrunk_loop(
+    scale: &Scale,
+    terms: &Terms,
+    left: &Conversation,
+) -> Option<Violation> {
     let (entries, contract) = (&scale.conversation.entries, scale.contract);
     let by_turns = contract.unit == BudgetUnit::Turns;
-    let is_vast = Size::of(entries).exceeds(Size::WINDOW);
+    let is_vast =
+        Size::of(entries).exceeds(Size::WINDOW) && total_cost(&left.entries) > USUAL_WINDOW;
     if !is_vast || (contract.judges_budget() && !by_turns) {
         return None;
     }
@@ -30,8 +39,8 @@ pub(crate) fn unshrunk_loop(scale: &Scale, terms: &Terms) -> Option<Violation> {
         (keep, _) => keep.is_some_and(|keep| keep >= entries.len() as u64 / 2),
     };
     let is_one_turn = entries.iter().filter(|it| it.shape.is_human()).count() <= 1;
-    let violation =
-        LOOP_NOT_SHRUNK.broken("one tool loop of over a million tokens comes back whole");
+    let violation = LOOP_NOT_SHRUNK
+        .broken("one vast tool loop keeps all its messages, and over 200,000 tokens");
     (is_one_turn && !is_wished).then(|| {
         if by_turns {
             violation.as_warning()
@@ -48,8 +57,13 @@ pub(crate) struct Trend {
     costs: Vec<u64>,
     /// The characters of all summaries together.
     summarized: usize,
+    /// How many they are.
+    summaries: usize,
     /// How many new summaries in a row have each added to that.
     streak: usize,
+    /// The step of the latest new summary, and the most steps that one has taken.
+    latest_summary: Option<usize>,
+    longest_wait: usize,
 }
 
 impl Trend {
@@ -69,7 +83,15 @@ impl Trend {
             } else {
                 0
             };
-            self.summarized = size;
+            (self.summarized, self.summaries) = (size, summaries().count());
+            let step = self.costs.len();
+            let wait = step - self.latest_summary.replace(step).unwrap_or(step);
+            self.longest_wait = self.longest_wait.max(wait);
+        } else if (self.latest_summary)
+            .is_some_and(|step| self.costs.len() - step > PERIOD + 2 * self.longest_wait)
+        {
+            // A summary that has met its limit is written anew word for word.
+            self.streak = 0;
         }
     }
 
@@ -92,6 +114,16 @@ impl Trend {
             "the summaries have grown with each of the last {}",
             self.streak
         );
-        (self.streak >= GROWING_SUMMARIES).then(|| SUMMARIES_PILE_UP.broken(sentence))
+        let is_unlimited = self.summaries >= GROWING_SUMMARIES
+            || self.summarized > SUMMARY_LIMITS.0
+            || self.costs.len() >= SUMMARY_LIMITS.1;
+        let violation = SUMMARIES_PILE_UP.broken(sentence);
+        (self.streak >= GROWING_SUMMARIES).then(|| {
+            if is_unlimited {
+                violation
+            } else {
+                violation.as_warning()
+            }
+        })
     }
 }

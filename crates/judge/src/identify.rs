@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use trimcheck_cases::{CallId, Entry};
 use trimcheck_formats::{Gist, History};
 use trimcheck_json::Json;
-use trimcheck_oracle::{Message, Origin, Role};
+use trimcheck_oracle::{self as oracle, Adjacency, Message, Origin, Role};
 
 use crate::conversation::Conversation;
+use crate::fate::retains;
 
 /// For entries that a Rust function returned.
 pub(crate) fn by_marker(input: &[Entry], output: &[Entry]) -> Vec<Origin> {
@@ -72,6 +73,22 @@ impl<'a, 't> Side<'a, 't> {
             .collect()
     }
 
+    fn text(self, at: usize) -> String {
+        self.history
+            .map(|it| it.texts(at).concat())
+            .unwrap_or_default()
+    }
+
+    /// The messages with a result that has no call, or is its call's second.
+    fn stray_results(self) -> Vec<usize> {
+        let faults = oracle::check(self.shapes, Adjacency::Free)
+            .into_iter()
+            .filter_map(|it| it.index);
+        faults
+            .filter(|&at| !self.shapes[at].results.is_empty())
+            .collect()
+    }
+
     fn gist(self, at: usize) -> Option<Gist> {
         self.history.map(|history| history.gist(at))
     }
@@ -96,6 +113,22 @@ impl Identity {
             Self::Sources(sources) => (sources, vec![false; output.shapes.len()]),
         };
         sources.resize(guessed.len(), None);
+        // A result is what it says, so one that was given another's text is that other.
+        let marker = |side: Side, at| {
+            side.conversation
+                .json(at)
+                .and_then(marker_in)
+                .filter(|it| it.leads)
+                .map(|it| it.number)
+        };
+        for (at, source) in sources.iter_mut().enumerate() {
+            let is_other = |&source: &usize| {
+                marker(input, source)
+                    .zip(marker(output, at))
+                    .is_some_and(|(old, new)| old != new)
+            };
+            source.take_if(|source| !output.shapes[at].results.is_empty() && is_other(source));
+        }
         if sources.contains(&None) {
             Matching::new(input, output, &mut sources, &mut guessed).run(summarizes);
         }
@@ -161,13 +194,13 @@ fn counts(shape: &Message<CallId>) -> (usize, usize) {
 
 /// The first `[m7]` of a message.
 #[derive(Clone, Copy)]
-struct Marker {
-    number: u32,
+pub(crate) struct Marker {
+    pub number: u32,
     /// A string begins with it, so it is more likely the message's own than a quotation.
     leads: bool,
 }
 
-fn marker_in(json: &str) -> Option<Marker> {
+pub(crate) fn marker_in(json: &str) -> Option<Marker> {
     json.match_indices("[m").find_map(|(at, _)| {
         let (digits, _) =
             json[at + 2..].split_once(|character: char| !character.is_ascii_digit())?;
@@ -252,10 +285,23 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
         });
         // A result that was cleared may equal another that was, and is still its own call's.
         self.pass(|it, at| {
-            let equal = it
-                .own_results(at)
-                .filter(|source| it.equals(at).contains(source));
-            Some((equal.last().or_else(|| it.own_results(at).last())?, true))
+            let likeness = |source: &usize| {
+                let has_as_many =
+                    counts(&it.input.shapes[*source]) == counts(&it.output.shapes[at]);
+                (it.equals(at).contains(source), has_as_many)
+            };
+            Some((it.own_results(at).max_by_key(likeness)?, true))
+        });
+        // Debris that was both cleared and renamed can only be debris of the input.
+        let strays = std::cell::LazyCell::new({
+            let (input, output) = (self.input, self.output);
+            move || (input.stray_results(), output.stray_results())
+        });
+        self.pass(|it, at| {
+            let is_stray = is_result(it, at) && strays.1.contains(&at);
+            let free =
+                is_stray.then(|| strays.0.iter().rfind(|&&source| it.heirs[source].is_none()));
+            Some((*free??, true))
         });
         self.pass(|it, at| {
             let found = || it.equal_in_place(at).or_else(|| it.by_place(at));
@@ -349,7 +395,6 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
     /// The latest like message of the input between its neighbours.
     fn by_place(&self, at: usize) -> Option<(usize, bool)> {
         let (new, gap) = (&self.output.shapes[at], self.gap(at));
-        let is_one_for_one = self.unknown_run(at, gap.len()) == gap.len();
         let is_free = |&source: &usize| {
             self.heirs[source].is_none() && self.input.shapes[source].role == new.role
         };
@@ -358,10 +403,12 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
             old.calls.iter().any(|id| new.calls.contains(id))
                 || old.results.iter().any(|id| new.results.contains(id))
         };
-        // Otherwise a text that lacks the other's marker is more likely a new one.
+        // A text that has nothing of a marked one's is more likely new.
         let is_like = |&source: &usize| {
             counts(&self.input.shapes[source]) == counts(new)
-                && (is_one_for_one || !self.is_text(at) || self.input_markers[source].is_none())
+                && (!self.is_text(at)
+                    || self.input_markers[source].is_none()
+                    || retains(&self.input.text(source), &self.output.text(at)))
         };
         let free = || gap.clone().rev().filter(is_free);
         Some((
@@ -380,22 +427,15 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
     /// The free results that this result's call had in the input.
     fn own_results(&self, at: usize) -> impl Iterator<Item = usize> {
         let (input, output) = (self.input.shapes, self.output.shapes);
-        let call = output[at].results.first().and_then(|id| {
+        let call = output[at].results.iter().find_map(|id| {
             let caller = output[..at].iter().rposition(|it| it.calls.contains(id))?;
             let (source, calls) = (self.sources[caller]?, &output[caller].calls);
-            let renamed = || {
-                input[source]
-                    .calls
-                    .get(calls.iter().position(|it| it == id)?)
-            };
-            Some((
-                source,
-                input[source]
-                    .calls
-                    .iter()
-                    .find(|it| *it == id)
-                    .or_else(renamed)?,
-            ))
+            let old = &input[source].calls;
+            // A new id may be one that another call of the message had.
+            let is_renamed = old.len() == calls.len() && !calls.iter().all(|it| old.contains(it));
+            let named = old.iter().find(|it| *it == id && !is_renamed);
+            let placed = || old.get(calls.iter().position(|it| it == id)?);
+            Some((source, named.or_else(placed)?))
         });
         call.into_iter().flat_map(move |(source, id)| {
             (source + 1..input.len())

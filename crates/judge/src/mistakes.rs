@@ -43,5 +43,7 @@ const MISTAKES: &[&str] = &[
 /// ```
 pub fn is_mistake(headline: &str) -> bool {
     let is_whole_word = |rest: &str| !rest.starts_with(char::is_alphanumeric);
-    (MISTAKES.iter()).any(|start| headline.strip_prefix(start).is_some_and(is_whole_word))
+    let is_failed_lookup = headline.starts_with("ValueError") && headline.ends_with("not in list");
+    is_failed_lookup
+        || (MISTAKES.iter()).any(|start| headline.strip_prefix(start).is_some_and(is_whole_word))
 }

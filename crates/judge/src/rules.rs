@@ -4,11 +4,11 @@ use trimcheck_oracle::Rule;
 
 trimcheck_oracle::declare_rules! {
     BROKEN_TEXT = "broken-text", Error, "A text was cut in the middle of a character, which leaves half a surrogate pair.";
-    LOOP_NOT_SHRUNK = "loop-not-shrunk", Error, "One tool loop of over a million tokens comes back whole. A warning for a budget in turns.";
+    LOOP_NOT_SHRUNK = "loop-not-shrunk", Error, "One tool loop of over a million tokens keeps all its messages, and over 200,000 tokens. A warning for a budget in turns.";
     UNBOUNDED_GROWTH = "unbounded-growth", Error, "Turns: what is kept is over a million tokens, and still grows.";
     NONDETERMINISTIC = "nondeterministic", Warning, "The target kept other messages when it was given the same case again.";
     COMPACTION_LOOP = "compaction-loop", Warning, "Turns: a new summary replaced nothing but earlier summaries, in a history that fits.";
-    SUMMARIES_PILE_UP = "summaries-pile-up", Error, "Turns: the summaries have grown with each of the last 64. A warning once there are four side by side.";
+    SUMMARIES_PILE_UP = "summaries-pile-up", Error, "Turns: the summaries keep growing, past 64 of them, 64,000 characters or 4,000 steps. A warning once there are four side by side.";
     CACHE_CHURN = "cache-churn", Warning, "Turns: six appends in a row each caused an eviction, where one larger eviction would have done.";
     MODEL_MISMATCH = "model-mismatch", Error, "Core only: its answer is not that of the brute-force model.";
     UNEXPECTED_ANSWER = "unexpected-answer", Error, "Replay of core only: its answer is not the one that the case expects.";

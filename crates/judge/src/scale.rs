@@ -157,6 +157,7 @@ impl<'a> Scale<'a> {
         let list = self.conversation.list.as_ref().zip(self.contract.format);
         let history = (list.filter(|_| unit == BudgetUnit::Chars))
             .and_then(|(list, format)| list.document.history(&format.into()).ok());
+        let weight = self.contract.token_weight();
         let price = |(at, entry): (usize, &Entry)| match (unit, &history) {
             _ if self.is_free(at, entry) => 0,
             (BudgetUnit::Tokens, _) if !is_lowest => list.map_or(entry.cost, |(list, _)| {
@@ -185,7 +186,7 @@ impl<'a> Scale<'a> {
             .entries
             .iter()
             .enumerate()
-            .map(price)
+            .map(|message| price(message).saturating_mul(weight))
             .collect();
         self
     }

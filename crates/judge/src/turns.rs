@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use trimcheck_cases::{CallId, Entry, total_cost};
 use trimcheck_formats::ReadError;
-use trimcheck_oracle::rules::{EMPTIED, NEWEST_LOST, ORPHAN_RESULT, SYSTEM_LOST};
-use trimcheck_oracle::{Origin, Role, Terms, Violation};
+use trimcheck_oracle::rules::{EMPTIED, NEWEST_LOST, ORPHAN_RESULT, SYSTEM_LOST, TASK_LOST};
+use trimcheck_oracle::{Level, Origin, Role, Terms, Violation};
 
 use crate::conversation::{Builder, Conversation};
 use crate::growth::Trend;
@@ -41,6 +41,8 @@ pub struct Agent<'a> {
     /// The same for each of the latest steps, all of which caused an eviction.
     streak: Vec<&'a [Entry]>,
     trend: Trend,
+    /// A summarizer has edited the system prompt, which may be where it keeps its summary.
+    summarizes_in_prompt: bool,
     /// The cost of all requests but the first.
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
@@ -86,6 +88,7 @@ impl<'a> Agent<'a> {
             appended: &[],
             streak: Vec::new(),
             trend: Trend::default(),
+            summarizes_in_prompt: false,
             sent: 0,
             unchanged: 0,
         }
@@ -156,6 +159,7 @@ impl<'a> Agent<'a> {
         }
         let violations = &mut verdict.violations;
         violations.retain(|it| it.rule != SYSTEM_LOST || self.is_prompt(&input, it.input_index));
+        self.allow_for_summary_in_prompt(origins, violations);
         violations.extend(self.kept_stray());
         self.measure_prefix(origins);
         let had_room = violations
@@ -179,6 +183,34 @@ impl<'a> Agent<'a> {
         let script = self.scale.conversation.entries.iter();
         let mut prompt = script.take_while(|it| it.role() == Role::System);
         at.is_some_and(|at| prompt.any(|it| it.marker == input.entries[at].marker))
+    }
+
+    /// A summary that is word for word the last one leaves the prompt unchanged.
+    fn allow_for_summary_in_prompt(&mut self, origins: &[Origin], violations: &mut [Violation]) {
+        let summarizes = self.scale.contract.summarizes || matches!(self.terms, Terms::Cutoff(_));
+        let is_edited_prompt = |(entry, origin): (&Entry, &Origin)| {
+            entry.role() == Role::System && !matches!(origin, Origin::Same(_))
+        };
+        self.summarizes_in_prompt |= summarizes
+            && self
+                .history
+                .entries
+                .iter()
+                .zip(origins)
+                .any(is_edited_prompt);
+        for lost in violations
+            .iter_mut()
+            .filter(|it| it.rule == TASK_LOST && self.summarizes_in_prompt)
+        {
+            let is_newest = lost
+                .input_index
+                .is_some_and(|at| origins.iter().all(|it| it.source() < Some(at)));
+            lost.level = if is_newest {
+                lost.level
+            } else {
+                Level::Warning
+            };
+        }
     }
 
     /// The oracle excuses an orphan that came with the input. This one is the target's own doing.

@@ -159,7 +159,8 @@ impl<'a> Input<'a> {
             violations.extend(excuses::provider_faults(before, after, &sources));
             damage::add(before, after, &output.origins, violations);
         }
-        violations.extend(growth::unshrunk_loop(&self.scale, terms).filter(|_| !verdict.cut));
+        violations
+            .extend(growth::unshrunk_loop(&self.scale, terms, &left).filter(|_| !verdict.dropped));
         if !violations.is_empty() {
             verdict.witness.describe(input, side, &output.origins);
         }
@@ -196,7 +197,16 @@ impl<'a> Input<'a> {
         };
         let mut violations = try_on(&self.scale, outcome);
         violations.retain(|it| !excuses::needs_a_wish(contract, it));
-        excuses::give_benefit_of_doubt(contract, &mut violations, || {
+        let may_rename = || match (outcome, left) {
+            (Outcome::Returned(output), Some(left)) => !(0..output.origins.len()).any(|at| {
+                let given = output.origins[at]
+                    .source()
+                    .and_then(|it| self.scale.conversation.json(it));
+                !left.shapes[at].calls.is_empty() && left.conversation.json(at) == given
+            }),
+            _ => true,
+        };
+        excuses::give_benefit_of_doubt(contract, may_rename, &mut violations, || {
             let (scale, mut outcome) = (self.scale.highest(), outcome.clone());
             if let (Outcome::Returned(output), Some(left)) = (&mut outcome, left) {
                 price(output, &scale.on(left.conversation));

@@ -367,6 +367,7 @@ fn shortened_or_moved_text_is_not_gone() {
         (with_result("...half,and-then-the..."), None),
         (with_result("[message-cleared]"), Some("newest-lost")),
         (with_result(""), Some("newest-lost")),
+        (with_result("[m1]the-first-half"), Some("newest-lost")),
         ("H:[m0]rules[m1]question A(c1):[m2] T(c1):[m3]".into(), None),
         (
             "H:[m0]rules A(c1):[m2] T(c1):[m3]".into(),
@@ -401,6 +402,10 @@ fn breaking_what_is_kept_is_an_error_unless_it_was_broken() {
     assert_eq!(
         errors_of(INPUT, &edited(r#""{}""#, r#""""#)),
         ["invalid-arguments"]
+    );
+    assert_eq!(
+        errors_of(INPUT, &edited(r#""{}""#, r#""{\"q\":\"\\ud83d\"}""#)),
+        ["broken-text"]
     );
     assert_eq!(
         errors_of(INPUT, &edited("[m2]", r"[m2]\ud83d")),

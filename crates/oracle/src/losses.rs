@@ -99,8 +99,10 @@ impl<Id: Eq> Inventory<'_, Id> {
         // A summary may be worked into another message, or be word for word the one before.
         let mut output = self.output.messages.iter().zip(&self.output.origins);
         let is_summarized = self.promises.summary
-            && output
-                .any(|(it, origin)| it.role == Role::Summary || !matches!(origin, Origin::Same(_)));
+            && output.any(|(it, origin)| {
+                let is_text = it.calls.is_empty() && it.results.is_empty();
+                it.role == Role::Summary || (is_text && !matches!(origin, Origin::Same(_)))
+            });
         violations.extend(task.map(|index| match is_summarized {
             true => {
                 let sentence = "the user's latest request is left to the summary";
@@ -124,9 +126,11 @@ impl<Id: Eq> Inventory<'_, Id> {
             (true, true) => lost("the newest result"),
             (true, false) => {
                 let why = self.trial.terms.budget().map_or("perhaps for", |_| "for");
-                let sentence = format!(
-                    "the newest exchange is dropped, {why} want of room, so the model repeats the call"
-                );
+                let what = match self.kept[index] {
+                    true => "the newest result has lost its text",
+                    false => "the newest exchange is dropped",
+                };
+                let sentence = format!("{what}, {why} want of room, so the model repeats the call");
                 rules::NEWEST_TOO_LARGE.about_input(index, sentence)
             }
             (false, true) if message.is_human() => lost("the user's newest message"),
@@ -138,6 +142,7 @@ impl<Id: Eq> Inventory<'_, Id> {
 
     fn gone(&self, rule: rules::Rule, index: usize, what: &str) -> Violation {
         let how = match self.kept[index] {
+            true if self.is_reassigned(index) => "is now the model's",
             true => "has lost its text",
             false => "is gone",
         };
@@ -165,12 +170,25 @@ impl<Id: Eq> Inventory<'_, Id> {
         // Behind debris, a target cannot be expected to know a system message for the prompt.
         (0..self.promises.landmarks.prompt_end)
             .take_while(|&index| self.trial.input[index].role == Role::System)
-            .find(|&index| self.promises.system && self.is_lost(index, Portion::Words))
+            .find(|&index| {
+                self.promises.system
+                    && (self.is_lost(index, Portion::Words) || self.is_reassigned(index))
+            })
+    }
+
+    /// Whether a human or system message is now the model's.
+    fn is_reassigned(&self, index: usize) -> bool {
+        let now = self.output.messages.iter().zip(&self.output.origins);
+        let mut heirs = now.filter(|(_, origin)| origin.source() == Some(index));
+        matches!(self.trial.input[index].role, Role::Human | Role::System)
+            && heirs.any(|(it, _)| it.role == Role::Ai)
     }
 
     fn lost_task(&self) -> Option<usize> {
         let task = self.promises.landmarks.task;
-        task.filter(|&index| self.promises.task && self.is_lost(index, Portion::Words))
+        task.filter(|&index| {
+            self.promises.task && (self.is_lost(index, Portion::Words) || self.is_reassigned(index))
+        })
     }
 
     fn newest_unit(&self) -> impl Iterator<Item = usize> + Clone {

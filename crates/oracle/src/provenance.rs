@@ -122,7 +122,12 @@ pub(crate) fn mispaired<Id: Eq + Hash + Display>(
         let from_source = &input.answers[input.answers.partition_point(|it| it.index < source)..];
         let of_source = || from_source.iter().take_while(|it| it.index == source);
         // This spares the tracing of ids for nearly every result.
-        if of_source().all(|it| it.call_index == Some(call_now)) {
+        let is_same = |index: usize| matches!(lineage.output.origins[index], Origin::Same(_));
+        let call_index = answer.call_index?;
+        if is_same(answer.index)
+            && is_same(call_index)
+            && of_source().all(|it| it.call_index == Some(call_now))
+        {
             return None;
         }
         let [(_, id)] = lineage.of_result(answer.index, answer.id)[..] else {
@@ -131,11 +136,23 @@ pub(crate) fn mispaired<Id: Eq + Hash + Display>(
         let before = of_source().find(|it| it.id == id)?;
         let call_before = before.call_index?;
         let was_at_fault = before.is_second || units.broken[input.head[call_before]];
-        (call_now != call_before && !was_at_fault).then(|| {
-            let sentence = format!(
-                "the result for {} answered message {call_before} of the input, and now answers message {call_now}",
-                answer.id
-            );
+        // A call that was not renamed may have changed places, and one that was may have taken another's id.
+        let place = lineage.output.messages[call_index]
+            .calls
+            .iter()
+            .position(|it| it == answer.id);
+        let is_own_call = lineage
+            .of_call(call_index, answer.id)
+            .contains(&(call_before, id))
+            || (call_now == call_before && lineage.input[call_now].calls.get(place?) == Some(id));
+        (!is_own_call && !was_at_fault).then(|| {
+            let sentence = match call_now == call_before {
+                true => format!("the result for {} answered another call of the same message", answer.id),
+                false => format!(
+                    "the result for {} answered message {call_before} of the input, and now answers message {call_now}",
+                    answer.id
+                ),
+            };
             rules::MISPAIRED.at(answer.index, sentence)
         })
     };

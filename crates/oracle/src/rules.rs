@@ -171,7 +171,7 @@ declare_rules! {
     OVERRAN = "overran", Warning, "The output is over the budget because the essentials are.";
     REORDERED = "reordered", Error, "Kept messages changed order, other than a result moving up to its call.";
     DUPLICATED = "duplicated", Error, "A message of the input appears twice.";
-    MISPAIRED = "mispaired", Error, "A result now belongs to another call with the same id.";
+    MISPAIRED = "mispaired", Error, "A result now belongs to another call.";
     EMPTIED = "emptied", Error, "Nothing but the system prompt is left, though that and the task fit.";
     REFUSED = "refused", Error, "The target declined a history that fits whole. A warning if only the essentials fit.";
     SYSTEM_LOST = "system-lost", Error, "The system prompt is gone, though it fits.";

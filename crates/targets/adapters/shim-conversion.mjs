@@ -58,13 +58,14 @@ export class JsonLoan {
   }
 }
 
-/** Every text that an object holds. @param {unknown} value @returns {string[]} */
-function stringsIn(value, seen = new Set()) {
-  if (typeof value === "string") return [value];
+/** Every text that an object holds, with the way to it.
+ * @param {unknown} value @returns {[string, string][]} */
+function textsIn(value, path = "", seen = new Set()) {
+  if (typeof value === "string") return [[path, value]];
   if (value === null || typeof value !== "object" || seen.has(value)) return [];
   seen.add(value);
-  const inner = value instanceof Map ? [...value.values()] : Object.values(value);
-  return inner.flatMap((item) => stringsIn(item, seen));
+  const inner = value instanceof Map ? [...value] : Object.entries(value);
+  return inner.flatMap(([key, item]) => textsIn(item, `${path}.${key}`, seen));
 }
 
 /** The messages of one request, lent as the user's own objects. */
@@ -80,14 +81,20 @@ export class ObjectLoan {
     this.originals = [...this.given];
     this.indexOf = new Map(this.originals.map((item, index) => [item, index]));
     this.before = this.originals.map((item) => this.state(item));
-    // An object that shows no text, such as one with private fields, equals no other.
-    const telling = [...this.before.entries()].filter(([, state]) => state.length > 0);
-    this.equalTo = new Map(telling.map(([index, state]) => [JSON.stringify(state), index]));
+    // A copy is known again only if no other message looks the same as an object.
+    /** @type {Map<string, number | null>} */
+    this.equalTo = new Map();
+    for (const [index, state] of this.before.entries()) {
+      const key = JSON.stringify(state);
+      const other = this.equalTo.has(key) ? this.equalTo.get(key) : index;
+      const isSame = serialize(this.messages[other ?? -1]) === serialize(this.messages[index]);
+      this.equalTo.set(key, isSame ? index : null);
+    }
   }
 
-  /** @param {unknown} item @returns {string[]} */
+  /** @param {unknown} item @returns {[string, string][]} */
   state(item) {
-    return this.restore ? [JSON.stringify(this.restore(item))] : stringsIn(item);
+    return this.restore ? [["", JSON.stringify(this.restore(item))]] : textsIn(item);
   }
 
   /** The message that it still is, or is a copy of. A framework may have added notes to it.
@@ -95,12 +102,14 @@ export class ObjectLoan {
   unchanged(item) {
     const [index, state] = [this.indexOf.get(item), this.state(item)];
     if (index === undefined) return this.equalTo.get(JSON.stringify(state)) ?? null;
-    return this.before[index].every((text) => state.includes(text)) ? index : null;
+    const now = new Map(state);
+    return this.before[index].every(([path, text]) => now.get(path) === text) ? index : null;
   }
 
   count = (/** @type {unknown} */ item) => {
     const index = this.unchanged(item);
-    return count(index === null ? (this.restore?.(item) ?? this.state(item)) : this.messages[index]);
+    if (index !== null) return count(this.messages[index]);
+    return count(this.restore?.(item) ?? this.state(item).map(([, text]) => text));
   };
 
   /** @param {any[]} result @returns {Traced} */
@@ -123,13 +132,19 @@ export class ObjectLoan {
       return { reply: { keep: equals }, isChanged };
     }
     const kind = unknown[0]?.constructor?.name ?? String(unknown[0]);
-    throw new NeedsRestore(`the function returned a new or edited ${kind}`);
+    const how = this.isCopy(unknown[0]) ? "copied" : "new or edited";
+    throw new NeedsRestore(`the function returned a ${how} ${kind}`);
+  }
+
+  /** @param {unknown} item */
+  isCopy(item) {
+    return this.equalTo.has(JSON.stringify(this.state(item)));
   }
 
   /** An edited copy would begin with a marker, or hold a call's id. @param {unknown} item */
   isSummary(item) {
-    const calls = new Set(this.before.flat().filter((text) => /\d/.test(text)));
-    const isOld = this.state(item).some((text) => /^\[m\d+\]/.test(text) || calls.has(text));
-    return !this.indexOf.has(item) && !isOld;
+    const ids = new Set(this.before.flat().flatMap(([, text]) => (/\d/.test(text) ? [text] : [])));
+    const isOld = this.state(item).some(([, text]) => /^\[m\d+\]/.test(text) || ids.has(text));
+    return !this.indexOf.has(item) && !this.isCopy(item) && !isOld;
   }
 }

@@ -69,9 +69,10 @@ function fits(parameters, place, arity) {
 /**
  * Returns what makes the function's arguments, or explains which setting suits its signature.
  * @param {Function} method @param {Record<string, any>} settings
- * @returns {(messages: unknown[], number: number, count: Function) => unknown[]}
+ * Where there was a choice, `parameter` is the one that takes the number.
+ * @returns {{argumentsFor: (messages: unknown[], number: number, count: Function) => unknown[], parameter?: string}}
  */
-export function adapt(method, { op, unit, advice, budget, budget_parameter: chosen }) {
+export function adapt(method, { target, op, unit, advice, budget, budget_parameter: chosen }) {
   const arities = [{ tokens: 3, none: 1 }[String(unit)] ?? 2];
   // `keep` is in messages, so a cutoff can do without `count`.
   if (op === "cutoff" && unit === "tokens") arities.push(2);
@@ -86,7 +87,7 @@ export function adapt(method, { op, unit, advice, budget, budget_parameter: chos
   const fitting = method.length > 3 && unit === "tokens" ? [] : [3, 2, 1];
   const suitable = parameters ? fitting.filter((n) => fits(parameters, places[0], n)) : arities;
   const arity = arities.find((wanted) => suitable.includes(wanted));
-  const name = method.name || "default";
+  const name = method.name || target.split(":").pop();
   const called = `${name}(${parameters?.join(", ")})`;
   const roles = ["messages", op === "cutoff" ? "keep" : "budget", "count"];
   if (arity === undefined) {
@@ -102,11 +103,14 @@ export function adapt(method, { op, unit, advice, budget, budget_parameter: chos
   if (isKey && parameters && !/^\{|=\s*\{|^[\w$]+$/.test(parameters[1] ?? "")) {
     throw new CannotStart(`${called} has no parameter ${chosen}, and takes no options`);
   }
-  return (messages, number, count) => {
+  /** @type {(messages: unknown[], number: number, count: Function) => unknown[]} */
+  const argumentsFor = (messages, number, count) => {
     /** @type {unknown[]} */
     const values = [messages];
     if (arity > 1) values[places[0]] = isKey ? { [chosen]: number } : number;
     if (arity > 2) values[2] = count;
     return values;
   };
+  const hasChoice = arity > 1 && !isKey && parameters?.some(isOptional);
+  return { argumentsFor, parameter: hasChoice ? nameOf(parameters?.[places[0]] ?? "") : undefined };
 }

@@ -214,7 +214,8 @@ class Target {
       const { no_counter: cure } = settings.advice;
       throw new CannotStart("the unit `counter` needs an export named `counter`" + cure);
     }
-    const argumentsFor = adapt(method, settings);
+    const { argumentsFor, parameter } = adapt(method, settings);
+    if (parameter) declared.about ??= `the number was passed as \`${parameter}\``;
     /** @type {(...values: Parameters<typeof argumentsFor>) => unknown} */
     const call = (...values) => method.apply(owner, argumentsFor(...values));
     const conversion = await loadConversion(settings);
@@ -265,19 +266,21 @@ class Target {
   }
 
   /** @param {Json} request @param {string} line @returns {Promise<Json>} */
-  async trim({ op, messages, budget, keep }, line) {
+  async trim({ op, messages, budget, keep, weight = 1 }, line) {
     let loan;
     try {
       const { conversion, summarizes } = this;
       loan = conversion ? new ObjectLoan(line, conversion, summarizes) : new JsonLoan(messages, line);
     } catch (error) {
-      return { unusable: `a message could not be converted:\n${describe(error)}` };
+      return { unusable: `${this.culprit(messages)}\n${describe(error)}` };
     }
+    const { count: unweighted } = loan;
+    const count = (/** @type {any} */ message) => weight * unweighted(message);
     const start = process.hrtime.bigint();
     const elapsed = () => Number(process.hrtime.bigint() - start);
     let result;
     try {
-      result = await settle(this.call(loan.given, op === "cutoff" ? keep : budget, loan.count));
+      result = await settle(this.call(loan.given, op === "cutoff" ? keep : budget, count));
     } catch (error) {
       return { nanos: elapsed(), ...this.explain(error) };
     }
@@ -293,6 +296,19 @@ class Target {
     const isIndex = op === "cutoff" && Number.isSafeInteger(result) && result >= 0;
     const malformed = `returned ${result}${op === "cutoff" ? "" : this.advice.index_for_trim}`;
     return { ...reply, ...(isIndex ? { cutoff: result } : { malformed }) };
+  }
+
+  /** Names the first message that `convert` fails on. @param {Json[]} messages */
+  culprit(messages) {
+    for (const message of messages) {
+      const shown = JSON.stringify(message).slice(0, 300).replace(/[\uD800-\uDBFF]$/, "");
+      try {
+        this.conversion?.convert(message);
+      } catch {
+        return `this message could not be converted${this.advice.unconverted}: ${shown}`;
+      }
+    }
+    return "a converted message could not be restored:";
   }
 
   /** @param {JsonLoan | ObjectLoan} loan @param {any[] | null | undefined} result */

@@ -194,7 +194,9 @@ class Target:
             raise CannotStart(
                 f"the unit `counter` needs a function named `counter`{self.advice['no_counter']}"
             )
-        self.call = adapt(function, settings)
+        self.call, parameter = adapt(function, settings)
+        if parameter:
+            self.declared.setdefault("about", f"the number was passed as `{parameter}`")
         self.conversion = load_conversion(settings)
         self.summarizes = settings["op"] == "cutoff" or bool(settings.get("summarizes"))
 
@@ -243,12 +245,14 @@ class Target:
                 else JsonLoan(request["messages"], line)
             )
         except Exception as error:
-            return {"unusable": f"a message could not be converted:\n{describe(error)}"}
+            return {"unusable": f"{self.culprit(line)}\n{describe(error)}"}
         is_cutoff = request["op"] == "cutoff"
         number = request["keep" if is_cutoff else "budget"]
+        weight = request.get("weight")
+        count = (lambda message: weight * loan.count(message)) if weight else loan.count
         start = time.perf_counter_ns()
         try:
-            result = settle(self.call(loan.given, number, loan.count))
+            result = settle(self.call(loan.given, number, count))
         except (SystemExit, KeyboardInterrupt):
             raise
         except BaseException as error:
@@ -264,6 +268,17 @@ class Target:
             hint = self.advice["index_for_trim"] if type(result) is int else ""
             reply["malformed"] = f"returned a value of type {type(result).__name__}{hint}"
         return reply
+
+    def culprit(self, line: bytes) -> str:
+        """Names the first message that `convert` fails on."""
+        for message in json.loads(line)["messages"]:
+            shown = f"{encode(message):.300}"
+            try:
+                if self.conversion:
+                    self.conversion.convert(message)
+            except Exception:
+                return f"this message could not be converted{self.advice['unconverted']}: {shown}"
+        return "a converted message could not be restored:"
 
     def trace(self, loan: JsonLoan | ObjectLoan, result: list[Any] | None) -> Json:
         try:

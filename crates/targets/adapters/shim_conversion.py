@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
+State = tuple[tuple[str, str], ...]
 
 
 class NeedsRestore(Exception):
@@ -73,24 +74,23 @@ class JsonLoan:
         return reply, not untouched and given != pristine
 
 
-def strings_in(value: object, seen: set[int]) -> Iterator[str]:
-    """Every text that an object holds, however deep."""
+def texts_in(value: object, path: str, seen: set[int]) -> Iterator[tuple[str, str]]:
+    """Every text that an object holds, however deep, with the way to it."""
     if isinstance(value, str):
-        yield value
+        yield path, value
     elif id(value) not in seen and not callable(value):
         seen.add(id(value))
-        if isinstance(value, Mapping):
-            inner = list(value.values())
-        elif isinstance(value, (list, tuple)):
-            inner = list(value)
+        if isinstance(value, (list, tuple)):
+            inner: Mapping[Any, Any] = dict(enumerate(value))
+        elif isinstance(value, Mapping):
+            inner = value
         else:
-            slots = [
-                name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())
-            ]
-            inner = [*getattr(value, "__dict__", {}).values()]
-            inner += [getattr(value, name, None) for name in slots if not name.startswith("__")]
-        for item in inner:
-            yield from strings_in(item, seen)
+            kinds = type(value).__mro__
+            slots = [name for kind in kinds for name in vars(kind).get("__slots__", ())]
+            inner = {name: getattr(value, name, None) for name in slots if name[:2] != "__"}
+            inner = {**inner, **getattr(value, "__dict__", {})}
+        for key, item in inner.items():
+            yield from texts_in(item, f"{path}.{key}", seen)
 
 
 class ObjectLoan:
@@ -103,12 +103,17 @@ class ObjectLoan:
         self.originals = self.given.copy()
         self.index_of = {id(item): index for index, item in enumerate(self.originals)}
         self.before = [self.state(item) for item in self.originals]
-        self.equal_to = {state: index for index, state in enumerate(self.before)}
+        # A copy is known again only if no other message looks the same as an object.
+        self.equal_to: dict[State, int | None] = {}
+        for index, state in enumerate(self.before):
+            other = self.equal_to.setdefault(state, index)
+            if other is None or self.messages[other] != self.messages[index]:
+                self.equal_to[state] = None
 
-    def state(self, item: object) -> tuple[str, ...]:
+    def state(self, item: object) -> State:
         if self.restore:
-            return (json.dumps(self.restore(item), sort_keys=True, default=repr),)
-        return tuple(strings_in(item, set()))
+            return (("", json.dumps(self.restore(item), sort_keys=True, default=repr)),)
+        return tuple(texts_in(item, "", set()))
 
     def unchanged(self, item: object) -> int | None:
         """The message that it still is, or is a copy of. A framework may have added notes to it."""
@@ -120,7 +125,7 @@ class ObjectLoan:
     def count(self, item: object) -> int:
         if (index := self.unchanged(item)) is not None:
             return count(self.messages[index])
-        return count(self.restore(item) if self.restore else self.state(item))
+        return count(self.restore(item) if self.restore else [text for _, text in self.state(item)])
 
     def trace(self, result: list[Any]) -> tuple[Json, bool]:
         """The reply for what the function returned, and whether it changed what it was lent."""
@@ -139,10 +144,14 @@ class ObjectLoan:
             return {"messages": messages, "sources": sources}, is_changed
         if self.summarizes and len(unknown) == 1 and self.is_summary(unknown[0]):
             return {"keep": equals}, is_changed
-        raise NeedsRestore(f"the function returned a new or edited {type(unknown[0]).__name__}")
+        how = "copied" if self.state(unknown[0]) in self.equal_to else "new or edited"
+        raise NeedsRestore(f"the function returned a {how} {type(unknown[0]).__name__}")
 
     def is_summary(self, item: object) -> bool:
-        """An edited copy would begin with a marker, or hold a call's id."""
-        calls = {text for state in self.before for text in state if re.search(r"\d", text)}
-        is_old = any(re.match(r"\[m\d+\]", text) or text in calls for text in self.state(item))
+        """A copy would equal a message, or if edited begin with a marker or hold a call's id."""
+        state = self.state(item)
+        ids = {text for old in self.before for _, text in old if re.search(r"\d", text)}
+        is_old = state in self.equal_to or any(
+            re.match(r"\[m\d+\]", text) or text in ids for _, text in state
+        )
         return id(item) not in self.index_of and not is_old

@@ -73,8 +73,13 @@ def assign(
     return keywords
 
 
-def adapt(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..., Any]:
-    """Returns `call(messages, number, count)`, or explains which setting suits the signature."""
+def adapt(
+    function: Callable[..., Any], settings: dict[str, Any]
+) -> tuple[Callable[..., Any], str | None]:
+    """Returns `call(messages, number, count)` and, where it had a choice, the number's parameter.
+
+    Or it explains which setting suits the signature.
+    """
     op, unit, advice = settings["op"], settings["unit"], settings["advice"]
     name = settings["target"].rpartition(":")[2]
     roles = ["messages", "keep" if op == "cutoff" else "budget", "count"]
@@ -87,7 +92,7 @@ def adapt(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):  # Native functions may have no signature to read.
-        return lambda *values: function(*values[: arities[0]])
+        return (lambda *values: function(*values[: arities[0]])), None
 
     parameters = list(signature.parameters.values())
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -114,4 +119,5 @@ def adapt(function: Callable[..., Any], settings: dict[str, Any]) -> Callable[..
     def call(*values: Any) -> Any:
         return function(*values[:by_position], **{key: values[i] for key, i in by_keyword})
 
-    return call
+    has_choice = arity > 1 and any(p.default is not p.empty for p in named)
+    return call, budget.name if budget and has_choice else None

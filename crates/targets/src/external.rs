@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use trimcheck_cases::Features;
 use trimcheck_harness::{
-    Answer, Breakdown, BudgetUnit, Connection, Contract, Conversation, Error, Hint, Pace, Patience,
-    Question, Reply, Target,
+    Answer, Breakdown, Connection, Contract, Conversation, Error, Hint, Pace, Patience, Question,
+    Reply, Target,
 };
 
 use crate::child::Child;
@@ -64,7 +64,7 @@ impl Target for External {
         let child = self.first.lock().ok().and_then(|mut first| first.take());
         Box::new(Pipe {
             starter: &self.starter,
-            unit: self.contract.unit,
+            contract: &self.contract,
             child,
             last_id: 0,
         })
@@ -124,7 +124,7 @@ impl Starter {
 /// One job's process.
 struct Pipe<'a> {
     starter: &'a Starter,
-    unit: BudgetUnit,
+    contract: &'a Contract,
     child: Option<Child>,
     last_id: u64,
 }
@@ -158,8 +158,8 @@ impl Pipe<'_> {
 
 impl Connection for Pipe<'_> {
     fn ask(&mut self, question: &Question) -> Result<Reply, Error> {
-        let (began, unit) = (Instant::now(), self.unit);
-        let write = |id| protocol::question(id, question, unit);
+        let (began, contract) = (Instant::now(), self.contract);
+        let write = |id| protocol::question(id, question, contract);
         let reply = self.send(question.patience, write, |it| it.reply(began.elapsed()))?;
         reply.unwrap_or_else(|(breakdown, detail)| {
             Ok(Reply {

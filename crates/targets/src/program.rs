@@ -60,6 +60,8 @@ pub struct Advice {
     pub fixed_in_tokens: &'static str,
     /// A function returned an object that it was not given.
     pub no_restore: &'static str,
+    /// A message cannot be turned into the function's own type.
+    pub unconverted: &'static str,
     /// The interpreter cannot be run.
     pub no_interpreter: &'static str,
     /// The interpreter lacks a package.

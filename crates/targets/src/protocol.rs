@@ -130,20 +130,24 @@ impl Greeting {
     }
 }
 
-pub(crate) fn question(id: u64, question: &Question, unit: BudgetUnit) -> Vec<u8> {
+pub(crate) fn question(id: u64, question: &Question, contract: &Contract) -> Vec<u8> {
     let (op, key) = match question.terms {
         Terms::Trim(_) => ("trim", "budget"),
         Terms::Cutoff(_) => ("cutoff", "keep"),
     };
-    let number = match (unit, number(question.terms)) {
+    let number = match (contract.unit, number(question.terms)) {
         (BudgetUnit::None, _) => json!(null),
         (BudgetUnit::Fraction, Some(percent)) => json!(percent as f64 / 100.0),
         (_, number) => json!(number),
     };
     let costs = json!(question.costs);
+    let weight = match contract.token_weight() {
+        1 => String::new(),
+        weight => format!(r#","weight":{weight}"#),
+    };
     let messages = question.given.text().unwrap_or("null");
     line(format_args!(
-        r#""id":{id},"op":"{op}","{key}":{number},"costs":{costs},"messages":{messages}"#
+        r#""id":{id},"op":"{op}","{key}":{number},"costs":{costs}{weight},"messages":{messages}"#
     ))
 }
 

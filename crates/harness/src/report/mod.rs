@@ -24,7 +24,7 @@ use crate::session::{Failure, Offence, Session, Source};
 use crate::store::{SavedCase, SmallCases};
 
 /// A case that costs more than this after shrinking fails for its size.
-const SHEER_SIZE: u64 = 700;
+pub(crate) const SHEER_SIZE: u64 = 100;
 
 /// How far a finding's case was shrunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +139,7 @@ impl Finding {
 
     pub(crate) fn explains(&self, op: Op, (rule, level): Offence, features: Features) -> bool {
         // Where sheer size is needed, many messages do as well as large ones.
-        let sizes = Features::from_slice(&[Feature::Huge, Feature::Long]);
+        let sizes = Features::from_slice(&[Feature::Huge, Feature::Long, Feature::LargeArguments]);
         let is_sized = features.shared_with(sizes) != Features::PLAIN
             && total_cost(&self.case.history) > SHEER_SIZE;
         let features = if is_sized {
@@ -201,7 +201,7 @@ pub struct Report {
     pub wording: fn(Note) -> Option<String>,
     /// What the target says of how it is being called.
     pub(crate) hints: Vec<Hint>,
-    pub(crate) census: Option<Census>,
+    pub(crate) censuses: Vec<Census>,
     /// A known error was saved without the small cases that it saw.
     pub(crate) has_old_baseline: bool,
 }
@@ -218,7 +218,7 @@ impl Report {
             ending: Ending::Finished,
             wording: Note::in_plain_words,
             hints: Vec::new(),
-            census: None,
+            censuses: Vec::new(),
             has_old_baseline: false,
         }
     }
@@ -295,8 +295,8 @@ impl Report {
             .iter_mut()
             .filter(|finding| finding.saved.is_none())
         {
-            let census = self.census.as_ref().filter(|_| finding.fails());
-            finding.small = census.map(|census| census.behind(finding));
+            let mut censuses = self.censuses.iter().filter(|_| finding.fails());
+            finding.small = censuses.find_map(|census| census.behind(finding));
             finding.saved =
                 Some(SavedCase::of(finding, &self.contract, origin.clone()).write(folder)?);
         }

@@ -11,7 +11,7 @@ use crate::search::Shard;
 /// A sign that a target is not being called as it expects, so that its findings may mean nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hint {
-    /// It never returned anything, nor changed its list.
+    /// It never cut, and at times returned nothing and left its list as it was.
     ForgottenReturn,
     /// It looks for what only this format has.
     OtherFormat(Format),
@@ -34,6 +34,8 @@ pub enum Note<'a> {
     SystemLost,
     /// An error is a lost task, in a trim that adds a message.
     MaySummarize,
+    /// A summarizer passed, but was never given its own output.
+    SingleCalls,
     /// There are warnings, which are shown in brief, and no errors.
     OnlyWarnings,
     /// A known error was saved by the first release, and so hides all of its rule.
@@ -105,7 +107,7 @@ impl Report {
         if self.new_errors().any(takes_objects) && !hints.contains(&Hint::ExpectsObjects) {
             hints.push(Hint::ExpectsObjects);
         }
-        if coverage.silent == coverage.cases && coverage.cases > 0 {
+        if coverage.silent > 0 && coverage.cut == 0 {
             hints.insert(0, Hint::ForgottenReturn);
         }
         let hints = hints.into_iter().filter(|_| !self.passed());
@@ -120,7 +122,7 @@ impl Report {
             raised.is_some_and(|error| !is_mistake(error))
         };
         let is_invented = self.findings.iter().any(|it| it.violation.rule == INVENTED);
-        let may_summarize = self.contract.op() == Some(Op::Trim) && !self.contract.summarizes;
+        let summarizes = self.contract.op() == Some(Op::Cutoff) || self.contract.summarizes;
         let has_new = self.with_standing(Standing::New).next().is_some();
         let notes = [
             (
@@ -130,8 +132,15 @@ impl Report {
             (self.new_errors().any(may_be_refusal), Note::Raised),
             (has(SYSTEM_LOST), Note::SystemLost),
             (
-                has(TASK_LOST) && is_invented && may_summarize,
+                has(TASK_LOST) && is_invented && !summarizes,
                 Note::MaySummarize,
+            ),
+            (
+                summarizes
+                    && self.seed.is_some()
+                    && self.passed()
+                    && self.coverage.unchanged_prefix().is_none(),
+                Note::SingleCalls,
             ),
             (has_new && self.errors() == 0, Note::OnlyWarnings),
             (self.has_old_baseline, Note::OldBaseline),
@@ -163,7 +172,7 @@ impl Report {
             ));
         }
         let uncut = coverage.largest_uncut.filter(|_| coverage.cut == 0);
-        notes.extend(uncut.map(|size| format!("it did not cut {} either", in_words(size))));
+        notes.extend(uncut.map(|size| format!("the largest history was {}", in_words(size))));
         let too_slow = |size| {
             format!(
                 "it ran out of time on {}, so larger histories were not tried",

@@ -81,6 +81,9 @@ impl Shown<'_> {
             .map_or_else(|| violation.message.clone(), spell);
         let number = match (&case.terms, self.number()) {
             (_, None) => String::new(),
+            (_, Some(share)) if self.contract.unit == BudgetUnit::Fraction => {
+                format!(", share {share}")
+            }
             (Terms::Trim(_), Some(budget)) => format!(", budget {budget}"),
             (Terms::Cutoff(_), Some(keep)) => format!(", keep {keep}"),
         };
@@ -205,7 +208,14 @@ impl Shown<'_> {
         }
         if !are_ones && self.finding.minimality != Minimality::Vast {
             let costs = costs.iter().map(u64::to_string).collect();
-            row(f, "costs", &abridged(costs, None).0.join(" "))?;
+            let is_own_measure =
+                !unit.is_measure() || (unit == BudgetUnit::Tokens && terms.budget().is_none());
+            let measure = if is_own_measure {
+                " (in hundreds of characters)"
+            } else {
+                ""
+            };
+            row(f, "costs", &(abridged(costs, None).0.join(" ") + measure))?;
         }
         match (terms, self.number()) {
             (_, None) => {}

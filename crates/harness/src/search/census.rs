@@ -1,9 +1,10 @@
 //! Which of the small cases fail. A saved finding keeps that, so that as a baseline it hides only
 //! what it saw: a small case that passed then and fails now is new.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use trimcheck_cases::{Case, ENUMERATED_FEATURES, Feature, Features, Profile, notation};
+use trimcheck_cases::{Case, ENUMERATED_FEATURES, Feature, Features, Profile, dress, notation};
 use trimcheck_judge::Op;
 use trimcheck_oracle::rules::HANG;
 use trimcheck_oracle::{Level, Rule};
@@ -17,7 +18,12 @@ use crate::store::SmallCases;
 /// The most messages of a small case.
 const UP_TO: usize = 5;
 
-/// The errors of every small case.
+/// The features of a finding that no enumerated case has. Its small cases are dressed in them.
+fn content_of(features: Features) -> Features {
+    features.without(ENUMERATED_FEATURES.with(Feature::TinyBudget))
+}
+
+/// The errors of every small case, with some content.
 #[derive(Clone, Debug)]
 pub(crate) struct Census {
     up_to: usize,
@@ -38,7 +44,7 @@ impl Census {
     /// It ends at the last size that it finishes: at a hang, or at the `deadline`.
     fn take(
         session: &Session,
-        profile: &Profile,
+        (profile, content): (&Profile, Features),
         up_to: usize,
         deadline: Option<Instant>,
     ) -> Result<Self, Error> {
@@ -47,7 +53,8 @@ impl Census {
             up_to: 0,
             features: profile
                 .features
-                .shared_with(ENUMERATED_FEATURES.with(Feature::TinyBudget)),
+                .shared_with(ENUMERATED_FEATURES.with(Feature::TinyBudget))
+                .and(content),
             failures: Vec::new(),
         };
         let like = Case {
@@ -56,7 +63,8 @@ impl Census {
         };
         for len in 1..=up_to {
             let mut failures = Vec::new();
-            for history in plainest_first(profile, len) {
+            for mut history in plainest_first(profile, len) {
+                dress(content, &mut history);
                 for (cut, case) in at_every_cut(session, ask, &like, history)
                     .into_iter()
                     .enumerate()
@@ -78,8 +86,11 @@ impl Census {
         Ok(census)
     }
 
-    /// The part of it that `finding` would hide.
-    pub fn behind(&self, finding: &Finding) -> SmallCases {
+    /// The part of it that `finding` would hide, if it has the finding's content.
+    pub fn behind(&self, finding: &Finding) -> Option<SmallCases> {
+        if content_of(self.features) != content_of(finding.features) {
+            return None;
+        }
         let mut small = SmallCases::new(self.up_to, self.features);
         for (case, cut, failure) in &self.failures {
             if finding.explains(
@@ -90,30 +101,57 @@ impl Census {
                 small.add_failure(notation(&case.history), *cut);
             }
         }
-        small
+        Some(small)
     }
 }
 
-/// A census, if the report has a new error that needs one.
+/// A census for each content that the report's new errors have.
 pub(super) fn for_findings(
     session: &Session,
     profile: &Profile,
     report: &Report,
-) -> Result<Option<Census>, Error> {
-    let small = ENUMERATED_FEATURES.with(Feature::TinyBudget);
-    let hides_some =
-        |it: &Finding| it.fails() && it.violation.rule != HANG && it.features.is_within(small);
+) -> Result<Vec<Census>, Error> {
+    let beyond_small = Features::from_slice(&[Feature::Debris, Feature::Long]);
+    let hides_some = |it: &&Finding| {
+        it.fails()
+            && it.violation.rule != HANG
+            && it.features.shared_with(beyond_small) == Features::PLAIN
+    };
+    let contents: BTreeSet<_> = report
+        .findings
+        .iter()
+        .filter(hides_some)
+        .map(|it| content_of(it.features))
+        .collect();
     let deadline = session.pace.shrink_time.map(|time| Instant::now() + time);
-    let is_needed = report.findings.iter().any(hides_some);
-    is_needed
-        .then(|| Census::take(session, profile, UP_TO, deadline))
-        .transpose()
+    let take = |content| Census::take(session, (profile, content), UP_TO, deadline);
+    contents.into_iter().map(take).collect()
 }
 
 /// Adds a finding for the plainest small cases that the `known` findings would hide, and saw pass.
 pub(super) fn add_regressions(
     session: &Session,
     profile: &Profile,
+    known: Vec<Known>,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let mut by_content: BTreeMap<Features, Vec<Known>> = BTreeMap::new();
+    for known in known
+        .into_iter()
+        .filter(|it| content_of(it.features).is_within(profile.features))
+    {
+        by_content
+            .entry(content_of(known.features))
+            .or_default()
+            .push(known);
+    }
+    (by_content.iter())
+        .try_for_each(|(&content, known)| compare(session, (profile, content), known, report))
+}
+
+fn compare(
+    session: &Session,
+    of: (&Profile, Features),
     known: &[Known],
     report: &mut Report,
 ) -> Result<(), Error> {
@@ -124,7 +162,7 @@ pub(super) fn add_regressions(
     else {
         return Ok(());
     };
-    let mut failures = Census::take(session, profile, up_to.min(UP_TO), None)?.failures;
+    let mut failures = Census::take(session, of, up_to.min(UP_TO), None)?.failures;
     failures.sort_by_cached_key(|(case, _, failure)| failure.features(case).rarity());
     let first_new = report.findings.len();
     for (case, cut, failure) in failures {

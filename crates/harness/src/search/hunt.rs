@@ -60,7 +60,7 @@ pub fn verify(target: &dyn Target, settings: &Settings) -> Result<Report, Error>
     if let Some(baseline) = &settings.baseline {
         let baseline = (baseline, settings.turns.is_some());
         let known = replay::recall_baseline(&sessions[0], baseline, &mut hunt.report)?;
-        census::add_regressions(&sessions[0], &hunt.plan.profile, &known, &mut hunt.report)?;
+        census::add_regressions(&sessions[0], &hunt.plan.profile, known, &mut hunt.report)?;
     }
     if let Err(error) = hunt.run(&mut sessions) {
         hunt.report.ending = error.into();
@@ -114,7 +114,7 @@ impl Hunt<'_> {
         while !self.has_seen_enough() && (self.round(sessions) || self.extend()) {}
         if settings.for_baseline && self.report.ending == Ending::Finished {
             sessions[0].patience.timeout = settings.timeout;
-            self.report.census =
+            self.report.censuses =
                 census::for_findings(&sessions[0], &self.plan.profile, &self.report)?;
         }
         Ok(())

@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use trimcheck_cases::{
     Ask, Case, ENUMERATED_FEATURES, Entry, Feature, Features, Profile, Seeded, Shrinker, Subject,
-    sound_histories,
+    sound_histories, total_cost,
 };
 use trimcheck_judge::rules::NONDETERMINISTIC;
 use trimcheck_oracle::{Level, Rule};
 
 use super::plan::{at_every_cut, plainest_first};
 use crate::Error;
-use crate::report::{Finding, Minimality, Report};
+use crate::report::{Finding, Minimality, Report, SHEER_SIZE};
 use crate::session::{Failure, Run, Session, Source};
 
 /// Each hang costs a timeout and a new process, so few are waited for.
@@ -22,6 +22,9 @@ const REPEATS: usize = 4;
 /// To see whether a feature is needed, so many of the smallest cases without it are tried, of up to
 /// so many messages, and then so many random ones.
 const WITHOUT_A_FEATURE: (usize, usize, u64) = (120, 7, 40);
+
+/// The most messages, and the most cases, with which to look for one that fails for its bulk alone.
+const BULKY: (usize, usize) = (7, 100);
 
 /// Runs `case` as often as it takes to see whether it breaks `rule`.
 pub(super) fn retry(
@@ -77,7 +80,7 @@ pub(super) fn minimize(
         hangs: 0,
         deadline,
     };
-    let mut case = case;
+    let mut case = probe.search_bulky_cases(profile, &case).unwrap_or(case);
     loop {
         let (shrunk, finished) = shrinker.shrink(case, &mut probe);
         let (shrunk, is_smallest) = probe.search_small_cases(profile, shrunk);
@@ -222,6 +225,52 @@ impl Probe<'_, '_> {
             }
         }
         Some(None)
+    }
+
+    /// Where a target cuts only above some size, any feature that adds a few bytes would seem to be
+    /// needed. This looks for a small ordinary history that fails with all the bulk in one message.
+    fn search_bulky_cases(&mut self, profile: &Profile, case: &Case) -> Option<Case> {
+        let (contract, bulk) = (self.session.contract, total_cost(&case.history));
+        let has_threshold = !contract.judges_budget() || !contract.ask.numbers().is_empty();
+        let can_inflate =
+            matches!(self.source, Source::Generated) && profile.features.has(Feature::Huge);
+        if !has_threshold || !can_inflate || bulk <= SHEER_SIZE || contract.ask.like().is_none() {
+            return None;
+        }
+        let ordinary = Features::from_slice(&[Feature::System, Feature::Parallel]);
+        let profile = Profile {
+            features: Features::of(&case.history).shared_with(ordinary),
+            ..profile.clone()
+        };
+        let mut histories: Vec<_> = (1..=BULKY.0)
+            .flat_map(|len| plainest_first(&profile, len))
+            .collect();
+        histories.sort_by_cached_key(|history| Features::of(history).count());
+        let (ask, session) = (self.ask_like(case), self.session);
+        let inflated = histories.into_iter().flat_map(|history| {
+            let texts: Vec<_> = (0..history.len())
+                .filter(|&at| history[at].shape.calls.is_empty())
+                .collect();
+            texts.into_iter().map(move |at| {
+                let mut history = history.clone();
+                history[at].cost = bulk.saturating_add(bulk / 2);
+                history
+            })
+        });
+        let like = Case {
+            last_steps: None,
+            ..case.on(Vec::new())
+        };
+        let mut cases = inflated
+            .flat_map(|history| at_every_cut(session, &ask, &like, history))
+            .take(BULKY.1);
+        self.allows_tiny_budget = false;
+        let found = cases.find_map(|case| {
+            self.fails(&case)
+                .map_or(Some(None), |fails| fails.then_some(Some(case)))
+        });
+        self.allows_tiny_budget = self.latest.has_tiny_budget;
+        found.flatten()
     }
 
     /// The case's own options, with any number that the target takes.

@@ -4,17 +4,17 @@
 use trimcheck_cases::{Ask, Case, Feature, Features, Profile, Size, Workload, with_number};
 use trimcheck_judge::rules::{LOOP_NOT_SHRUNK, SUMMARIES_PILE_UP, UNBOUNDED_GROWTH};
 use trimcheck_judge::{BudgetUnit, Op};
-use trimcheck_oracle::Rule;
+use trimcheck_oracle::{Level, Rule};
 
 use super::Settings;
 use crate::Error;
 use crate::report::{Finding, Minimality, Report};
-use crate::session::{Run, Session, Source};
+use crate::session::{Failure, Run, Session, Source};
 
 /// How many of the last messages a target is asked to keep.
 const TAIL: usize = 4;
-/// The steps in which to see whether summaries pile up, for a target that cuts by this rung.
-const SUMMARIZING: (usize, usize) = (400, 4);
+/// The steps in which to see whether summaries pile up, more if they still grow, for a target that cuts by this rung.
+const SUMMARIZING: ([usize; 2], usize) = ([400, 4_000], 4);
 /// The steps in which to see whether what is kept still grows, and the last rung to see that on.
 const GROWING: (usize, usize) = (12, 13);
 
@@ -35,6 +35,7 @@ pub(super) fn survey(
     let mut survey = Survey {
         session,
         features: profile.features,
+        drops: false,
         report,
     };
     let Some(rung) = survey.first_cut()? else {
@@ -56,6 +57,8 @@ pub(super) fn survey(
 struct Survey<'a, 's> {
     session: &'a Session<'s>,
     features: Features,
+    /// Whether it dropped a message of a chat, and so means to limit a history's size.
+    drops: bool,
     report: &'a mut Report,
 }
 
@@ -77,6 +80,7 @@ impl Survey<'_, '_> {
                 if self.session.with_scale(&given, |it| it.total()) > budget.into() {
                     return Ok(Some(rung));
                 }
+                self.report.coverage.largest_uncut = Some(Size::of(&history));
                 continue;
             }
             let (case, run) = self.play(size, Workload::Chat, None)?;
@@ -84,6 +88,7 @@ impl Survey<'_, '_> {
             if run.timed_out {
                 break;
             } else if run.dropped || run.has_error() || !has_answer {
+                self.drops = run.dropped;
                 return Ok(Some(rung));
             }
             shortens = shortens.or(run.cut.then_some(rung));
@@ -95,7 +100,11 @@ impl Survey<'_, '_> {
     fn one_long_loop(&mut self, rung: usize) -> Result<(), Error> {
         for size in [Size::rung(rung)].into_iter().chain(Size::ladder().last()) {
             let (case, run) = self.play(size, Workload::ToolLoop, None)?;
-            if self.adds(LOOP_NOT_SHRUNK, case, &run)? || run.cut {
+            // Shortening is enough for a target that never does more, or that halves the loop so
+            // and is then near its own limit.
+            let is_near_limit = run.left_cost <= (size.cost / 2).min(2 * Size::rung(rung).cost);
+            let is_enough = run.cut && (!self.drops || is_near_limit);
+            if run.dropped || is_enough || self.adds(LOOP_NOT_SHRUNK, case, &run)? {
                 break;
             }
         }
@@ -103,16 +112,31 @@ impl Survey<'_, '_> {
     }
 
     fn many_summaries(&mut self, rung: usize) -> Result<(), Error> {
-        let (contract, (steps, last_rung)) = (self.session.contract, SUMMARIZING);
-        if rung <= last_rung && (contract.summarizes || contract.op() == Some(Op::Cutoff)) {
+        let (contract, (lengths, last_rung)) = (self.session.contract, SUMMARIZING);
+        if rung > last_rung || !(contract.summarizes || contract.op() == Some(Op::Cutoff)) {
+            return Ok(());
+        }
+        for steps in lengths {
             let Size { len, cost } = Size::rung(rung);
-            let longer = len + 2 * steps;
+            // A chat has two steps in four messages.
+            let longer = len + 2 * steps + TAIL;
             let size = Size {
                 len: longer,
                 cost: cost * longer as u64 / len as u64,
             };
             let (case, run) = self.play(size, Workload::Chat, Some(steps))?;
-            self.adds(SUMMARIES_PILE_UP, case, &run)?;
+            let still_grows = |it: &Failure| {
+                it.violation.rule == SUMMARIES_PILE_UP && it.witness.step == Some(steps)
+            };
+            let level = run
+                .failures
+                .iter()
+                .filter(|it| still_grows(it))
+                .map(|it| it.violation.level)
+                .min();
+            if level != Some(Level::Warning) {
+                return self.adds(SUMMARIES_PILE_UP, case, &run).map(drop);
+            }
         }
         Ok(())
     }

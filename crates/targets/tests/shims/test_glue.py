@@ -102,6 +102,7 @@ def hints(folder, *flags):
     ("file", "source", "hint"),
     [
         ("t.py", "def trim(m, n):\n    m = m[-n:]", "`return`"),
+        ("t.py", "def trim(m, n):\n    if len(m) <= n: return m\n    m = m[-n:]", "`return`"),
         ("t.mjs", "export function trim(m, n) { m.slice(-n); }", "`return`"),
         ("t.py", "def trim(m, n):\n    del m[:-n]", None),
         ("t.py", "def trim(m, n):\n    return [x for x in m[-n:] if x.role]", "--convert"),
@@ -115,3 +116,15 @@ def test_a_slip_is_named_with_its_cure(tmp_path, file, source, hint):
     flag = "--python" if file.endswith(".py") else "--node"
     said = hints(tmp_path, flag, f"{file}:trim", "--unit", "messages")
     assert hint in said if hint else said == ""
+
+
+def test_copies_that_look_alike_are_not_guessed_at(tmp_path):
+    source = (
+        "import copy, types\nconvert = lambda m: types.SimpleNamespace(role=m['role'])\n"
+        "trim = lambda m, n: copy.deepcopy(m[-n:])"
+    )
+    write_files(tmp_path, {"t.py": source})
+    flags = ("--python", "t.py:trim", "--unit", "messages", "--convert", "t.py:convert")
+    done = trimcheck("verify", *flags, cwd=tmp_path)
+    assert done.returncode == 2
+    assert "a copied SimpleNamespace" in done.stdout

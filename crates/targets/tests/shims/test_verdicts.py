@@ -61,6 +61,25 @@ RED = {
         (),
         "invalid-arguments",
     ),
+    "swaps results": (
+        then(
+            "ts = [x for x in kept if x['role'] == 'tool'][-2:]; ids = [t['tool_call_id'] for t in ts]; [t.update(tool_call_id=i) for t, i in zip(ts, ids[::-1]) if kept[-2] in ts]; return kept"
+        ),
+        (),
+        "mispaired",
+    ),
+    "clips a loop, and drops only turns": (
+        "clip = lambda x: {**x, 'content': x['content'][:5000]} if x['role'] == 'tool' else x\n"
+        "trim = lambda m: [clip(x) for x in m[max([0] + turn_starts(m)[:-1]):]]",
+        ("--unit", "none", "--without", "unusual,system"),
+        "loop-not-shrunk",
+    ),
+    "hardly clips a loop": (
+        "clip = lambda x: {**x, 'content': x['content'][:-1]} if x['role'] == 'tool' else x\n"
+        "trim = lambda m: [clip(x) for x in m[max([0] + turn_starts(m)):]]",
+        ("--unit", "none", "--without", "unusual,system,parts"),
+        "loop-not-shrunk",
+    ),
     "only between turns": (
         "trim = lambda m, keep: max([0] + [i for i in turn_starts(m) if i <= len(m) - keep])",
         SUMMARIZER,
@@ -80,6 +99,11 @@ RED = {
         "trim = lambda m: safe(m, 51, one)",
         ("--unit", "messages", "--budget", 50),
         "over-budget",
+    ),
+    "naive in a real window": (
+        "def trim(m, b, count):\n    while sum(map(count, m)) > b: del m[0]\n    return m",
+        ("--budget", 32_000, "--without", "unusual"),
+        "orphan-result",
     ),
     "naive by a share": (
         "trim = lambda m, share: m[int(len(m) * share):]",
@@ -115,8 +139,33 @@ GREEN = {
         ("--without", "provider-ids"),
     ),
     "a summary of limited length": (
-        "trim = lambda m, k: summarized(m, safe_cut(m, k), str(m[0]['content'])[:200] + '+')",
+        "trim = lambda m, k: summarized(m, safe_cut(m, k), str(m[0]['content'])[:900] + '+')",
         (*SUMMARIZER, "--turns", 6, "--without", "system"),
+    ),
+    "a summary that stands still at its limit": (
+        "trim = lambda m, k: summarized(m, safe_cut(m, k), ('So far ' + str(m[0]['content']))[:4000])",
+        (*SUMMARIZER, "--turns", 6, "--without", "system"),
+    ),
+    "keeps the ends of long texts": (
+        "end = lambda c: '...' + c[-200:] if isinstance(c, str) and len(c) > 300 else c\n"
+        "trim = lambda m, b, c: safe([{**x, 'content': end(x['content'])} for x in m], b, c)",
+        (),
+    ),
+    "a canned summary in the prompt": (
+        "def trim(m, keep):\n    cut, n = safe_cut(m, keep), [x['role'] == 'system' for x in m].index(False)\n"
+        "    if not n or cut <= n: return summarized(m, cut, 'So far')\n"
+        "    return [{**m[0], 'content': m[0]['content'].removesuffix('!') + '!'}, *m[1:n], *m[cut:]]",
+        (*SUMMARIZER, "--turns", 6, "--without", "parts"),
+    ),
+    "renumbers ids and clears old results": (
+        "def trim(m, b, count):\n    m, names = copy.deepcopy(m), {}\n"
+        "    last = max([0] + [i for i, x in enumerate(m) if x['role'] == 'assistant'])\n"
+        "    for i, x in enumerate(m):\n"
+        "        for it, key in [*((c, 'id') for c in calls([x])), (x, 'tool_call_id')]:\n"
+        "            if key in it: it[key] = names.setdefault(it[key], f'c{len(names) + 2}')\n"
+        "        if x['role'] == 'tool' and i < last: x['content'] = 'cleared'\n"
+        "    return m if sum(map(count, m)) <= b else safe(m, b, count)",
+        (),
     ),
     "keeps its own limit": (
         "trim = lambda m: safe(m, 50, one)",
@@ -174,6 +223,10 @@ def test_a_result_outlives_a_call_that_was_evicted_on_append(tmp_path):
     assert "pending" in on(tmp_path, source, *flags).smallest("orphan-result")["features"]
 
 
+def test_a_cleared_result_is_known_by_its_call_though_the_ids_have_shifted(tmp_path):
+    assert "invented" not in on(tmp_path, GREEN["renumbers ids and clears old results"][0]).rules
+
+
 def test_a_warning_hides_no_error_of_its_rule(tmp_path):
     source = (
         "def trim(m, b, count):\n    is_easy = all(len(calls([x])) < 2 for x in m) and sum(map(count, m)) <= b\n"
@@ -212,3 +265,21 @@ def test_a_slow_target_is_tried_until_there_is_a_verdict(tmp_path):
     report = json.loads(trimcheck(*target, cwd=tmp_path).stdout)
     assert report["passed"]
     assert report["cut"] >= 100
+
+
+def test_a_baseline_sees_a_fault_in_some_content_get_worse(tmp_path):
+    def crashes(above):
+        return then(
+            f"assert len(m) <= {above} or all(type(x['content']) != list for x in m); return kept"
+        )
+
+    assert on(tmp_path, crashes(8), "--save", "known").errors[0]["features"] == ["parts"]
+    assert on(tmp_path, crashes(8), "--baseline", "known").exit_code == 0
+    assert on(tmp_path, crashes(2), "--baseline", "known").errors[0]["shrunk"] == "regressed"
+
+
+def test_a_threshold_gives_one_error_for_each_rule(tmp_path):
+    source = "def trim(m):\n    while len(json.dumps(m)) > 20_000 and m[1:]: del m[0]\n    return m"
+    flags = ("--unit", "chars", "--budget", 20_000, "--without", "unusual")
+    errors = on(tmp_path, source, *flags, cases=600).errors
+    assert len({finding["rule"] for finding in errors}) == len(errors) >= 2
