@@ -73,6 +73,10 @@ impl<'a, 't> Side<'a, 't> {
             .collect()
     }
 
+    fn is_prompt(self, at: usize) -> bool {
+        self.shapes[..=at].iter().all(|it| it.role == Role::System)
+    }
+
     fn text(self, at: usize) -> String {
         self.history
             .map(|it| it.texts(at).concat())
@@ -292,6 +296,7 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
             };
             Some((it.own_results(at).max_by_key(likeness)?, true))
         });
+        self.pass(|it, at| it.equal_in_place(at).filter(|_| is_result(it, at)));
         // Debris that was both cleared and renamed can only be debris of the input.
         let strays = std::cell::LazyCell::new({
             let (input, output) = (self.input, self.output);
@@ -304,9 +309,8 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
             Some((*free??, true))
         });
         self.pass(|it, at| {
-            let found = || it.equal_in_place(at).or_else(|| it.by_place(at));
             is_result(it, at).then(|| {
-                found()
+                it.by_place(at)
                     .or_else(|| it.sole_equal(at))
                     .or_else(|| it.by_result_id(at))
             })?
@@ -411,10 +415,11 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
                     || retains(&self.input.text(source), &self.output.text(at)))
         };
         let free = || gap.clone().rev().filter(is_free);
-        Some((
-            free().find(shares_id).or_else(|| free().find(is_like))?,
-            true,
-        ))
+        let is_prompt = self.output.is_prompt(at);
+        let found = (free().find(shares_id))
+            .or_else(|| free().find(|it| is_prompt && self.input.is_prompt(*it) && is_like(it)))
+            .or_else(|| free().find(is_like));
+        Some((found?, true))
     }
 
     fn by_result_id(&self, at: usize) -> Option<(usize, bool)> {

@@ -1,6 +1,7 @@
 //! The rules that take an agent's many turns to see: it appends a step, has the target cut, and
 //! goes on from what is left.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use trimcheck_cases::{CallId, Entry, total_cost};
@@ -41,8 +42,8 @@ pub struct Agent<'a> {
     /// The same for each of the latest steps, all of which caused an eviction.
     streak: Vec<&'a [Entry]>,
     trend: Trend,
-    /// A summarizer has edited the system prompt, which may be where it keeps its summary.
-    summarizes_in_prompt: bool,
+    /// The markers of the kept texts that a summarizer has written in. Any may hold its summary.
+    written_in: BTreeSet<u32>,
     /// The cost of all requests but the first.
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
@@ -88,7 +89,7 @@ impl<'a> Agent<'a> {
             appended: &[],
             streak: Vec::new(),
             trend: Trend::default(),
-            summarizes_in_prompt: false,
+            written_in: BTreeSet::new(),
             sent: 0,
             unchanged: 0,
         }
@@ -159,7 +160,7 @@ impl<'a> Agent<'a> {
         }
         let violations = &mut verdict.violations;
         violations.retain(|it| it.rule != SYSTEM_LOST || self.is_prompt(&input, it.input_index));
-        self.allow_for_summary_in_prompt(origins, violations);
+        self.allow_for_unchanged_summary(origins, violations);
         violations.extend(self.kept_stray());
         self.measure_prefix(origins);
         let had_room = violations
@@ -185,31 +186,29 @@ impl<'a> Agent<'a> {
         at.is_some_and(|at| prompt.any(|it| it.marker == input.entries[at].marker))
     }
 
-    /// A summary that is word for word the last one leaves the prompt unchanged.
-    fn allow_for_summary_in_prompt(&mut self, origins: &[Origin], violations: &mut [Violation]) {
-        let summarizes = self.scale.contract.summarizes || matches!(self.terms, Terms::Cutoff(_));
-        let is_edited_prompt = |(entry, origin): (&Entry, &Origin)| {
-            entry.role() == Role::System && !matches!(origin, Origin::Same(_))
+    /// A summary that is word for word the last one leaves the message that holds it unchanged.
+    fn allow_for_unchanged_summary(&mut self, origins: &[Origin], violations: &mut [Violation]) {
+        if !self.scale.contract.summarizes && !matches!(self.terms, Terms::Cutoff(_)) {
+            return;
+        }
+        let is_written_in = |(entry, origin): &(&Entry, &Origin)| {
+            let is_text = entry.shape.calls.is_empty() && entry.shape.results.is_empty();
+            is_text
+                && (!matches!(origin, Origin::Same(_)) || self.written_in.contains(&entry.marker))
         };
-        self.summarizes_in_prompt |= summarizes
-            && self
-                .history
-                .entries
-                .iter()
-                .zip(origins)
-                .any(is_edited_prompt);
-        for lost in violations
-            .iter_mut()
-            .filter(|it| it.rule == TASK_LOST && self.summarizes_in_prompt)
-        {
-            let is_newest = lost
-                .input_index
+        let written_in = self
+            .history
+            .entries
+            .iter()
+            .zip(origins)
+            .filter(is_written_in);
+        self.written_in = written_in.map(|(entry, _)| entry.marker).collect();
+        for lost in violations.iter_mut().filter(|it| it.rule == TASK_LOST) {
+            let is_newest = (lost.input_index)
                 .is_some_and(|at| origins.iter().all(|it| it.source() < Some(at)));
-            lost.level = if is_newest {
-                lost.level
-            } else {
-                Level::Warning
-            };
+            if !is_newest && !self.written_in.is_empty() {
+                lost.level = Level::Warning;
+            }
         }
     }
 

@@ -207,8 +207,12 @@ impl<Id: Eq> Inventory<'_, Id> {
             (index + 1..input.len())
                 .any(|it| self.kept[it] && input[it].results == input[index].results)
         };
+        // If debris follows in which the model spoke, it has read the result, which may be cleared.
+        let after = self.promises.landmarks.last.map_or(0, |last| last + 1);
+        let was_read = input[after..].iter().any(|it| it.role == Role::Ai);
         let is_lost_result = |&index: &usize| {
             !input[index].results.is_empty()
+                && !(was_read && self.kept[index])
                 && self.is_lost(index, Portion::Results)
                 && !has_double(index)
         };
@@ -221,7 +225,6 @@ impl<Id: Eq> Inventory<'_, Id> {
                 .or_else(|| (!exchange.any(is_there)).then_some(first)),
         };
         // A target that keeps debris at the end has taken that for the newest.
-        let after = self.promises.landmarks.last.map_or(0, |last| last + 1);
         let ends_on_debris = (after..input.len()).any(|it| self.kept[it] && !self.units.live[it]);
         // Amid debris, open calls cannot be told from dead ones.
         let open =

@@ -463,6 +463,25 @@ fn a_message_is_lost_with_its_text() {
             "altered newest-lost",
         ),
         ((2, Results, Survives), "H A(c1) T(c1)", "0 1 2~", "altered"),
+        // The model has read this result, unlike the next, since debris of its own follows.
+        (
+            (2, Results, Gone),
+            "H A(c1) T(c1) A(c2,c2) T(c2)",
+            "0 1 2~",
+            "altered",
+        ),
+        (
+            (2, Results, Gone),
+            "H A(c1) T(c1) A(c2,c2) T(c2)",
+            "0",
+            "newest-lost",
+        ),
+        (
+            (2, Results, Gone),
+            "H A(c1) T(c1) T(c2)",
+            "0 1 2~",
+            "altered newest-lost",
+        ),
         ((2, Results, Survives), "H A(c1) T(c1)", "0 H", "invented"),
         ((2, Results, Empty), "H A(c1) T(c1)", "0", "newest-lost"),
         ((1, Words, Gone), "H A(c1) T(c1)", "0 1~ 2", "altered"),

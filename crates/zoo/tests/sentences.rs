@@ -86,6 +86,23 @@ fn what_a_finding_needs_is_needed() {
 }
 
 #[test]
+fn what_only_fills_a_long_history_is_not_needed() {
+    let target = zoo::named("long-fast-path").unwrap().target(None);
+    for seed in 0..4 {
+        let settings = Settings {
+            seed,
+            ..Settings::cases(1_000)
+        };
+        let findings = verify(&target, &settings).unwrap().findings;
+        let orphans = findings
+            .iter()
+            .filter(|it| it.violation.rule.name == "orphan-result");
+        let needs: Vec<_> = orphans.map(|it| it.features.to_string()).collect();
+        assert_eq!(needs, ["long"], "seed {seed}");
+    }
+}
+
+#[test]
 fn ordinary_findings_come_first_and_a_rejection_before_a_loss() {
     let report = |name, without| {
         let settings = Settings {

@@ -202,6 +202,13 @@ impl Probe<'_, '_> {
             let small = (1..=most_messages.min(case.history.len() + 3))
                 .flat_map(|len| plainest_first(&profile, len))
                 .flat_map(|history| at_every_cut(session, &ask, case, history));
+            // Where length is what it takes, whatever fills it would seem to be needed.
+            let len = case.history.len();
+            let profile = Profile {
+                messages: (features.has(Feature::Long).then_some(len..=len + 3))
+                    .or(profile.messages.clone()),
+                ..profile.clone()
+            };
             let random = (0..random_cases).map(|index| {
                 let mut choices = Seeded::new(0, index);
                 let history = profile.history(&mut choices);

@@ -241,7 +241,7 @@ def test_half_an_emoji_is_an_error(tmp_path):
     clip = "typeof m.content === 'string' ? { ...m, content: m.content.slice(0, 100) } : m"
     write_files(tmp_path, {"clip.mjs": f"export const trim = (all) => all.map((m) => {clip});"})
     report = verify("--node", "clip.mjs:trim", "--unit", "none", cwd=tmp_path, cases=1000)
-    assert [(f["rule"], f["input"]) for f in report.errors] == [("broken-text", "H")]
+    assert [(f["rule"], f["features"]) for f in report.errors] == [("broken-text", ["non-ascii"])]
 
 
 @pytest.mark.parametrize(
