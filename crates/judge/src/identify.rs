@@ -429,11 +429,21 @@ impl<'a, 't, 'u> Matching<'a, 't, 'u> {
         Some(((0..self.heirs.len()).rfind(has_it)?, true))
     }
 
-    /// The free results that this result's call had in the input.
+    /// The free results that the nearest call that this message answers had in the input.
     fn own_results(&self, at: usize) -> impl Iterator<Item = usize> {
         let (input, output) = (self.input.shapes, self.output.shapes);
-        let call = output[at].results.iter().find_map(|id| {
-            let caller = output[..at].iter().rposition(|it| it.calls.contains(id))?;
+        let earlier = if output[at].results.is_empty() { 0 } else { at };
+        let nearest = output[..earlier]
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(caller, it)| {
+                Some((
+                    caller,
+                    output[at].results.iter().find(|id| it.calls.contains(id))?,
+                ))
+            });
+        let call = nearest.and_then(|(caller, id)| {
             let (source, calls) = (self.sources[caller]?, &output[caller].calls);
             let old = &input[source].calls;
             // A new id may be one that another call of the message had.
