@@ -1,20 +1,25 @@
 //! A correct trimmer stays correct under rewrites that do no harm, in every format. Its answers are
 //! plain JSON, so the judge has no identity to go by.
 
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
 use rayon::prelude::*;
 use serde_json::{Value, json};
+use trimcheck_cases::{Case, parse_history};
 use trimcheck_formats::{Budget, Document, Format, TrimOptions, trim};
 use trimcheck_harness::{
-    Answer, Ask, BudgetUnit, Closure, Contract, Conversation, Pace, Question, Settings, verify,
+    Answer, Ask, BudgetUnit, Closure, Contract, Conversation, Pace, Question, Session, Settings,
+    Target, verify,
 };
-use trimcheck_oracle::{Role, Terms, TrimTerms};
+use trimcheck_oracle::{Level, Role, Terms, TrimTerms};
 use trimcheck_zoo::core_answer;
 use trimcheck_zoo::model::ModelAnswer;
 
 /// A message that is made null is dropped.
 type Rewrite = fn(Format, &mut [Value]);
 
-const REWRITES: [(&str, Rewrite); 5] = [
+static REWRITES: [(&str, Rewrite); 5] = [
     ("copying", |_, _| {}),
     ("renaming ids", rename_ids),
     ("adding metadata", add_metadata),
@@ -125,47 +130,74 @@ fn by_costs(_: Format, question: &Question) -> Option<Vec<Value>> {
         .collect()
 }
 
+type Trim = fn(Format, &Question) -> Option<Vec<Value>>;
+
+fn rewritten(
+    format: Format,
+    (unit, trim): (BudgetUnit, Trim),
+    rewrites: &'static [(&str, Rewrite)],
+) -> Closure<'static> {
+    let names: Vec<_> = rewrites.iter().map(|it| it.0).collect();
+    let contract = Contract {
+        unit,
+        ..Contract::new(format!("{names:?} in {format}"), Ask::trim()).in_format(format)
+    };
+    Closure::replying(contract, Pace::QUICK, move |question| {
+        let answer = trim(format, question).map_or(Answer::Refused, |mut messages| {
+            for (_, rewrite) in rewrites {
+                rewrite(format, &mut messages);
+            }
+            let kept = messages.iter().filter(|it| !it.is_null());
+            Answer::Json(kept.map(Value::to_string).collect())
+        });
+        Ok(answer.into())
+    })
+}
+
+/// Both trims in each format, with each rewrite alone and with all of them.
+fn targets() -> Vec<Closure<'static>> {
+    let trims: [(_, Trim); 2] = [
+        (BudgetUnit::Messages, by_messages),
+        (BudgetUnit::Tokens, by_costs),
+    ];
+    (REWRITES.chunks(1).chain([&REWRITES[..]]))
+        .flat_map(|rewrites| Format::ALL.map(|format| (format, rewrites)))
+        .flat_map(|(format, rewrites)| trims.map(|trim| rewritten(format, trim, rewrites)))
+        .collect()
+}
+
 #[test]
 fn harmless_rewrites_of_a_correct_trim_raise_no_error() {
-    let singly = (0..REWRITES.len()).map(|nth| &REWRITES[nth..=nth]);
-    let subjects: Vec<_> = (singly.chain([&REWRITES[..]]))
-        .flat_map(|rewrites| Format::ALL.map(|format| (format, rewrites)))
-        .collect();
-    subjects
-        .par_iter()
-        .zip(0..subjects.len() as u32)
-        .for_each(|(&(format, rewrites), seed)| {
-            for (unit, trim) in [
-                (BudgetUnit::Messages, by_messages as fn(_, &Question) -> _),
-                (BudgetUnit::Tokens, by_costs),
-            ] {
-                let names: Vec<_> = rewrites.iter().map(|it| it.0).collect();
-                let contract = Contract {
-                    unit,
-                    ..Contract::new(format!("{names:?} in {format}"), Ask::trim()).in_format(format)
-                };
-                let target = Closure::replying(contract, Pace::QUICK, |question| {
-                    let answer = trim(format, question).map_or(Answer::Refused, |mut messages| {
-                        rewrites
-                            .iter()
-                            .for_each(|(_, rewrite)| rewrite(format, &mut messages));
-                        Answer::Json(
-                            messages
-                                .iter()
-                                .filter(|it| !it.is_null())
-                                .map(Value::to_string)
-                                .collect(),
-                        )
-                    });
-                    Ok(answer.into())
-                });
-                let cases = std::env::var("REWRITE_CASES").map_or(700, |it| it.parse().unwrap());
-                let settings = Settings {
-                    seed: seed.into(),
-                    ..Settings::cases(cases)
-                };
-                let report = verify(&target, &settings).unwrap();
-                assert!(report.passed(), "{report}");
+    let cases = std::env::var("REWRITE_CASES").map_or(700, |it| it.parse().unwrap());
+    targets().par_iter().enumerate().for_each(|(nth, target)| {
+        let settings = Settings {
+            seed: nth as u64 / 2,
+            ..Settings::cases(cases)
+        };
+        let report = verify(target, &settings).unwrap();
+        assert!(report.passed(), "{report}");
+    });
+}
+
+#[test]
+fn cleared_results_that_look_alike_are_not_mistaken_for_each_other() {
+    let histories = [
+        "H A(c1,c2) T(c2) H T(c3) T(c2) A H",
+        "H A(c1) T(c1) T(c2) T(c1) A",
+        "H A(c1) T(c1) A(c1,c1) T(c1) T(c1) A(c2) T(c1) T(c2) A H",
+    ];
+    let stop = AtomicBool::new(false);
+    for target in targets() {
+        let session = Session::new(&target, Duration::MAX, &stop);
+        for notation in histories {
+            let history = parse_history(notation).unwrap();
+            for budget in 3..=history.len() as u64 {
+                let case = Case::new(history.clone(), Terms::Trim(TrimTerms::new(budget)));
+                let run = session.run(&case).unwrap();
+                let error = run.violations().find(|it| it.level == Level::Error);
+                let name = &target.contract().name;
+                assert_eq!(error, None, "{name}: {notation}, budget {budget}");
             }
-        });
+        }
+    }
 }
