@@ -210,9 +210,10 @@ impl<Id: Eq> Inventory<'_, Id> {
         // If debris follows in which the model spoke, it has read the result, which may be cleared.
         let after = self.promises.landmarks.last.map_or(0, |last| last + 1);
         let was_read = input[after..].iter().any(|it| it.role == Role::Ai);
+        let is_needed = |index: usize| !was_read || !self.kept[index];
         let is_lost_result = |&index: &usize| {
             !input[index].results.is_empty()
-                && !(was_read && self.kept[index])
+                && is_needed(index)
                 && self.is_lost(index, Portion::Results)
                 && !has_double(index)
         };
