@@ -207,10 +207,9 @@ impl<Id: Eq> Inventory<'_, Id> {
             (index + 1..input.len())
                 .any(|it| self.kept[it] && input[it].results == input[index].results)
         };
-        // If debris follows in which the model spoke, it has read the result, which may be cleared.
-        let after = self.promises.landmarks.last.map_or(0, |last| last + 1);
-        let was_read = input[after..].iter().any(|it| it.role == Role::Ai);
-        let is_needed = |index: usize| !was_read || !self.kept[index];
+        // Once the model has spoken after a result, if only in debris, that may be cleared.
+        let last_reply = input.iter().rposition(|it| it.role == Role::Ai);
+        let is_needed = |index: usize| last_reply <= Some(index) || !self.kept[index];
         let is_lost_result = |&index: &usize| {
             !input[index].results.is_empty()
                 && is_needed(index)
@@ -226,7 +225,8 @@ impl<Id: Eq> Inventory<'_, Id> {
                 .or_else(|| (!exchange.any(is_there)).then_some(first)),
         };
         // A target that keeps debris at the end has taken that for the newest.
-        let ends_on_debris = (after..input.len()).any(|it| self.kept[it] && !self.units.live[it]);
+        let last = self.promises.landmarks.last.unwrap_or(0);
+        let ends_on_debris = (last..input.len()).any(|it| self.kept[it] && !self.units.live[it]);
         // Amid debris, open calls cannot be told from dead ones.
         let open =
             |index: usize| input[index].calls.len() as isize - input[index].results.len() as isize;

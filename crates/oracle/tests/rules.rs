@@ -410,6 +410,8 @@ fn what_does_not_all_fit_may_be_chosen_among_but_not_wasted() {
             ("H A(c1,c2) T(c2) T(c2)", 9, "0", "wasteful"),
             ("H A(c1,c2) T(c2)", 9, "0", "newest-lost needless-change"),
             ("H A(c1)", 2, "refuses", "refused"),
+            ("", 0, "refuses", "refused"),
+            ("H", 1, "0=A", "altered task-lost needless-change"),
         ],
     );
     table.trims(
@@ -422,7 +424,10 @@ fn what_does_not_all_fit_may_be_chosen_among_but_not_wasted() {
     );
     table.trims(
         |terms| terms.strategy = Strategy::First,
-        &[("A(c1) T(c1) H", 1, "", "")],
+        &[
+            ("A(c1) T(c1) H", 1, "", ""),
+            ("H A", 1, "", "emptied wasteful"),
+        ],
     );
     table.too_many = Some(3);
     table.trims(
@@ -480,6 +485,24 @@ fn a_message_is_lost_with_its_text() {
             (2, Results, Gone),
             "H A(c1) T(c1) T(c2)",
             "0 1 2~",
+            "altered newest-lost",
+        ),
+        (
+            (2, Results, Gone),
+            "H A(c1,c2) T(c1) T(c2)",
+            "0 1 2~ 3",
+            "altered newest-lost",
+        ),
+        (
+            (2, Results, Gone),
+            "H A(c1,c2) T(c1) A T(c2)",
+            "0 1 2~ 3 4",
+            "altered",
+        ),
+        (
+            (4, Results, Gone),
+            "H A(c1,c2) T(c1) A T(c2)",
+            "0 1 2 3 4~",
             "altered newest-lost",
         ),
         ((2, Results, Survives), "H A(c1) T(c1)", "0 H", "invented"),
