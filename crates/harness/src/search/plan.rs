@@ -14,7 +14,7 @@ const FIRST_UP_TO: usize = 3;
 /// Larger ones, up to this size, then take every third place, so that neither kind starves the other.
 const ENUMERATED_UP_TO: usize = 6;
 const STRIDE: u64 = 3;
-/// For a target that cuts only large histories, all random ones in so many places are that large.
+/// For each large size at which a target cuts, all random histories in so many places are that large.
 const GROWN_PLACES: u64 = 450;
 /// After that they are spaced out, by one place for each so much of their cost.
 const COST_PER_PLACE: u64 = 300;
@@ -24,8 +24,8 @@ const DEAR: (u64, usize) = (1_000, 4);
 pub(super) struct Plan<'a> {
     seed: u64,
     pub profile: Profile,
-    /// The size at which the target begins to cut, if ordinary histories are smaller.
-    pub cuts_from: Option<Size>,
+    /// The sizes at which the target begins to cut, or to cut more, if ordinary histories are smaller.
+    pub cuts_from: Vec<Size>,
     ask: &'a Ask,
     /// Histories that are tried at every cut point: the small ones, or the user's own.
     listed: Vec<(Vec<Entry>, Source)>,
@@ -68,7 +68,7 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             seed: settings.seed,
             profile,
-            cuts_from: None,
+            cuts_from: Vec::new(),
             ask: &contract.ask,
             listed,
             ends,
@@ -129,7 +129,9 @@ impl<'a> Plan<'a> {
         // An odd spacing, so that two or four shards each get their share.
         let spacing = |size: &Size| (4 + size.cost / COST_PER_PLACE) | 1;
         let is_due = |size: &Size| index % spacing(size) < 2;
-        (self.cuts_from).filter(|size| index < self.first + GROWN_PLACES || is_due(size))
+        let nth = index.saturating_sub(self.first) / GROWN_PLACES;
+        let sizes = || self.cuts_from.iter().copied();
+        sizes().nth(nth as usize).or_else(|| sizes().rfind(is_due))
     }
 
     /// Whether the cases that come before any random one are among the places before `end`.

@@ -18,19 +18,19 @@ const SUMMARIZING: ([usize; 2], usize) = ([400, 4_000], 4);
 /// The steps in which to see whether what is kept still grows, and the last rung to see that on.
 const GROWING: (usize, usize) = (12, 13);
 
-/// Adds the findings that take a very large history. Returns the size that random histories need
-/// to make the target cut, if ordinary ones are too small.
+/// Adds the findings that take a very large history. Returns the sizes at which the target begins
+/// to cut, or to cut more, where ordinary histories are too small.
 pub(super) fn survey(
     session: &Session,
     profile: &Profile,
     settings: &Settings,
     report: &mut Report,
-) -> Result<Option<Size>, Error> {
+) -> Result<Vec<Size>, Error> {
     let contract = session.contract;
     let is_fixed = !contract.ask.numbers().is_empty();
     let is_bounded = contract.judges_budget() && contract.unit != BudgetUnit::Turns;
     if contract.ask.like().is_none() || (is_bounded && !is_fixed) {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let mut survey = Survey {
         session,
@@ -39,7 +39,7 @@ pub(super) fn survey(
         report,
     };
     let Some(rung) = survey.first_cut()? else {
-        return Ok(None);
+        return Ok(Vec::new());
     };
     let vast = Features::from_slice(&[Feature::Long, Feature::Huge]);
     if !is_bounded && settings.shard.number == 1 && vast.is_within(profile.features) {
@@ -51,7 +51,12 @@ pub(super) fn survey(
             survey.endless_chat(rung)?;
         }
     }
-    Ok((rung > 0).then(|| Size::rung(rung)))
+    let mut sizes = Vec::from_iter((rung > 0).then(|| Size::rung(rung)));
+    // With a budget, what a limit of the target's own drops would count as lost.
+    if contract.unit == BudgetUnit::None {
+        sizes.extend(survey.second_cut(rung)?);
+    }
+    Ok(sizes)
 }
 
 struct Survey<'a, 's> {
@@ -95,6 +100,24 @@ impl Survey<'_, '_> {
             self.report.coverage.largest_uncut = (!run.cut).then(|| Size::of(&case.history));
         }
         Ok(shortens)
+    }
+
+    /// A cut that ignores the length of texts may hide a window behind it. So the texts grow on, in
+    /// as many messages, until the target keeps another number of them.
+    fn second_cut(&mut self, rung: usize) -> Result<Option<Size>, Error> {
+        let (len, mut kept_at_first) = (Size::rung(rung).len, None);
+        for (climbed, size) in Size::ladder().skip(rung).enumerate() {
+            let size = Size { len, ..size };
+            let (_, run) = self.play(size, Workload::Chat, None)?;
+            let kept = (run.last.as_ref()).and_then(|it| Some(it.output.as_ref()?.messages.len()));
+            if run.timed_out {
+                break;
+            } else if *kept_at_first.get_or_insert(kept) != kept {
+                // If it keeps fewer at once, the first cut was the window.
+                return Ok((climbed > 1).then_some(size));
+            }
+        }
+        Ok(None)
     }
 
     fn one_long_loop(&mut self, rung: usize) -> Result<(), Error> {

@@ -283,3 +283,20 @@ def test_a_threshold_gives_one_error_for_each_rule(tmp_path):
     flags = ("--unit", "chars", "--budget", 20_000, "--without", "unusual")
     errors = on(tmp_path, source, *flags, cases=600).errors
     assert len({finding["rule"] for finding in errors}) == len(errors) >= 2
+
+
+@pytest.mark.parametrize("cap", [12, 60])
+@pytest.mark.parametrize("is_naive", [True, False])
+def test_a_window_behind_a_cap_on_messages_is_reached(tmp_path, cap, is_naive):
+    source = f"""
+size = lambda message: len(json.dumps(message, ensure_ascii=False))
+def trim(messages):
+    kept = safe(messages, {cap}, one)
+    if not {is_naive}:
+        return safe(kept, 700_000, size)
+    while len(kept) > 1 and sum(map(size, kept)) > 700_000:
+        kept = kept[1:]
+    return kept
+"""
+    run = on(tmp_path, source, "--unit", "none", "--without", "unusual", cases=1200)
+    assert "orphan-result" in run.rules if is_naive else run.errors == []
