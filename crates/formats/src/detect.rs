@@ -7,14 +7,36 @@ use crate::format::Format;
 use crate::history::{History, Request};
 use crate::reader::{self, BadMessage};
 use crate::recipient::Provider;
+use crate::unsupported;
 
-/// The format of a list of messages. Text alone fits several, so the body has a say.
-pub(crate) fn detect(
-    body: Option<Json>,
-    list: Json,
+/// Reads the request around `list`, in `format` or in the one that it shows.
+pub(crate) fn history<'t>(
+    body: Option<Json<'t>>,
+    list: Json<'t>,
+    format: Option<Format>,
     provider: Option<Provider>,
     model: &str,
-) -> Format {
+) -> Result<History<'t>, BadMessage> {
+    let format = format.unwrap_or_else(|| detect(body, list, provider, model));
+    let dialect = dialects::of(format);
+    let first_of = |paths: &[&[&str]]| paths.iter().find_map(|keys| body?.path(keys));
+    let request = Request {
+        format,
+        recipient: dialects::recipient(format, provider, model),
+        body,
+        list,
+        system: first_of(dialect.system),
+        tools: first_of(dialect.tools),
+        schema: first_of(dialect.schema),
+    };
+    read(
+        request,
+        list.items().chain(list.is_string().then_some(list)),
+    )
+}
+
+/// The format of a list of messages. Text alone fits several, so the body has a say.
+fn detect(body: Option<Json>, list: Json, provider: Option<Provider>, model: &str) -> Format {
     let mut hinted = None;
     let mut has_system_role = false;
     for message in list.items() {
@@ -71,7 +93,7 @@ fn foreign(format: Format, message: Json, doubtful: bool) -> Option<String> {
             "is a whole history, not a message; `jq -c '.[]'` puts each of them on a line".into(),
         );
     }
-    if let Some(name) = unsupported_message(message) {
+    if let Some(name) = unsupported::message(message) {
         return Some(format!(
             "is in the format of {name}, which is not supported"
         ));
@@ -82,47 +104,4 @@ fn foreign(format: Format, message: Json, doubtful: bool) -> Option<String> {
         .find(|&other| other != format && proves(other))?;
     (hides_calls || !proves(format))
         .then(|| format!("is in the {other} format, but the history is read as {format}"))
-}
-
-fn unsupported_message(message: Json) -> Option<&'static str> {
-    let part_has = |key| message.list("parts").any(|part| part.has(key));
-    let is_interaction = |item: Json| {
-        matches!(
-            &*item.word("type"),
-            "function_result" | "user_input" | "model_output" | "thought"
-        )
-    };
-    Some(if part_has("part_kind") {
-        "Pydantic AI messages"
-    } else if part_has("type") || message.has("toolInvocations") {
-        "AI SDK UIMessage (convert it with convertToModelMessages)"
-    } else if is_interaction(message)
-        || message.list("content").any(is_interaction)
-        || (message.word("role") == "model" && message.has("content"))
-    {
-        "Gemini Interactions"
-    } else if message.has("from") && message.has("value") {
-        "ShareGPT"
-    } else if message.has("role") && message.has("blocks") {
-        "LlamaIndex ChatMessage"
-    } else if message.has("role") && message.has("items") {
-        "Semantic Kernel ChatHistory"
-    } else if message.has("role") && message.has("contents") {
-        "Microsoft Agent Framework messages"
-    } else {
-        return None;
-    })
-}
-
-/// The name of a known request format that is not supported.
-pub(crate) fn unsupported_body(body: Json) -> Option<&'static str> {
-    let known = [
-        ("previous_interaction_id", "Gemini Interactions"),
-        ("chat_history", "Cohere Chat v1"),
-        ("conversations", "ShareGPT"),
-    ];
-    known
-        .into_iter()
-        .find(|(key, _)| body.has(key))
-        .map(|(_, name)| name)
 }

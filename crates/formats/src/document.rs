@@ -1,55 +1,17 @@
 //! One JSON document, and where in it the request is.
 
-use trimcheck_cases::{Feature, IdStyle, Layout};
 use trimcheck_json::{Json, Position, Tape};
 
 use crate::error::ReadError;
 use crate::format::Format;
-use crate::history::{History, Request};
-use crate::recipient::Provider;
-use crate::{detect, dialects};
+use crate::history::History;
+use crate::settings::Settings;
+use crate::{detect, dialects, unsupported};
 
 /// Where batch APIs and recorders put the request: OpenAI, Anthropic, Gemini and Bedrock.
 const ENVELOPE_KEYS: &[&str] = &["body", "params", "request", "modelInput"];
 const NO_LIST: &str = "found no list under `messages`, `input` or `contents`";
 const MODEL_KEYS: &[&str] = &["model", "modelId"];
-
-/// What the user says about a request, over what it says itself.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// The format, if it is not to be recognized from the content.
-    pub format: Option<Format>,
-    /// Whose rules apply.
-    pub provider: Option<Provider>,
-    /// The model, for the rules that depend on it.
-    pub model: Option<String>,
-}
-
-impl Settings {
-    /// The format's layout for this provider. Of those that speak OpenAI chat, only DeepSeek wants
-    /// its reasoning back, and Mistral has ids of its own.
-    pub fn layout(&self) -> Layout {
-        let (format, model) = (self.format.unwrap_or_default(), self.model.as_deref());
-        let mut layout = format.layout();
-        let recipient = dialects::recipient(format, self.provider, model.unwrap_or_default());
-        if recipient.is_deepseek() {
-            layout.holds = layout.holds.with(Feature::Thinking);
-        }
-        if recipient.is_mistral() {
-            layout.id_style = IdStyle("", 9);
-        }
-        layout
-    }
-}
-
-impl From<Format> for Settings {
-    fn from(format: Format) -> Self {
-        Self {
-            format: Some(format),
-            ..Self::default()
-        }
-    }
-}
 
 /// A parsed message array or request body, with whatever envelope it came in.
 #[derive(Debug)]
@@ -159,7 +121,7 @@ impl<'a> Document<'a> {
                 (self.body, self.list) = (None, node);
                 return Ok(());
             }
-            if let Some(name) = detect::unsupported_body(value) {
+            if let Some(name) = unsupported::body(value) {
                 return Err(format!(
                     "this is a request in the format of {name}, which is not supported"
                 ));
@@ -236,23 +198,8 @@ impl<'a> Document<'a> {
             .as_deref()
             .or(self.stated.model.as_deref())
             .unwrap_or_default();
-        let format = settings
-            .format
-            .unwrap_or_else(|| detect::detect(body, list, provider, model));
-        let dialect = dialects::of(format);
-        let first_of = |paths: &[&[&str]]| paths.iter().find_map(|keys| body?.path(keys));
-        let request = Request {
-            format,
-            recipient: dialects::recipient(format, provider, model),
-            body,
-            list,
-            system: first_of(dialect.system),
-            tools: first_of(dialect.tools),
-            schema: first_of(dialect.schema),
-        };
-        let messages = || list.items().chain(list.is_string().then_some(list));
-        detect::read(request, messages()).map_err(|bad| {
-            let position = self.position_of(messages().nth(bad.index).map_or(0, Json::node));
+        detect::history(body, list, settings.format, provider, model).map_err(|bad| {
+            let position = self.position_of(list.items().nth(bad.index).unwrap_or(list).node());
             ReadError {
                 index: Some(bad.index),
                 ..ReadError::at(position, format!("message {} {}", bad.index, bad.cause))

@@ -33,6 +33,7 @@
 mod error;
 mod format;
 mod tariff;
+mod unsupported;
 
 mod recipient;
 
@@ -47,6 +48,7 @@ mod dialects;
 
 mod count;
 mod detect;
+mod settings;
 
 mod check;
 mod document;
@@ -56,7 +58,7 @@ mod records;
 
 pub use check::{CheckOptions, check};
 pub use count::{Count, Counting, Tokenizer, count};
-pub use document::{Document, Settings};
+pub use document::Document;
 pub use edit::{
     Action, Budget, Change, CutoffOptions, EditError, Edited, NEVER_RAN, Patch, RepairOptions,
     TrimOptions, cutoff, repair, summarize, trim,
@@ -68,6 +70,7 @@ pub use history::{History, Id};
 pub use reader::SUMMARY_HEADING;
 pub use recipient::Provider;
 pub use records::{Record, Records};
+pub use settings::Settings;
 pub use trimcheck_cases::{Draft, DraftCall, DraftResult, Feature, Layout, Part, ResultStatus};
 pub use trimcheck_core as core;
 pub use trimcheck_json::{MAX_DEPTH, MAX_DOCUMENT_BYTES};
