@@ -55,3 +55,8 @@ pub(crate) fn has_any_role(message: &impl Message, roles: &[Role]) -> bool {
         || roles.contains(&message.role())
         || (roles.contains(&Role::Human) && is_sent_as_human())
 }
+
+/// A message with calls is no end, as they would be left open. An empty list admits every message.
+pub(crate) fn may_end(message: &impl Message, roles: &[Role]) -> bool {
+    has_any_role(message, roles) && (roles.is_empty() || message.calls().next().is_none())
+}

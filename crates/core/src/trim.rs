@@ -1,7 +1,7 @@
 //! Chooses the messages that stay within a budget.
 
 use crate::error::Error;
-use crate::message::{Message, Role, has_any_role, is_human};
+use crate::message::{Message, Role, has_any_role, is_human, may_end};
 use crate::units::{Fault, Units};
 
 /// Which end of the history is kept.
@@ -27,7 +27,7 @@ pub struct TrimOptions {
     /// If not empty, the first kept message after the system prompt has one of these roles.
     pub start_on: Vec<Role>,
     /// If not empty, units are first dropped from the end until the last message has one of these
-    /// roles.
+    /// roles and makes no calls.
     pub end_on: Vec<Role>,
     /// Indices whose units are kept. A pinned exchange that lacks results is pending, not debris.
     pub pins: Vec<usize>,
@@ -182,12 +182,14 @@ impl<'a, M: Message> Cut<'a, M> {
         for &(index, fault) in &units.debris {
             cut.reasons[index] = Some(Reason::Debris(fault));
         }
-        cut.peel((0..len).rev(), &options.end_on)?;
+        cut.peel((0..len).rev(), |it| may_end(it, &options.end_on))?;
         let ends_prompt =
             |&index: &usize| cut.in_play(index) && messages[index].role() != Role::System;
         cut.prompt_end = (0..len).find(ends_prompt).unwrap_or(len);
         if options.strategy == Strategy::First {
-            cut.peel(cut.prompt_end..len, &options.start_on)?;
+            cut.peel(cut.prompt_end..len, |it| {
+                has_any_role(it, &options.start_on)
+            })?;
         }
         Ok(cut)
     }
@@ -196,14 +198,18 @@ impl<'a, M: Message> Cut<'a, M> {
         matches!(self.reasons[index], None | Some(Reason::Budget))
     }
 
-    /// Drops units from one end until a message there has one of `roles`.
-    fn peel(&mut self, from_end: impl Iterator<Item = usize>, roles: &[Role]) -> Result<(), Error> {
+    /// Drops units from one end until the message there `suits`.
+    fn peel(
+        &mut self,
+        from_end: impl Iterator<Item = usize>,
+        suits: impl Fn(&M) -> bool,
+    ) -> Result<(), Error> {
         let mut left_nothing = false;
         for index in from_end {
             if !self.in_play(index) {
                 continue;
             }
-            left_nothing = !has_any_role(&self.messages[index], roles);
+            left_nothing = !suits(&self.messages[index]);
             if !left_nothing {
                 break;
             }
@@ -324,7 +330,7 @@ impl<'a, M: Message> Cut<'a, M> {
         }
         let first = self.messages.get(self.first_after_prompt);
         if first.is_none_or(|first| has_any_role(first, &self.options.start_on))
-            && has_any_role(&self.messages[self.last], &self.options.end_on)
+            && may_end(&self.messages[self.last], &self.options.end_on)
         {
             let within = u64::try_from(self.cost).ok().filter(|&cost| cost <= budget);
             self.fitted = Some(within.ok_or(Error::cannot_fit(self.cost, budget))?);

@@ -6,7 +6,7 @@ use trimcheck_oracle::{self as oracle, Levels, Violation};
 use crate::count::{Counting, count};
 use crate::dialects;
 use crate::history::History;
-use crate::rules::{Review, calls, comparison, order};
+use crate::rules::{Review, calls, comparison, order, parts, turns};
 
 /// What [`check`] holds a request to, beyond its provider's rules.
 #[derive(Clone, Debug, Default)]
@@ -89,6 +89,7 @@ fn whole<'h, 't>(mut review: Review<'h, 't>) -> Review<'h, 't> {
         breach.quote(history.recipient().words_for(heard_as));
     }
     add_provider_rules(&mut review);
+    parts::half_characters(&mut review);
     review
 }
 
@@ -97,6 +98,8 @@ fn add_provider_rules(review: &mut Review) {
     (dialect.rules)(review);
     calls::rules(review, &dialect.calls);
     order::rules(review, dialect.on_empty);
+    turns::rules(review);
+    parts::unknown_types(review);
 }
 
 pub(crate) fn add_since(review: &mut Review, before: &History, origins: &[Option<usize>]) {

@@ -30,7 +30,13 @@ pub(crate) enum Scope {
     Nth(u32),
 }
 
-impl Id<'_> {
+impl<'t> Id<'t> {
+    /// A missing id pairs as an empty one does.
+    pub(crate) fn of(id: Option<Json<'t>>, scope: Scope) -> Self {
+        let text = id.map(Json::bytes).unwrap_or_default();
+        Self { text, scope }
+    }
+
     /// The id as the message gives it. For a call without one, the tool's name.
     pub fn as_str(&self) -> &str {
         std::str::from_utf8(&self.text).unwrap_or_default()
@@ -74,7 +80,10 @@ pub(crate) enum Kind {
     Compaction,
     /// Something that the model never reads, such as a cache point.
     Marker,
+    /// Of a listed type that needs no more than to be counted.
     Other,
+    /// Of a type that its dialect does not list.
+    Unknown,
 }
 
 pub(crate) const NONE: u32 = u32::MAX;
@@ -89,6 +98,8 @@ pub(crate) struct ReadPart<'t> {
     pub optional: bool,
     /// What to move or remove to move or remove the part. It can be the whole message.
     pub block: Json<'t>,
+    /// The provider's own block, which a framework may have wrapped in `block`.
+    pub own: u32,
     pub id: u32,
     pub name: u32,
     pub body: u32,
@@ -99,6 +110,10 @@ pub(crate) struct ReadPart<'t> {
 impl<'t> ReadPart<'t> {
     fn field(&self, node: u32) -> Option<Json<'t>> {
         (node != NONE).then(|| self.block.at(node))
+    }
+
+    pub fn own(&self) -> Json<'t> {
+        self.block.at(self.own)
     }
 
     pub fn id(&self) -> Option<Json<'t>> {
@@ -212,6 +227,8 @@ pub struct History<'t> {
     pub(crate) messages: Vec<ReadMessage<'t>>,
     pub(crate) parts: Vec<ReadPart<'t>>,
     pub(crate) ids: Vec<Id<'t>>,
+    /// The members of messages that their dialect does not list: the index, the key and the value.
+    pub(crate) unknown_fields: Vec<(usize, Json<'t>, Json<'t>)>,
 }
 
 impl<'t> History<'t> {

@@ -60,8 +60,8 @@ pub use check::{CheckOptions, check};
 pub use count::{Count, Counting, Tokenizer, count};
 pub use document::Document;
 pub use edit::{
-    Action, Budget, Change, CutoffOptions, EditError, Edited, NEVER_RAN, Patch, RepairOptions,
-    TrimOptions, cutoff, repair, summarize, trim,
+    Action, Budget, Change, CutoffOptions, EditError, Edited, OUTCOME_UNKNOWN, Patch,
+    RepairOptions, TrimOptions, cutoff, repair, summarize, trim,
 };
 pub use error::{ReadError, UnknownName};
 pub use format::Format;

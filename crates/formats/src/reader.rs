@@ -14,6 +14,8 @@ pub const SUMMARY_HEADING: &str = "Summary of the earlier conversation:";
 pub(crate) struct BadMessage {
     pub index: usize,
     pub cause: String,
+    /// Naming a format may get it read.
+    pub needs_format: bool,
 }
 
 /// A dialect's answer: the role that a message is sent under, or what is wrong with it.
@@ -22,8 +24,46 @@ pub(crate) type Read<T = Role> = Result<T, String>;
 /// Reads one message of a format.
 pub(crate) type ReadFn = for<'t> fn(&mut Reader<'t>, Json<'t>) -> Read;
 
-/// Says why a message is plainly of another format. It is told whether the reading was doubtful.
-pub(crate) type Foreign<'f> = &'f dyn Fn(Json, bool) -> Option<String>;
+/// How the messages of one format are read.
+pub(crate) struct Reading<'f> {
+    pub read: ReadFn,
+    /// The keys that a message with a role may have.
+    pub fields: &'static [&'static str],
+    /// Says why a message that was not fully understood is plainly of another format.
+    pub foreign: &'f dyn Fn(Json) -> Option<BadMessage>,
+}
+
+/// Whether this is what some format calls a call or a result, however its words are joined.
+fn names_call(name: &str) -> bool {
+    const WHAT: [&str; 11] = [
+        "call",
+        "use",
+        "request",
+        "invocation",
+        "result",
+        "response",
+        "output",
+        "return",
+        "calloutput",
+        "callresult",
+        "callresponse",
+    ];
+    let letters = name.bytes().filter(u8::is_ascii_alphabetic).take(32);
+    let bare: String = letters
+        .map(|it| char::from(it.to_ascii_lowercase()))
+        .collect();
+    let rest = ["tool", "function", "computer"]
+        .iter()
+        .find_map(|it| bare.strip_prefix(it));
+    rest.is_some_and(|rest| WHAT.contains(&rest.strip_suffix('s').unwrap_or(rest)))
+}
+
+fn unread(what: &str, name: Json) -> String {
+    format!(
+        "has the {what} {}, a call or a result that its format would not read",
+        excerpt(name.raw())
+    )
+}
 
 pub(crate) struct Reader<'t> {
     parts: Vec<ReadPart<'t>>,
@@ -31,6 +71,7 @@ pub(crate) struct Reader<'t> {
     nested: bool,
     content: u32,
     pinned: bool,
+    unknown_fields: Vec<(usize, Json<'t>, Json<'t>)>,
 }
 
 impl<'t> Reader<'t> {
@@ -42,12 +83,40 @@ impl<'t> Reader<'t> {
             nested,
             optional,
             block,
+            own: block.node(),
             id: NONE,
             name: NONE,
             body: NONE,
             link: NONE,
         });
         NewPart(self)
+    }
+
+    /// Adds a block of a type that the dialect does not list, unless it is plainly a call or a result.
+    pub fn unknown(&mut self, block: Json<'t>) -> Read<()> {
+        let keys = block
+            .members()
+            .filter(|(_, value)| !value.is_null() && !value.is_empty());
+        let mut names = block
+            .get("type")
+            .into_iter()
+            .chain(keys.map(|(key, _)| key));
+        match names.find(|name| !self.nested && names_call(&name.text())) {
+            Some(name) => return Err(unread("part", name)),
+            None => self.add(Kind::Unknown, block),
+        };
+        Ok(())
+    }
+
+    /// Whatever `read` adds is moved and removed with its `wrapper`.
+    pub fn wrapped<T>(&mut self, wrapper: Json<'t>, read: impl FnOnce(&mut Self) -> T) -> T {
+        let (start, nested) = (self.parts.len(), self.nested);
+        let result = read(self);
+        let outermost = self.parts[start..]
+            .iter_mut()
+            .filter(|it| it.nested == nested);
+        outermost.for_each(|part| part.block = wrapper);
+        result
     }
 
     /// Adds a block whose text is under `key`.
@@ -112,34 +181,57 @@ impl<'t> Reader<'t> {
         self.pinned = true;
     }
 
+    /// Notes the members that `fields` does not list, and refuses those that hide calls.
+    fn account_for(&mut self, index: usize, message: Json<'t>, fields: &[&str]) -> Read<()> {
+        let (mut seen, has_role) = ([None; 16], std::cell::LazyCell::new(|| message.has("role")));
+        for (key, value) in message.members().filter(|(_, it)| !it.is_null()) {
+            match fields.iter().position(|field| key.is_key(field)) {
+                Some(nth) => {
+                    let earlier: Option<Json> = seen[nth].replace(key);
+                    if let Some(earlier) = earlier.filter(|it| it.text() != key.text()) {
+                        return Err(format!("has both {} and {}", earlier.raw(), key.raw()));
+                    }
+                }
+                None if value.is_empty() || !*has_role => {}
+                None if (value.is_array() || value.is_object()) && names_call(&key.text()) => {
+                    return Err(unread("key", key));
+                }
+                None => self.unknown_fields.push((index, key, value)),
+            }
+        }
+        Ok(())
+    }
+
     fn message(
         &mut self,
         request: &Request,
-        json: Json<'t>,
-        read: ReadFn,
-        foreign: Foreign,
-    ) -> Read<ReadMessage<'t>> {
+        (index, json): (usize, Json<'t>),
+        reading: &Reading,
+    ) -> Result<ReadMessage<'t>, BadMessage> {
         let start = self.parts.len();
         (self.content, self.pinned) = (NONE, false);
         let sent_as = if json.is_string() && request.list.is_string() {
             self.value(json);
             Ok(Role::Human)
         } else if json.is_object() {
-            read(self, json)
+            (reading.read)(self, json)
+                .and_then(|role| self.account_for(index, json, reading.fields).map(|()| role))
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
         let parts = &mut self.parts[start..];
         // What was not understood may be another format's call, which must not pass unread.
-        let doubtful = sent_as.is_err()
-            || parts.is_empty()
-            || parts
-                .iter()
-                .any(|part| matches!(part.kind, Kind::Other | Kind::Data));
-        if let Some(cause) = foreign(json, doubtful) {
-            return Err(cause);
+        let is_doubtful = |part: &ReadPart| matches!(part.kind, Kind::Unknown | Kind::Data);
+        if (sent_as.is_err() || parts.is_empty() || parts.iter().any(is_doubtful))
+            && let Some(bad) = (reading.foreign)(json)
+        {
+            return Err(BadMessage { index, ..bad });
         }
-        let sent_as = sent_as?;
+        let sent_as = sent_as.map_err(|cause| BadMessage {
+            index,
+            cause,
+            needs_format: false,
+        })?;
 
         let (mut has_results, mut has_words) = (false, false);
         for part in parts.iter_mut().filter(|part| !part.nested) {
@@ -201,17 +293,14 @@ impl<'t> NewPart<'_, 't> {
         self.set(|part| part.optional = optional)
     }
 
-    /// Has it paired by `id`. A missing id pairs as an empty one does.
+    /// Has it paired by `id`.
     pub fn link(self, id: Option<Json<'t>>) -> Self {
         self.link_in(Scope::Call, id)
     }
 
     pub fn link_in(self, scope: Scope, id: Option<Json<'t>>) -> Self {
         let link = self.0.ids.len() as u32;
-        self.0.ids.push(Id {
-            text: id.map(Json::bytes).unwrap_or_default(),
-            scope,
-        });
+        self.0.ids.push(Id::of(id, scope));
         self.id(id).set(|part| part.link = link)
     }
 }
@@ -229,8 +318,7 @@ pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
 pub(crate) fn messages<'t>(
     request: Request<'t>,
     list: impl Iterator<Item = Json<'t>>,
-    read: ReadFn,
-    foreign: Foreign,
+    reading: &Reading,
 ) -> Result<History<'t>, BadMessage> {
     let mut reader = Reader {
         parts: Vec::new(),
@@ -238,16 +326,15 @@ pub(crate) fn messages<'t>(
         nested: false,
         content: NONE,
         pinned: false,
+        unknown_fields: Vec::new(),
     };
-    let read = |(index, json)| {
-        let message = reader.message(&request, json, read, foreign);
-        message.map_err(|cause| BadMessage { index, cause })
-    };
+    let read = |message| reader.message(&request, message, reading);
     let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
     Ok(History {
         request,
         messages,
         parts: reader.parts,
         ids: reader.ids,
+        unknown_fields: reader.unknown_fields,
     })
 }

@@ -97,5 +97,8 @@ pub(crate) const UNKNOWN_ON_BEDROCK: Tariff = Tariff {
     ..OTHER_ON_BEDROCK
 };
 
+/// For a model that is not known.
+pub(crate) const HIGHEST: Tariff = UNKNOWN_ON_BEDROCK;
+
 /// The hidden prompt that switches thinking on.
 pub(crate) const THINKING: u64 = 40;

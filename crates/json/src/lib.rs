@@ -11,6 +11,7 @@
 //!
 //! [`Chunks`] splits a file into documents. This crate must not know what any of them means.
 
+mod case;
 mod chunks;
 mod node;
 mod parse;
@@ -19,6 +20,7 @@ mod tape;
 pub mod template;
 mod text;
 
+pub use case::KeyCase;
 pub use chunks::{Chunk, Chunks, Position};
 pub use parse::{MAX_DEPTH, MAX_DOCUMENT_BYTES, SyntaxError};
 pub use rewrite::Rewrite;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::case::is_same_key;
 use crate::node::{Node, Type, UNCOUNTED, word_number};
 use crate::text;
 
@@ -197,18 +198,34 @@ impl<'t> Json<'t> {
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
-    /// The value under `key`, null included. Of two such keys the last counts, as in most parsers.
+    /// Whether it is this key, in camelCase or in snake_case.
+    #[inline]
+    pub fn is_key(self, key: &str) -> bool {
+        let (node, key) = (self.entry(), key.as_bytes());
+        match (node.word_number(), word_number(key)) {
+            (own @ 1.., other @ 1..) => own == other,
+            _ => {
+                (node.savings() != 0 || key.first().is_none_or(|&it| it == node.first_byte()))
+                    && self.is_key_in_any_case(key)
+            }
+        }
+    }
+
+    fn is_key_in_any_case(self, key: &[u8]) -> bool {
+        self.text_len().abs_diff(key.len()) * 3 <= key.len() && is_same_key(&self.bytes(), key)
+    }
+
+    /// The value under `key` in either case, null included. Of two such keys the last counts, as in
+    /// most parsers, but a null in one case hides nothing in the other.
     #[inline]
     pub fn member(self, key: &str) -> Option<Self> {
-        let number = word_number(key.as_bytes());
-        let matches = |name: Self| match name.entry().word_number() {
-            0 => name.is_spelled(key),
-            known => known == number,
-        };
-        self.members()
-            .filter(|&(name, _)| matches(name))
-            .last()
-            .map(|(_, value)| value)
+        let mut found: Option<(Self, Self)> = None;
+        for (name, value) in self.members().filter(|(name, _)| name.is_key(key)) {
+            if found.is_none_or(|(earlier, _)| !value.is_null() || earlier.text() == name.text()) {
+                found = Some((name, value));
+            }
+        }
+        found.map(|(_, value)| value)
     }
 
     /// The value under `key`, unless it is null: SDKs dump absent fields as nulls.

@@ -45,7 +45,9 @@ impl<'a, Id> Candidates<'a, Id> {
         let (len, start) = (history.len(), &units.start[..]);
         let from_start = terms.strategy == Strategy::First;
         let mut in_play = units.live.clone();
-        let mut possible = drop_until(history, start, &mut in_play, (0..len).rev(), &terms.end_on);
+        let mut possible = drop_until(history, start, &mut in_play, (0..len).rev(), |it| {
+            it.ends_as(&terms.end_on)
+        });
         let landmarks = Landmarks::of(history, &in_play);
         if from_start {
             possible &= drop_until(
@@ -53,7 +55,7 @@ impl<'a, Id> Candidates<'a, Id> {
                 start,
                 &mut in_play,
                 landmarks.prompt_end..len,
-                &terms.start_on,
+                |it| it.is_one_of(&terms.start_on),
             );
         }
         possible &= terms
@@ -133,7 +135,7 @@ impl<'a, Id> Candidates<'a, Id> {
         first.is_none_or(|&first| self.history[first].is_one_of(&self.terms.start_on))
             && candidate
                 .last()
-                .is_none_or(|&last| self.history[last].is_one_of(&self.terms.end_on))
+                .is_none_or(|&last| self.history[last].ends_as(&self.terms.end_on))
     }
 
     fn allowed(&self, cuts: &[usize]) -> impl Iterator<Item = Vec<usize>> {
@@ -169,15 +171,12 @@ fn drop_until<Id>(
     start: &[usize],
     in_play: &mut [bool],
     order: impl Iterator<Item = usize>,
-    roles: &[Role],
+    suits: impl Fn(&Message<Id>) -> bool,
 ) -> bool {
-    if roles.is_empty() {
-        return true;
-    }
     let mut dropped = vec![false; history.len()];
     let mut found = false;
     for index in order.filter(|&index| in_play[index]) {
-        found = !dropped[start[index]] && history[index].is_one_of(roles);
+        found = !dropped[start[index]] && suits(&history[index]);
         if found {
             break;
         }

@@ -90,4 +90,9 @@ impl<Id> Message<Id> {
         };
         roles.is_empty() || roles.iter().any(matches)
     }
+
+    /// Open calls are no end that anyone asks for.
+    pub(crate) fn ends_as(&self, roles: &[Role]) -> bool {
+        roles.is_empty() || (self.is_one_of(roles) && self.calls.is_empty())
+    }
 }

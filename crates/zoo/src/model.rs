@@ -163,14 +163,16 @@ impl<'a> Model<'a> {
             || (counts_as_human && roles.contains(&Role::Human))
     }
 
+    fn is_end(&self, at: usize, terms: &TrimTerms) -> bool {
+        let is_open = !terms.end_on.is_empty() && !self.history[at].calls.is_empty();
+        !is_open && self.is_one_of(at, &terms.end_on)
+    }
+
     /// What is left of the history after `end_on`, and for `first` `start_on`, have had their way,
     /// and the system prompt.
     fn peeled(&self, terms: &TrimTerms) -> Option<(Vec<usize>, Vec<usize>)> {
         let mut live = self.live.clone();
-        while let Some(&last) = live
-            .last()
-            .filter(|&&last| !self.is_one_of(last, &terms.end_on))
-        {
+        while let Some(&last) = live.last().filter(|&&last| !self.is_end(last, terms)) {
             live.retain(|&at| self.unit[at] != self.unit[last]);
             live.last()?;
         }
@@ -232,7 +234,7 @@ impl<'a> Model<'a> {
                 .is_none_or(|&at| self.is_one_of(at, &terms.start_on))
                 && candidate(cut)
                     .next_back()
-                    .is_none_or(|&at| self.is_one_of(at, &terms.end_on))
+                    .is_none_or(|&at| self.is_end(at, terms))
         };
         let is_cut = |&at: &usize| match from_start {
             true => !prompt.contains(&at) || at == newest,

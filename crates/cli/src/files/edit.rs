@@ -117,9 +117,9 @@ pub struct CutoffArgs {
     /// A hard limit on the whole request, with its summary
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
-    /// Tokens of that limit to leave for the summary
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    reserve: u64,
+    /// Tokens of that limit to leave for the summary [default: a quarter, and at most 4096]
+    #[arg(long, value_name = "N")]
+    reserve: Option<u64>,
     /// Let the latest human message be summarized
     #[arg(long)]
     no_keep_task: bool,
@@ -144,12 +144,13 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
             Keep::Tokens,
         ),
         budget: args.max_tokens,
-        reserve: args.reserve,
+        reserve: args.reserve.unwrap_or(0),
         keep_task: !args.no_keep_task,
         pins: args.pin.clone(),
     };
     let options = CutoffOptions {
         cut,
+        reserves_by_default: args.reserve.is_none(),
         counting: args.counting.counting(),
         levels: levels(&args.levels)?,
     };
@@ -169,9 +170,9 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
             Ok(found) => found,
             Err(error) => return Ok(refusal(&args.file, document, error, hints)),
         };
-        let debris: Vec<usize> = found.debris.iter().map(|&(index, _)| index).collect();
+        let [debris, flawed] = [&found.debris, &found.flawed].map(|it| Vec::from_iter(it.iter().map(|&(index, _)| index)));
         let mut printout = Printout::default();
-        printout.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()}));
+        printout.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line(), "flawed": flawed}));
         Ok(printout)
     })?;
     pipeline.finish()
@@ -215,6 +216,10 @@ fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> 
     let (status, hint) = match error {
         EditError::Cut(core::Error::CannotFit { .. }) => (FileStatus::CannotFit, hints.cannot_fit),
         EditError::Cut(core::Error::NoSuchEdge) => (FileStatus::CannotFit, hints.no_edge),
+        EditError::SummaryTooLong { .. } => (
+            FileStatus::CannotFit,
+            "; pass that as --reserve to both steps, and summarize again",
+        ),
         _ => (FileStatus::Unreadable, ""),
     };
     Printout::failure(

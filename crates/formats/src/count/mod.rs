@@ -154,7 +154,7 @@ impl<'h, 't> Counter<'h, 't> {
             }
             Kind::Result | Kind::LegacyResult => tally.fixed += self.tariff.result,
             Kind::Mirror | Kind::Marker => {}
-            Kind::ServerCall | Kind::ServerResult | Kind::Other => {
+            Kind::ServerCall | Kind::ServerResult | Kind::Other | Kind::Unknown => {
                 if part.block.word("type") == "additional_tools" {
                     tally.fixed += self.tariff.tools;
                 }

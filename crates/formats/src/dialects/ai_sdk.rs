@@ -11,8 +11,8 @@ use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{RESULT_NOT_ADJACENT, UNANSWERED_CALL};
 
-use super::{Dialect, Signal, UNKNOWN_API, has_block, links};
-use crate::history::{History, Kind, Scope};
+use super::{Dialect, Signal, UNKNOWN_API, anthropic, echoed, has_block, links};
+use crate::history::{History, Kind, ReadPart, Scope};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Stance, Words};
 use crate::rules::calls::{CallRules, name_rule};
@@ -43,18 +43,23 @@ pub(super) const DIALECT: Dialect = Dialect {
         ..UNKNOWN_API
     },
     list_keys: &["messages", "prompt"],
-    system: &[&["system"]],
+    system: &[&["instructions"], &["system"]],
     tools: &[&["tools"]],
     schema: &[&["responseFormat", "schema"]],
     id_keys: ["toolCallId", "toolCallId"],
-    reads_tool_calls: false,
+    fields: &["role", "content", "providerOptions", "summary"],
     telltales: &["tool-call", "tool-result", "toolCallId"],
     signal,
     body_signal: |body| {
         Signal::of(
             false,
-            body.any(&["prompt", "maxOutputTokens", "providerOptions"])
-                .is_some(),
+            body.any(&[
+                "prompt",
+                "instructions",
+                "maxOutputTokens",
+                "providerOptions",
+            ])
+            .is_some(),
         )
     },
     read,
@@ -69,14 +74,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     on_empty: |_| (Stance::Rejected, "messages must not be empty"),
     since: comparison::thinking,
     compose,
-    user_like: None,
-    failure: |call, _, text| {
-        let template = r#"{"type":"tool-result","toolCallId":$,"toolName":$,"output":{"type":"error-text","value":$}}"#;
-        Some(filled(
-            template,
-            &[&call.id_text(), &call.name_text(), text],
-        ))
-    },
+    message_like: None,
+    placeholder,
     results_message: [r#"{"role":"tool","content":["#, "]}"],
 };
 
@@ -122,26 +121,98 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     {
         return Err("has the role `tool`, but no list of `tool-result` parts".into());
     }
-    reader
-        .content(message.get("content"), |reader, item| {
-            part(reader, item, role)
-        })
-        .map(|()| role)
+    if SETTINGS.iter().any(|key| option(message, key).is_some()) {
+        reader.pin();
+    }
+    reader.content(message.get("content"), |reader, item| {
+        part(reader, item, role)
+    })?;
+    let is_summary = role == Role::Human && message.flag("summary");
+    Ok(if is_summary { Role::Summary } else { role })
+}
+
+/// The options by which a message changes the tools or the settings of all that follows.
+const SETTINGS: [&str; 5] = [
+    "toolChanges",
+    "effort",
+    "additionalTools",
+    "reasoningEffortUpdate",
+    "textFormatUpdate",
+];
+
+/// What a message or a part has under `key` for any provider.
+fn option<'t>(holder: Json<'t>, key: &str) -> Option<Json<'t>> {
+    holder
+        .get("providerOptions")?
+        .values()
+        .find_map(|options| options.get(key))
+}
+
+/// The converters read from the result which toolset or program its call came from.
+fn placeholder(call: &ReadPart, _: Json, text: &str) -> Option<String> {
+    const RESULT: &str =
+        r#"{"type":"tool-result","toolCallId":$,"toolName":$,%"output":{"type":"text","value":$}}"#;
+    let providers = call
+        .block
+        .get("providerOptions")
+        .into_iter()
+        .flat_map(Json::members);
+    let echo = |(provider, options): (Json, Json)| {
+        let members = echoed(options, &["toolsetName", "caller"]);
+        Some(format!(
+            "{}:{{{}}}",
+            provider.raw(),
+            members.strip_suffix(',')?
+        ))
+    };
+    let options = match providers.filter_map(echo).collect::<Vec<_>>().join(",") {
+        none if none.is_empty() => none,
+        options => format!(r#""providerOptions":{{{options}}},"#),
+    };
+    Some(filled(
+        RESULT,
+        &[&call.id_text(), &call.name_text(), &options, text],
+    ))
 }
 
 fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>, role: Role) -> Read<()> {
     let id = part.get("toolCallId");
-    match &*part.word("type") {
+    let kind = part.word("type");
+    let is_image = matches!(
+        &*kind,
+        "image" | "image-data" | "image-url" | "image-file-id" | "image-file-reference"
+    );
+    let is_file = matches!(
+        &*kind,
+        "file"
+            | "file-data"
+            | "file-url"
+            | "file-id"
+            | "file-reference"
+            | "media"
+            | "reasoning-file"
+    );
+    let is_compaction = || {
+        part.word("kind").ends_with(".compaction")
+            || option(part, "type").is_some_and(|it| it.is("compaction"))
+    };
+    match &*kind {
+        "text" | "custom" if !reader.is_inside() && is_compaction() => {
+            reader.pin();
+            reader
+                .add(Kind::Compaction, part)
+                .id(option(part, "signature"))
+                .body(part.get("text"));
+        }
         "text" => reader.text(part, "text"),
-        kind if kind.starts_with("image") || part.word("mediaType").starts_with("image/") => {
+        "custom" => _ = reader.add(Kind::Other, part),
+        _ if is_image || (is_file && part.word("mediaType").starts_with("image")) => {
             _ = reader
                 .add(Kind::Image, part)
                 .body(part.any(&["image", "data"]))
         }
-        kind if kind.starts_with("file") || kind == "media" => {
-            _ = reader.add(Kind::Attachment, part)
-        }
-        _ if reader.is_inside() => _ = reader.add(Kind::Other, part),
+        _ if is_file => _ = reader.add(Kind::Attachment, part),
+        _ if reader.is_inside() => return reader.unknown(part),
         "reasoning" => {
             let claude = part
                 .get("providerOptions")
@@ -180,14 +251,29 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>, role: Role) -> Read<()> {
                 .add(Kind::Result, part)
                 .link_in(Scope::Approval, part.get("approvalId"))
         }
-        _ => _ = reader.add(Kind::Other, part),
+        _ => return reader.unknown(part),
     }
     Ok(())
 }
 
 fn output<'t>(reader: &mut Reader<'t>, result: Json<'t>) -> Read<()> {
-    let value = result
-        .get("output")
+    const TYPES: [&str; 6] = [
+        "text",
+        "json",
+        "error-text",
+        "error-json",
+        "execution-denied",
+        "content",
+    ];
+    let output = result.get("output");
+    if let Some(other) = output.filter(|it| !TYPES.contains(&&*it.word("type"))) {
+        return if other.has("type") {
+            reader.unknown(other)
+        } else {
+            Ok(reader.value(other))
+        };
+    }
+    let value = output
         .and_then(|output| output.any(&["value", "reason"]))
         .or(result.get("result"));
     if result
@@ -237,11 +323,14 @@ fn link(history: &mut History) {
         history.tie(spans);
         links::hide_unpaired_optionals(history);
     }
-    links::tie_server_results(history, |_| None);
+    links::tie_server_results(history, |call| {
+        option(call, "caller")?.any(&["toolId", "callerId"])
+    });
 }
 
 fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
+    anthropic::wrapped_rules(review);
     if !history.parts.iter().any(|part| part.optional) {
         return;
     }

@@ -1,13 +1,16 @@
 //! The rules about content that Anthropic's and Bedrock's formats share.
 
+use std::ops::Range;
+
 use trimcheck_oracle::Role;
 
 use crate::format::Format;
 use crate::history::{History, Kind, ReadPart};
-use crate::recipient::Stance;
+use crate::recipient::{Demand, Stance};
+use crate::rules::order::ends_on_assistant;
 use crate::rules::{
     BLANK_TEXT, Cure, EMPTY_MESSAGE, ENDS_IN_THINKING, MISPLACED_BLOCK, MISPLACED_SYSTEM,
-    MISSING_SIGNATURE, Review, TEXT_BEFORE_RESULT, UNSUPPORTED_SYSTEM_ROLE,
+    MISSING_SIGNATURE, Review, TEXT_BEFORE_RESULT, TRAILING_WHITESPACE, UNSUPPORTED_SYSTEM_ROLE,
 };
 
 pub(super) const PREFILL: &str = "does not support assistant message prefill";
@@ -25,15 +28,21 @@ pub(super) fn join_neighbours(history: &mut History) {
         let previous = history.messages[index - 1].role;
         calling = previous == Role::Ai && (calling || history.makes_calls(index - 1));
         history.messages[index].joins |= match history.messages[index].role {
-            Role::System => !calling,
+            Role::System => !calling && !only_configures(history, index),
             Role::Ai => {
-                previous == Role::System
+                (previous == Role::System && !only_configures(history, index - 1))
                     || (previous == Role::Ai
                         && last_kind(history, index - 1) == Some(Kind::Thinking))
             }
             _ => false,
         };
     }
+}
+
+/// A system message that changes a setting and says nothing may stand anywhere.
+fn only_configures(history: &History, index: usize) -> bool {
+    let message = &history.messages[index];
+    message.pinned && message.role == Role::System && message.parts.is_empty()
 }
 
 fn last_kind(history: &History, index: usize) -> Option<Kind> {
@@ -47,13 +56,23 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
     let claude_rules_hold =
         history.format() == Format::Anthropic || history.recipient().is_claude();
-    for index in 0..history.len() {
+    let mut system_run = 0..0;
+    for index in (0..history.len()).filter(|&index| !only_configures(history, index)) {
         text_rules(review, index);
         if !claude_rules_hold {
             continue;
         }
         if history.role(index) == Some(Role::System) {
-            system_rules(review, index);
+            if !system_run.contains(&index) {
+                let is_system = |&it: &usize| history.role(it) == Some(Role::System);
+                let start = (0..index)
+                    .rev()
+                    .take_while(is_system)
+                    .last()
+                    .unwrap_or(index);
+                system_run = start..index + (index..history.len()).take_while(is_system).count();
+            }
+            system_rules(review, index, &system_run);
         }
         let mut from_other_content = history
             .blocks(index)
@@ -65,8 +84,39 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
                 .quote("without `tool_result` blocks immediately after");
         }
         if history.recipient().is_claude() {
-            thinking_rules(review, index);
+            thinking_rules(review, index, |_| true);
         }
+    }
+    prefill_rule(review);
+}
+
+/// The model would have to go on in the middle of a token.
+pub(super) fn prefill_rule<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
+    let Some(last) = history
+        .len()
+        .checked_sub(1)
+        .filter(|&last| ends_on_assistant(history, last))
+    else {
+        return;
+    };
+    let block = history.blocks(last).rfind(|part| part.kind != Kind::Marker);
+    let Some(body) = block
+        .filter(|part| part.kind == Kind::Text)
+        .and_then(ReadPart::body)
+    else {
+        return;
+    };
+    let text = body.text();
+    if history.recipient().is_claude() && (1..text.len()).contains(&text.trim_end().len()) {
+        review
+            .add(
+                TRAILING_WHITESPACE,
+                last,
+                "the last message ends in whitespace",
+            )
+            .quote("final assistant content cannot end with trailing whitespace")
+            .cure(Cure::with_text(body, text.trim_end(), "stripped it"));
     }
 }
 
@@ -143,26 +193,24 @@ fn text_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
             .add_if(stance, BLANK_TEXT, index, sentence)
             .quote(if bedrock { "is blank" } else { quote });
         breach.cure(if only_blank {
-            whole_cure
+            whole_cure.clone()
         } else {
             Cure::Remove(part.block)
         });
     }
 }
 
-fn system_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+/// Adjacent system messages count as one, and `run` is that of this one.
+fn system_rules<'t>(review: &mut Review<'_, 't>, index: usize, run: &Range<usize>) {
     let history = review.history;
     let only_text = history.blocks(index).all(|part| part.kind == Kind::Text);
     let cure = only_text.then_some(Cure::Set(history.messages[index].json, "role", "\"user\""));
-    let follows_well = index > 0
-        && (history.role(index - 1) != Some(Role::Ai)
-            || last_kind(history, index - 1) == Some(Kind::ServerResult));
+    let follows_well = run.start > 0
+        && (history.role(run.start - 1) != Some(Role::Ai)
+            || last_kind(history, run.start - 1) == Some(Kind::ServerResult));
     let stance = Stance::rejected_if(history.recipient().is_claude());
-    let support = history.recipient().on_system_role();
-    let precedes_well = matches!(
-        history.role(index + 1),
-        None | Some(Role::Ai | Role::System)
-    );
+    let support = history.recipient().stance(Demand::NoSystemRole);
+    let precedes_well = matches!(history.role(run.end), None | Some(Role::Ai));
     if support == Stance::Rejected || (follows_well && precedes_well) {
         let sentence = "only some models take a system message among the others";
         let breach = review.add_if(support, UNSUPPORTED_SYSTEM_ROLE, index, sentence);
@@ -180,7 +228,12 @@ fn system_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
     }
 }
 
-fn thinking_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+/// Only the blocks that are `sent` as they stand are judged.
+pub(super) fn thinking_rules<'t>(
+    review: &mut Review<'_, 't>,
+    index: usize,
+    sent: fn(&ReadPart) -> bool,
+) {
     let history = review.history;
     let mut is_last = history.role(index + 1) != Some(Role::Ai);
     for part in history
@@ -190,6 +243,7 @@ fn thinking_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
     {
         is_last &= part.kind == Kind::Thinking;
         let (rule, sentence, quote) = match part.kind {
+            _ if !sent(part) => continue,
             Kind::Thinking if history.role(index) != Some(Role::Ai) => (
                 MISPLACED_BLOCK,
                 "a thinking block is not in an assistant message",

@@ -1,10 +1,8 @@
-//! Gemini generateContent. Keys come in camelCase or snake_case, and ids are optional.
+//! Gemini generateContent. Ids are optional.
 
-use std::borrow::Cow;
-use std::collections::VecDeque;
 use std::mem::take;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use trimcheck_cases::Feature::{ErrorResults, Mixed, ServerTools, Thinking};
 use trimcheck_cases::{Draft, Features, IdStyle, Layout, Part, ResultStatus};
 use trimcheck_json::Json;
@@ -12,11 +10,11 @@ use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
-use super::{Dialect, Signal, links};
-use crate::history::{History, Id, Kind, ReadPart, Scope};
+use super::{Dialect, Signal, links, steps};
+use crate::history::{History, Kind, ReadMessage, ReadPart};
 use crate::reader::{Read, Reader, role_of};
-use crate::recipient::{Api, Claude, Family, Recipient, Stance, Words};
-use crate::rules::calls::{CallRules, name_rule};
+use crate::recipient::{Api, Demand, Family, Host, Stance, Words};
+use crate::rules::calls::{CallRules, name_rule, object_arguments_rule};
 use crate::rules::{self, Cure, Review};
 use crate::tariff;
 
@@ -32,21 +30,14 @@ pub(super) const DIALECT: Dialect = Dialect {
     is_framework: false,
     api: API,
     list_keys: &["contents"],
-    system: &[
-        &["systemInstruction"],
-        &["system_instruction"],
-        &["config", "systemInstruction"],
-        &["config", "system_instruction"],
-    ],
+    system: &[&["systemInstruction"], &["config", "systemInstruction"]],
     tools: &[&["tools"], &["config", "tools"]],
     schema: &[
         &["generationConfig", "responseJsonSchema"],
         &["generationConfig", "responseSchema"],
-        &["generation_config", "response_json_schema"],
-        &["generation_config", "response_schema"],
     ],
     id_keys: ["id", "id"],
-    reads_tool_calls: false,
+    fields: &["role", "parts"],
     telltales: &["functionCall", "functionResponse", "function_response"],
     signal: |message| {
         Signal::of(
@@ -62,28 +53,41 @@ pub(super) const DIALECT: Dialect = Dialect {
     calls: CallRules {
         misplaced: Stance::Unsure,
         needs_ids: false,
-        each: |review, index, call| name_rule(review, index, call, ""),
+        each: |review, index, call| {
+            name_rule(review, index, call, "");
+            if call.body().is_some() {
+                object_arguments_rule(review, index, call, (call.block, "args"), "");
+            }
+        },
     },
-    on_empty: |_| (Stance::Unsure, ""),
+    on_empty: |_| (Stance::Rejected, "contents is not specified"),
     since: altered_signatures,
     compose,
-    user_like: None,
-    failure,
+    message_like: None,
+    placeholder,
     results_message: [r#"{"role":"user","parts":["#, "]}"],
 };
 
 const API: Api = Api {
-    has_providers: false,
-    claude: Claude::Never,
+    host: Host::Maker(Family::Gemini),
     refuses_leading_call: true,
-    on_leading_assistant: |_| Stance::Unsure,
-    on_trailing_assistant: |recipient| match recipient.version_of(Family::Gemini) {
-        Some((3, 5)) if recipient.model_has("flash-lite") => Stance::Rejected,
-        Some(version) if version < (3, 6) => Stance::Accepted,
-        known => Stance::rejected_if(known.is_some() && recipient.model_has("flash")),
-    },
+    rulings: &[
+        (Demand::StartOnUser, Stance::Unsure, ""),
+        (
+            Demand::EndOnUser,
+            Stance::Unsure,
+            "ending with a model turn are not supported",
+        ),
+        (
+            Demand::SignedCalls,
+            Stance::Unsure,
+            "missing a thought_signature",
+        ),
+        (Demand::WholeCharacters, Stance::Unsure, ""),
+    ],
     adjacency: |_| Adjacency::Required,
-    id_fault: |_, _| None,
+    id_flaw: |_, _| None,
+    name_flaw: |_, _| None,
     words: |_| WORDS,
     tariff: |_| Some(tariff::GEMINI),
 };
@@ -91,7 +95,6 @@ const API: Api = Api {
 const OUT_OF_ORDER: &str = "function response turn comes immediately after a function call turn";
 const MISCOUNTED: &str = "number of function response parts is equal";
 const NO_USER: &str = "function call turn comes immediately after a user turn";
-const ENDS_ON_MODEL: &str = "ending with a model turn are not supported";
 const WORDS: Words = &[
     (ORPHAN_RESULT, OUT_OF_ORDER),
     (UNANSWERED_CALL, MISCOUNTED),
@@ -99,16 +102,7 @@ const WORDS: Words = &[
     (DUPLICATE_CALL_ID, "Request contains an invalid argument"),
     (RESULT_NOT_ADJACENT, OUT_OF_ORDER),
     (rules::STARTS_ON_CALL, NO_USER),
-    (rules::ENDS_ON_ASSISTANT, ENDS_ON_MODEL),
 ];
-
-/// A call of the current turn without its thought signature.
-fn on_unsigned_call(recipient: &Recipient) -> Stance {
-    match recipient.version_of(Family::Gemini) {
-        Some(version) if version < (3, 0) => Stance::Accepted,
-        known => Stance::rejected_if(known.is_some()),
-    }
-}
 
 /// `function` and `tool` are what older clients send results under.
 const ROLES: &[(&str, Role)] = &[
@@ -119,9 +113,11 @@ const ROLES: &[(&str, Role)] = &[
     ("tool", Role::Human),
     ("system", Role::System),
 ];
-const CALL: &[&str] = &["functionCall", "function_call"];
-const RESPONSE: &[&str] = &["functionResponse", "function_response"];
-const SIGNATURE: &[&str] = &["thoughtSignature", "thought_signature"];
+const CALL: &str = "functionCall";
+const RESPONSE: &str = "functionResponse";
+const SIGNATURE: &str = "thoughtSignature";
+/// What a part may hold besides text, media and calls. A signature may stand alone.
+const OTHERS: &[&str] = &["audioTranscription", SIGNATURE];
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = if message.has("role") {
@@ -133,7 +129,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         return Err("has no `parts`".into());
     }
     match message.get("parts") {
-        Some(one) if one.is_object() && one.any(CALL).or(one.any(RESPONSE)).is_some() => {
+        Some(one) if one.is_object() && one.any(&[CALL, RESPONSE]).is_some() => {
             return Err("has an object for `parts`, not an array".into());
         }
         Some(one) if one.is_object() => part(reader, one)?,
@@ -144,15 +140,15 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
 
 fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>) -> Read<()> {
     let id_of = |inner: Json<'t>| inner.get("id").filter(|id| !id.is_empty());
-    if part.has("text") && part.flag("thought") {
-        reader.add(Kind::Thinking, part).body(part.get("text"));
-    } else if let Some(call) = part.any(CALL).filter(|_| !reader.is_inside()) {
+    if part.has(CALL) && part.has(RESPONSE) {
+        return Err("has a part that is both a call and a result".into());
+    } else if let Some(call) = part.get(CALL).filter(|_| !reader.is_inside()) {
         reader
             .add(Kind::Call, part)
             .link(id_of(call))
             .name(call.get("name"))
             .body(call.get("args"));
-    } else if let Some(response) = part.any(RESPONSE).filter(|_| !reader.is_inside()) {
+    } else if let Some(response) = part.get(RESPONSE).filter(|_| !reader.is_inside()) {
         reader
             .add(Kind::Result, part)
             .link(id_of(response))
@@ -164,11 +160,13 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>) -> Read<()> {
                 .for_each(|value| reader.value(value));
             reader.content(response.get("parts"), self::part)
         });
+    } else if part.has("text") && part.flag("thought") {
+        reader.add(Kind::Thinking, part).body(part.get("text"));
     } else if part.has("text") {
         reader.text(part, "text");
-    } else if let Some(media) = part.any(&["inlineData", "inline_data", "fileData", "file_data"]) {
+    } else if let Some(media) = part.any(&["inlineData", "fileData"]) {
         let is_image = media
-            .any(&["mimeType", "mime_type"])
+            .get("mimeType")
             .is_some_and(|kind| kind.text().starts_with("image/"));
         reader
             .add(
@@ -180,125 +178,27 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>) -> Read<()> {
                 part,
             )
             .body(media.get("data"));
-    } else {
+    } else if let Some(call) = part.any(&["toolCall", "executableCode"]) {
+        reader.add(Kind::ServerCall, part).id(id_of(call));
+    } else if let Some(result) = part.any(&["toolResponse", "codeExecutionResult"]) {
+        reader.add(Kind::ServerResult, part).id(id_of(result));
+    } else if part.any(OTHERS).is_some() || part.flag("thought") {
         reader.add(Kind::Other, part);
+    } else {
+        return reader.unknown(part);
     }
     Ok(())
 }
 
 fn link(history: &mut History) {
     links::join_after_calls(history, |history, index| history.makes_calls(index));
-    let mut step = Step::default();
-    for index in 0..history.len() {
-        if history.makes_calls(index) && !history.messages[index].joins {
-            take(&mut step).pair(history);
-        }
-        step.moved_on |= !step.calls.is_empty()
-            && !history.makes_calls(index)
-            && !history.holds(index, Kind::Result);
-        for at in history.messages[index].part_range() {
-            if history.parts[at].is_linked(Kind::Call) {
-                step.calls.push(at);
-            } else if history.parts[at].is_linked(Kind::Result) {
-                step.responses.push((at, !step.moved_on));
-            }
-        }
-    }
-    step.pair(history);
-}
-
-/// The calls of one model turn, and the responses up to the next such turn.
-#[derive(Default)]
-struct Step {
-    calls: Vec<usize>,
-    /// Each with whether it follows the calls directly.
-    responses: Vec<(usize, bool)>,
-    moved_on: bool,
-}
-
-impl Step {
-    /// Gives each response its call's id. They match by id if both have one, else by name and
-    /// order, else by order alone: only the number of responses is known to be enforced.
-    fn pair(mut self, history: &mut History) {
-        let History { parts, ids, .. } = history;
-        let link = |at: usize| parts[at].link as usize;
-        let mut answered = vec![false; self.calls.len()];
-        let mut by_id = HashMap::default();
-        for (nth, &call) in self.calls.iter().enumerate() {
-            match parts[call].id() {
-                Some(id) => _ = by_id.entry(id.text()).or_insert(nth),
-                None => {
-                    ids[link(call)] = Id {
-                        text: parts[call].name_bytes(),
-                        scope: Scope::Nth(nth as u32),
-                    }
-                }
-            }
-        }
-        self.responses.retain(|&(response, _)| {
-            let call = parts[response].id().and_then(|id| by_id.get(&id.text()));
-            call.map(|&nth| answered[nth] = true).is_none()
-        });
-        if self.responses.is_empty() {
-            return;
-        }
-
-        let mut by_name: HashMap<(Cow<str>, bool), VecDeque<usize>> = HashMap::default();
-        for (nth, &call) in self
-            .calls
-            .iter()
-            .enumerate()
-            .filter(|&(nth, _)| !answered[nth])
-        {
-            by_name
-                .entry((parts[call].name_text(), parts[call].id().is_some()))
-                .or_default()
-                .push_back(nth);
-        }
-        self.responses.retain(|&(response, _)| {
-            let mut next = |with_id| {
-                by_name
-                    .get_mut(&(parts[response].name_text(), with_id))?
-                    .pop_front()
-            };
-            let nth = next(false).or_else(|| {
-                if parts[response].id().is_none() {
-                    next(true)
-                } else {
-                    None
-                }
-            });
-            if let Some(nth) = nth {
-                answered[nth] = true;
-                ids[link(response)] = ids[link(self.calls[nth])].clone();
-            }
-            nth.is_none()
-        });
-
-        let mut unanswered = self
-            .calls
-            .iter()
-            .zip(answered)
-            .filter(|&(_, answered)| !answered);
-        for (response, is_direct) in self.responses {
-            if let Some((&call, _)) = is_direct.then(|| unanswered.next()).flatten() {
-                ids[link(response)] = ids[link(call)].clone();
-            } else if parts[response].id().is_none() {
-                ids[link(response)] = Id {
-                    text: parts[response].name_bytes(),
-                    scope: Scope::Nth(u32::MAX),
-                };
-            }
-        }
-    }
+    // Only the number of responses is known to be enforced, so even their ids may differ.
+    steps::pair_by_position(history, |_| true);
+    links::tie_server_results(history, |_| None);
 }
 
 fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
-    let turn_start = history
-        .messages
-        .iter()
-        .rposition(|message| message.is_human() || message.role == Role::Summary);
     for (index, message) in history.messages.iter().enumerate() {
         if message.parts.is_empty() {
             review
@@ -313,37 +213,23 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
                 .quote("Content with system role is not supported")
                 .cure(Cure::Set(message.json, "role", "\"user\""));
         }
-        let Some(call) = history
-            .blocks(index)
-            .find(|part| part.is_linked(Kind::Call))
-            .filter(|_| !message.joins)
-        else {
+        if message.joins || !history.makes_calls(index) {
             continue;
-        };
+        }
         if index > 0 && history.role(index - 1) == Some(Role::Ai) {
             let sentence = "a content with calls follows another model content";
             let breach = review.add(rules::CALL_AFTER_MODEL_TEXT, index, sentence);
-            breach.quote(NO_USER).cure(Cure::UserBefore);
-        }
-        if Some(index) > turn_start && call.block.any(SIGNATURE).is_none_or(Json::is_empty) {
-            let key = SIGNATURE
-                .iter()
-                .find(|key| call.block.member(key).is_some())
-                .unwrap_or(&SIGNATURE[0]);
-            let sentence = "the first call of a step in the current turn has no thought signature";
-            let breach = review.add_if(
-                on_unsigned_call(history.recipient()),
-                rules::MISSING_SIGNATURE,
-                index,
-                sentence,
-            );
-            breach.quote("missing a thought_signature").cure(Cure::Set(
-                call.block,
-                key,
-                "\"skip_thought_signature_validator\"",
-            ));
+            breach.quote(NO_USER).cure(Cure::USER_BETWEEN);
         }
     }
+    signature_rule(review, |call, _| {
+        let is_signed = call.get(SIGNATURE).is_some_and(|it| !it.is_empty());
+        (!is_signed).then_some(Cure::Set(
+            call,
+            SIGNATURE,
+            "\"skip_thought_signature_validator\"",
+        ))
+    });
     let matches = history.matches();
     rules::split_results(review, &matches, MISCOUNTED);
     for matched in matches {
@@ -353,9 +239,78 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
         let response = &history.parts[matched.result.at];
         let ids_differ =
             call.id().is_some() && response.id().is_some() && call.id_text() != response.id_text();
-        if ids_differ || call.name_text() != response.name_text() {
+        if let (true, Some(name), Some(inner)) = (
+            response.name_text().is_empty(),
+            call.name(),
+            response.block.get(RESPONSE),
+        ) {
+            let breach = review.add(
+                rules::INVALID_TOOL_NAME,
+                matched.result.index,
+                "a response names no tool",
+            );
+            breach
+                .quote("Name cannot be empty")
+                .cure(Cure::Copy(inner, "name", name));
+        } else if ids_differ || call.name_text() != response.name_text() {
             let sentence = "a response has another name or id than the call in its position";
             review.add(rules::RESULT_MISMATCH, matched.result.index, sentence);
+        }
+    }
+    response_rules(review);
+}
+
+fn response_rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
+    let no_media = history.recipient().ruling(Demand::NoMediaInResults);
+    for (index, _, part) in history.all_parts() {
+        if part.nested && matches!(part.kind, Kind::Image | Kind::Attachment) {
+            let breach = review.add_ruled(
+                no_media,
+                rules::UNSUPPORTED_PART,
+                index,
+                "a response holds media",
+            );
+            breach.cure(Cure::Displace(part.block, None));
+        } else if part.kind == Kind::Result
+            && let Some(response) = part
+                .block
+                .path(&[RESPONSE, "response"])
+                .filter(|it| !it.is_object())
+        {
+            let sentence = format!("a `response` is {}, not an object", response.kind());
+            review
+                .add(rules::INVALID_CONTENT, index, sentence)
+                .cure(Cure::in_object(response));
+        }
+    }
+}
+
+/// `cure` is given the first call of each step of the current turn, and its message. It has one if
+/// the call lacks its signature.
+pub(super) fn signature_rule<'t>(
+    review: &mut Review<'_, 't>,
+    cure: impl Fn(Json<'t>, Json<'t>) -> Option<Cure<'t>>,
+) {
+    let history = review.history;
+    let ruling = history.recipient().ruling(Demand::SignedCalls);
+    let opens_turn = |it: &ReadMessage| it.is_human() || it.role == Role::Summary;
+    let turn_start = history
+        .messages
+        .iter()
+        .rposition(opens_turn)
+        .map_or(0, |it| it + 1);
+    for index in (turn_start..history.len())
+        .filter(|&it| ruling.0 != Stance::Accepted && !history.messages[it].joins)
+    {
+        let call = history
+            .blocks(index)
+            .find(|part| part.is_linked(Kind::Call));
+        if let Some(cure) = call.and_then(|call| cure(call.block, history.messages[index].json)) {
+            let sentence = "the first call of a step in the current turn has no thought signature";
+            review
+                .add_ruled(ruling, rules::MISSING_SIGNATURE, index, sentence)
+                .cure(cure);
         }
     }
 }
@@ -377,7 +332,7 @@ fn altered_signatures(review: &mut Review, before: &History, origins: &[Option<u
         };
         history
             .blocks(index)
-            .filter_map(|part| part.block.any(SIGNATURE))
+            .filter_map(|part| part.block.get(SIGNATURE))
             .filter(is_real)
             .map(normal)
             .collect()
@@ -398,12 +353,12 @@ fn altered_signatures(review: &mut Review, before: &History, origins: &[Option<u
     }
 }
 
-fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
+fn placeholder(call: &ReadPart, _: Json, text: &str) -> Option<String> {
     let id = call
         .id()
         .map_or(String::new(), |id| format!("\"id\":{},", id.raw()));
     Some(filled(
-        r#"{"functionResponse":{%"name":$,"response":{"error":$}}}"#,
+        r#"{"functionResponse":{%"name":$,"response":{"output":$}}}"#,
         &[&id, &call.name_text(), text],
     ))
 }

@@ -9,13 +9,16 @@ use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
 
-use super::{Dialect, Signal, UNKNOWN_API, anthropic, openai_chat};
+use super::{
+    Dialect, Signal, UNKNOWN_API, anthropic, bedrock, cache, claude, links, openai_chat,
+    openai_responses,
+};
 use crate::error::excerpt;
-use crate::history::{Kind, ReadPart};
+use crate::history::{History, Kind, NONE, ReadPart};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Stance};
 use crate::rules::calls::{CallRules, name_rule};
-use crate::rules::comparison;
+use crate::rules::{Review, comparison};
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
@@ -44,24 +47,33 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[],
     id_keys: ["id", "tool_call_id"],
-    reads_tool_calls: true,
+    fields: openai_chat::DIALECT.fields,
     telltales: &["messages_from_dict", "mapStoredMessagesToChatMessages"],
-    signal: |message| Signal::of(class_of(message).is_some(), false),
+    signal: |message| {
+        // Tracers write its calls under OpenAI's roles.
+        let has_own_calls = message.list("tool_calls").any(|call| call.has("args"));
+        Signal::of(has_own_calls || class_of(message).is_some(), false)
+    },
     body_signal: |_| Signal::None,
     read,
-    link: openai_chat::link,
-    rules: |_| {},
+    link,
+    rules,
     author: |message| fields_of(message).get("name"),
     calls: CallRules {
         misplaced: Stance::Unsure,
         needs_ids: true,
-        each: |review, index, call| name_rule(review, index, call, ""),
+        each: |review, index, call| {
+            // A built-in tool's call has no name.
+            if !openai_responses::is_own_item(&call.own().word("type")) {
+                name_rule(review, index, call, "");
+            }
+        },
     },
     on_empty: |_| (Stance::Unsure, ""),
     since: comparison::thinking,
     compose,
-    user_like: Some(human_like),
-    failure,
+    message_like: Some(message_like),
+    placeholder,
     results_message: ["", ""],
 };
 
@@ -125,9 +137,15 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
                     .add(Kind::Result, message)
                     .link(fields.get("tool_call_id"));
             }
-            return reader
-                .inside(|reader| reader.content(content, block))
-                .map(|()| Role::Tool);
+            let marker = fields.path(&["additional_kwargs", "type"]);
+            let is_screenshot = marker.is_some_and(|it| it.is("computer_call_output"));
+            let read = |reader: &mut Reader<'t>| match content
+                .filter(|it| is_screenshot && it.is_string())
+            {
+                Some(url) => Ok(_ = reader.add(Kind::Image, url).body(Some(url))),
+                None => reader.content(content, block),
+            };
+            return reader.inside(read).map(|()| Role::Tool);
         }
         Class::Of(role) => role,
         Class::Chat => role_of(fields, &openai_chat::ROLES[..5])
@@ -157,25 +175,52 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
             .collect::<HashSet<_>>()
     });
     reader.content(content, |reader, item| {
-        if !matches!(
-            &*item.word("type"),
-            "tool_use" | "tool_call" | "invalid_tool_call" | "function_call"
-        ) {
+        let own = unwrapped(item);
+        let kind = own.word("type");
+        let is_call = matches!(
+            &*kind,
+            "tool_use"
+                | "tool_call"
+                | "tool_call_chunk"
+                | "invalid_tool_call"
+                | "function_call"
+                | "custom_tool_call"
+        );
+        let inner = if is_call {
+            Some(own)
+        } else {
+            own.get("toolUse").filter(|it| !it.has("type"))
+        };
+        let Some(call) = inner else {
             return block(reader, item);
-        }
-        let id = item.any(&["call_id", "id"]);
-        let kind = if ids.contains(&id.map(Json::text).unwrap_or_default()) {
+        };
+        let id = call.any(&["call_id", "id", "toolUseId"]);
+        let is_listed = ids.contains(&id.map(Json::text).unwrap_or_default());
+        // A chunk is not sent, whether it has been put together or not.
+        let kind = if is_listed || kind == "tool_call_chunk" {
             Kind::Mirror
         } else {
             Kind::Call
         };
-        reader
-            .add(kind, item)
-            .link(id)
-            .name(item.get("name"))
-            .body(item.any(&["input", "args", "arguments"]));
+        reader.wrapped(item, |reader| {
+            reader
+                .add(kind, own)
+                .link(id)
+                .name(call.get("name"))
+                .body(call.any(&["input", "args", "arguments"]));
+        });
         Ok(())
     })?;
+    // Where the first version of langchain-openai keeps the items of Responses.
+    let kept_apart = |key| fields.path(&["additional_kwargs", key]);
+    let outputs = kept_apart("tool_outputs").into_iter().flat_map(Json::items);
+    for item in kept_apart("reasoning")
+        .into_iter()
+        .chain(outputs)
+        .filter(|it| it.is_object())
+    {
+        block(reader, item)?;
+    }
     listed().try_for_each(|list| openai_chat::calls(reader, list, Kind::Call))?;
     match (raw, fields.path(&["additional_kwargs", "function_call"])) {
         (Some(raw), _) if parsed => openai_chat::calls(reader, raw, Kind::Mirror)?,
@@ -185,9 +230,21 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     Ok(role)
 }
 
-/// Content holds LangChain's standard blocks, or any provider's own.
+fn unwrapped(block: Json) -> Json {
+    let value = block
+        .get("value")
+        .filter(|it| it.is_object() && block.word("type") == "non_standard");
+    value.unwrap_or(block)
+}
+
 fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
+    reader.wrapped(block, |reader| own_block(reader, unwrapped(block)))
+}
+
+/// Content holds LangChain's standard blocks, or any provider's own, which its dialect reads.
+fn own_block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
     match &*block.word("type") {
+        "" => return bedrock::block(reader, block, Role::Human),
         "reasoning" => {
             _ = reader
                 .add(Kind::Thinking, block)
@@ -206,13 +263,83 @@ fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
                 .add(Kind::Image, block)
                 .body(block.any(&["base64", "data", "url"]))
         }
-        "audio" | "video" | "media" => _ = reader.add(Kind::Attachment, block),
-        "image_url" | "file" | "input_audio" | "refusal" => {
+        "audio" | "video" | "media" | "file_data" => _ = reader.add(Kind::Attachment, block),
+        "text-plain" | "json" | "guard_content" | "non_standard" | "function_call_signature" => {
+            _ = reader.add(Kind::Other, block)
+        }
+        "image_url" | "file" | "input_audio" | "video_url" | "document_url" | "refusal" => {
             return openai_chat::block(reader, block);
+        }
+        "input_text" | "output_text" | "input_image" | "input_file" | "computer_screenshot" => {
+            return openai_responses::block(reader, block);
+        }
+        kind if reader.is_inside()
+            && (kind == "tool_result" || openai_responses::is_own_item(kind)) =>
+        {
+            _ = reader.add(Kind::Other, block)
+        }
+        "server_tool_call" | "server_tool_call_chunk" | "executable_code" => {
+            _ = reader.add(Kind::ServerCall, block).id(block.get("id"))
+        }
+        "server_tool_result" | "server_tool_call_result" | "code_execution_result" => {
+            _ = reader
+                .add(Kind::ServerResult, block)
+                .id(block.any(&["tool_call_id", "tool_use_id"]))
+        }
+        kind if openai_responses::is_own_item(kind) => {
+            return openai_responses::read(reader, block).map(drop);
         }
         _ => return anthropic::block(reader, block),
     }
     Ok(())
+}
+
+fn link(history: &mut History) {
+    openai_chat::link(history);
+    settle_in_place(history);
+    anthropic::tie_running_calls(history);
+    links::tie_server_results(history, |call| {
+        anthropic::caller(call.get("extras").unwrap_or(call))
+    });
+    openai_responses::tie_dependants(history);
+    links::hide_unpaired_optionals(history);
+}
+
+/// An output in the model's own message was made by the server, and needs no reply.
+fn settle_in_place(history: &mut History) {
+    let is_in_place = |(index, _, part): &(usize, usize, &ReadPart)| {
+        part.kind == Kind::Result && history.role(*index) == Some(Role::Ai)
+    };
+    let settled: HashSet<_> = history
+        .all_parts()
+        .filter(is_in_place)
+        .map(|(index, _, part)| (index, part.id_text()))
+        .collect();
+    if settled.is_empty() {
+        return;
+    }
+    for (index, message) in history.messages.iter().enumerate() {
+        for part in &mut history.parts[message.part_range()] {
+            if matches!(part.kind, Kind::Call | Kind::Result)
+                && settled.contains(&(index, part.id_text()))
+            {
+                (part.kind, part.link) = (Kind::Other, NONE);
+            }
+        }
+    }
+}
+
+fn rules<'t>(review: &mut Review<'_, 't>) {
+    let history = review.history;
+    anthropic::wrapped_rules(review);
+    if history.recipient().is_claude() {
+        cache::anthropic_rules(review);
+        for index in 0..history.len() {
+            claude::thinking_rules(review, index, |part| {
+                part.own().word("type").ends_with("thinking")
+            });
+        }
+    }
 }
 
 /// Writes a message of this type and class in the form that `model` has.
@@ -225,27 +352,54 @@ fn in_form_of(model: Json, [kind, class]: [&str; 2], fields: &str) -> String {
             r#"{"lc":1,"type":"constructor","id":[%$],"kwargs":{%}}"#,
             &[&path, class, fields],
         )
-    } else if model.has("data") || class_of(model).is_none() {
+    } else if model.has("data") {
         filled(r#"{"type":$,"data":{%}}"#, &[kind, fields])
     } else {
         filled(r#"{"type":$,%}"#, &[kind, fields])
     }
 }
 
-/// A user message in the form of the others, since each loader takes only its own.
-fn human_like(model: Json, text: &str) -> String {
-    in_form_of(
-        model,
-        ["human", "HumanMessage"],
-        &filled(r#""content":$"#, &[text]),
-    )
+/// A message in the form of the others, since each loader takes only its own.
+fn message_like(model: Json, role: Role, text: &str) -> String {
+    let fields = filled(r#""content":$"#, &[text]);
+    match role {
+        _ if class_of(model).is_none() => filled(
+            r#"{"role":$,%}"#,
+            &[super::role_name(role, "assistant"), &fields],
+        ),
+        Role::Ai => in_form_of(model, ["ai", "AIMessage"], &fields),
+        _ => in_form_of(model, ["human", "HumanMessage"], &fields),
+    }
 }
 
-fn failure(call: &ReadPart, message: Json, text: &str) -> Option<String> {
-    let fields = filled(
-        r#""content":$,"tool_call_id":$,"status":"error""#,
-        &[text, &call.id_text()],
-    );
+fn placeholder(call: &ReadPart, message: Json, text: &str) -> Option<String> {
+    if class_of(message).is_none() {
+        return (openai_chat::DIALECT.placeholder)(call, message, text);
+    }
+    let kind = call.own().word("type");
+    if !matches!(&*kind, "function_call" | "custom_tool_call")
+        && openai_responses::is_own_item(&kind)
+    {
+        // The converter takes these outputs from a human message.
+        let output = openai_responses::placeholder(call, message, text)?;
+        return Some(in_form_of(
+            message,
+            ["human", "HumanMessage"],
+            &filled(r#""content":[%]"#, &[&output]),
+        ));
+    }
+    let is_custom = |block: Json| {
+        block.word("type") == "custom_tool_call" && block.word("call_id") == call.id_text()
+    };
+    let template = match fields_of(message)
+        .list("content")
+        .map(unwrapped)
+        .any(is_custom)
+    {
+        true => r#""content":[{"type":"custom_tool_call_output","output":$}],"tool_call_id":$"#,
+        false => r#""content":$,"tool_call_id":$"#,
+    };
+    let fields = filled(template, &[text, &call.id_text()]);
     Some(in_form_of(message, ["tool", "ToolMessage"], &fields))
 }
 

@@ -59,19 +59,21 @@ pub(super) fn tie_server_results(history: &mut History, caller: fn(Json) -> Opti
     let mut spans = Vec::new();
     for (index, _, part) in history.all_parts() {
         let needs = match part.kind {
-            Kind::ServerCall => {
-                calls.insert(part.id_text(), index);
-                continue;
+            // Without an id, it answers the latest call that has none.
+            Kind::ServerResult => Some(part.id_text()),
+            Kind::Call | Kind::ServerCall | Kind::Mirror if !calls.is_empty() => {
+                caller(part.own()).map(Json::text)
             }
-            Kind::ServerResult => part.id(),
-            Kind::Call if !calls.is_empty() => caller(part.block),
             _ => None,
         };
         spans.extend(
             needs
-                .and_then(|id| calls.get(&id.text()))
+                .and_then(|id| calls.get(&id))
                 .map(|&call| (call, index)),
         );
+        if part.kind == Kind::ServerCall {
+            calls.insert(part.id_text(), index);
+        }
     }
     history.tie(spans);
 }

@@ -3,12 +3,15 @@
 mod ai_sdk;
 mod anthropic;
 mod bedrock;
+mod cache;
 mod claude;
 mod gemini;
 mod langchain;
 mod links;
 mod openai_chat;
 mod openai_responses;
+mod steps;
+mod unknown;
 
 use std::borrow::Cow;
 
@@ -16,10 +19,11 @@ use trimcheck_cases::{Draft, Layout, Part};
 use trimcheck_json::Json;
 use trimcheck_oracle::{Adjacency, Role};
 
+pub(crate) use self::unknown::tie_unknown;
 use crate::format::Format;
 use crate::history::{History, ReadPart};
 use crate::reader::{ReadFn, SUMMARY_HEADING};
-use crate::recipient::{Api, Claude, Family, Provider, Recipient, Stance};
+use crate::recipient::{Api, Demand, Family, Host, Provider, Recipient, Stance};
 use crate::rules::Review;
 use crate::rules::calls::CallRules;
 use crate::rules::comparison::Since;
@@ -45,11 +49,11 @@ pub(crate) fn recipient(format: Format, provider: Option<Provider>, model: &str)
     Recipient::new(provider, model, is_framework, |provider, family| {
         let sent_as = match provider.filter(|_| is_framework) {
             None => format,
-            Some(OpenAi | Azure | Mistral | DeepSeek) => Format::OpenAiChat,
             Some(Anthropic) => Format::Anthropic,
             Some(Vertex) if family == Family::Claude => Format::Anthropic,
             Some(Gemini | Vertex) => Format::Gemini,
             Some(Bedrock) => Format::Bedrock,
+            Some(_) => Format::OpenAiChat,
         };
         &of(sent_as).api
     })
@@ -57,7 +61,8 @@ pub(crate) fn recipient(format: Format, provider: Option<Provider>, model: &str)
 
 /// The likeliest format of a request whose JSON would suit several.
 pub(crate) fn likeliest(provider: Option<Provider>, model: &str, has_system_role: bool) -> Format {
-    let is_claude = model.contains("claude") && !model.contains('/') && !has_system_role;
+    let family = recipient(Format::Anthropic, None, model).family;
+    let is_claude = family == Family::Claude && !model.contains('/') && !has_system_role;
     match provider {
         Some(Provider::Anthropic) => Format::Anthropic,
         None | Some(Provider::Bedrock | Provider::Vertex) if is_claude => Format::Anthropic,
@@ -135,8 +140,8 @@ pub(crate) struct Dialect {
     pub schema: Paths,
     /// Where a call keeps its id, and where a result does, in the block or in its one member.
     pub id_keys: [&'static str; 2],
-    /// It reads the calls under a message's `tool_calls`.
-    pub reads_tool_calls: bool,
+    /// The keys that a message with a role may have: 16 at most.
+    pub fields: &'static [&'static str],
     /// Words that a program has in its source only if it handles this format's calls.
     pub telltales: &'static [&'static str],
     pub signal: fn(Json) -> Signal,
@@ -151,24 +156,26 @@ pub(crate) struct Dialect {
     pub on_empty: OnEmpty,
     pub since: Since,
     pub compose: fn(&Draft, &mut String),
-    /// Writes a user message with this text in the form of another, where there are several forms.
-    pub user_like: Option<fn(Json, &str) -> String>,
-    /// Writes a failed result with this text, for a call in this message: a block if the layout
+    /// Writes a message of this role and text in the form of another, where there are several forms.
+    pub message_like: Option<fn(Json, Role, &str) -> String>,
+    /// Writes a result with this text, for a call in this message: a block if the layout
     /// merges results, else a message. Nothing if the call takes no text for an answer.
-    pub failure: fn(&ReadPart, Json, &str) -> Option<String>,
+    pub placeholder: fn(&ReadPart, Json, &str) -> Option<String>,
     /// What goes before and after the blocks of a message of results, if the layout merges them.
     pub results_message: [&'static str; 2],
 }
 
 /// What holds for a framework's messages whatever the provider.
 const UNKNOWN_API: Api = Api {
-    has_providers: false,
-    claude: Claude::Maybe,
+    host: Host::Unknown,
     refuses_leading_call: false,
-    on_leading_assistant: |_| Stance::Accepted,
-    on_trailing_assistant: |_| Stance::Accepted,
+    rulings: &[
+        (Demand::BoundThinking, Stance::Unsure, ""),
+        (Demand::WholeCharacters, Stance::Unsure, ""),
+    ],
     adjacency: |_| Adjacency::Required,
-    id_fault: |_, _| None,
+    id_flaw: |_, _| None,
+    name_flaw: |_, _| None,
     words: |_| &[],
     tariff: |recipient| (!recipient.model_is_named()).then_some(tariff::OPENAI),
 };
@@ -178,6 +185,12 @@ fn has_block(message: Json, types: &[&str]) -> bool {
     message
         .list("content")
         .any(|block| types.contains(&&*block.word("type")))
+}
+
+/// Those of `keys` that a call has, as members for its result, each with a comma after it.
+fn echoed(call: Json, keys: &[&str]) -> String {
+    let member = |key: &&str| Some(format!("\"{key}\":{},", call.get(key)?.raw()));
+    keys.iter().filter_map(member).collect()
 }
 
 /// The role that a draft is written under, given the format's word for the model.
@@ -212,12 +225,13 @@ mod tests {
             ("", Unsure, Unsure, Unsure),
         ] {
             let recipient = super::recipient(Format::Anthropic, None, model);
-            let stances = (
-                recipient.on_trailing_assistant(),
-                recipient.on_system_role(),
-                recipient.on_stale_thinking(),
-            );
-            assert_eq!(stances, (trailing, system, stale), "{model}");
+            let demands = [
+                Demand::EndOnUser,
+                Demand::NoSystemRole,
+                Demand::BoundThinking,
+            ];
+            let stances = demands.map(|it| recipient.stance(it));
+            assert_eq!(stances, [trailing, system, stale], "{model}");
         }
     }
 
@@ -230,6 +244,26 @@ mod tests {
             ("deepseek-v4-flash", Some(Provider::DeepSeek)),
             ("mistralai/Mistral-7B-Instruct-v0.3", None),
             ("deepseek-r1:8b", None),
+            ("deepseek-r1-distill-llama-70b", None),
+            ("australiaeast-prod", None),
+            ("gpt4all-j", None),
+            ("openai/gpt-oss-120b", None),
+            ("gpt-oss-120b", None),
+            (
+                "ft:gpt-4o-mini:acme:claude-copy:abc",
+                Some(Provider::OpenAi),
+            ),
+            (
+                "ft:open-mistral-nemo:587a:20240514:7e77",
+                Some(Provider::Mistral),
+            ),
+            ("azure/anything", Some(Provider::Azure)),
+            ("groq/openai/gpt-oss-120b", Some(Provider::Groq)),
+            ("kimi-k2.5", Some(Provider::Moonshot)),
+            ("MiniMax-M2.5", Some(Provider::MiniMax)),
+            ("qwen3.5-plus", Some(Provider::DashScope)),
+            ("qwen3.5-9b", None),
+            ("models/gemini-3.5-flash", Some(Provider::Gemini)),
         ] {
             assert_eq!(
                 super::recipient(Format::OpenAiChat, None, model).provider,

@@ -3,23 +3,31 @@
 use std::borrow::Cow;
 
 use trimcheck_core::{self as core, Cutoff, Error, Keep};
-use trimcheck_json::Tape;
 use trimcheck_oracle::{Levels, Role};
 
-use super::editor::user_message;
+use super::editor::new_message;
+use super::mend::{Mended, with_mended};
 use super::revision::Revision;
-use super::select::{NOT_THE_MODEL, View, newly_ends_on_assistant, views};
+use super::select::views;
+use super::snip::largest;
 use super::trim::{with_overhead, with_true_need};
 use super::{Action, EditError, Edited};
-use crate::count::{Counter, Counting};
+use crate::count::{Counter, Counting, count};
+use crate::dialects;
 use crate::history::{History, Kind};
-use crate::{detect, dialects};
+
+/// By default a summary gets one part in this many of the budget, and at most `USUAL_RESERVE`.
+const SUMMARY_SHARE: u64 = 4;
+const USUAL_RESERVE: u64 = 4096;
 
 /// How [`cutoff`] and [`summarize`] split.
 #[derive(Clone, Debug)]
 pub struct CutoffOptions {
     /// Core's own options. `budget` is in tokens, and covers the whole request.
     pub cut: core::CutoffOptions,
+    /// Raise `cut.reserve` to a quarter of the budget, or 4,096 tokens if that is less, as far as
+    /// the essentials leave room.
+    pub reserves_by_default: bool,
     /// How to count tokens.
     pub counting: Counting,
     /// The user's changes to the rules' levels.
@@ -31,6 +39,7 @@ impl CutoffOptions {
     pub fn new(keep: Keep) -> Self {
         Self {
             cut: core::CutoffOptions::new(keep),
+            reserves_by_default: true,
             counting: Counting::default(),
             levels: Levels::default(),
         }
@@ -39,49 +48,64 @@ impl CutoffOptions {
 
 /// Finds the index before which `history` can be replaced by a summary.
 ///
+/// `flawed` names the messages that are no debris only because [`summarize`] mends them.
+///
 /// # Errors
 ///
 /// Those of [`trimcheck_core::cutoff`].
 pub fn cutoff(history: &History, options: &CutoffOptions) -> Result<Cutoff, EditError> {
-    Ok(split(history, &views(history), options, 0)?)
+    with_mended(history, &options.cut.pins, |mended| {
+        let splitter = Splitter::new(mended, options);
+        let found = match options.cut.budget {
+            Some(limit) => with_true_need(limit, |limit| splitter.plan(Some(limit)))?,
+            None => splitter.plan(None)?,
+        };
+        match mended.revision.changes() {
+            [] => Ok(found),
+            _ => in_terms_of_input(history, mended, &found),
+        }
+    })
 }
 
-fn split(
-    history: &History,
-    views: &[View],
-    options: &CutoffOptions,
-    summary_cost: u64,
-) -> Result<Cutoff, Error> {
-    let counter = Counter::new(history, &options.counting);
-    let mut cut = options.cut.clone();
-    cut.pins
-        .extend(history.pins().filter(|&pin| pin < views.len()));
-    cut.reserve = cut.reserve.max(summary_cost);
-    let Some(limit) = cut.budget else {
-        return core::cutoff(views, &cut, |view| counter.message(view.index));
+fn in_terms_of_input(
+    input: &History,
+    mended: &Mended,
+    found: &Cutoff,
+) -> Result<Cutoff, EditError> {
+    let origins = mended.revision.origins();
+    let of_input = |positions: &[usize]| {
+        let mut indices: Vec<usize> = positions.iter().filter_map(|&at| origins[at]).collect();
+        indices.sort_unstable();
+        indices
     };
-    let overhead = counter.overhead();
-    cut.budget = Some(limit.saturating_sub(overhead));
-    let found = core::cutoff(views, &cut, |view| counter.message(view.index));
-    let within = found.and_then(|found| {
-        if overhead > limit {
-            Err(Error::CannotFit {
-                needed: 0,
-                budget: 0,
-            })
-        } else {
-            Ok(found)
-        }
-    });
-    within.map_err(|error| with_overhead(error, overhead, limit))
+    let (keep, summarize) = (of_input(&found.keep), of_input(&found.summarize));
+    let is_used =
+        |at: &usize| keep.binary_search(at).is_ok() || summarize.binary_search(at).is_ok();
+    let whole = core::cutoff(
+        &views(input),
+        &core::CutoffOptions::new(Keep::Messages(usize::MAX)),
+        |_| 0,
+    )?;
+    let mut faults = [whole.debris, whole.flawed].concat();
+    faults.sort_unstable();
+    let (flawed, debris) = faults.into_iter().partition(|(at, _)| is_used(at));
+    let tail = origins[found.index..].iter().flatten().min();
+    Ok(Cutoff {
+        index: tail.copied().filter(|_| found.index > 0).unwrap_or(0),
+        summary_position: found.summary_position,
+        keep,
+        summarize,
+        debris,
+        flawed,
+    })
 }
 
 /// Replaces what comes before the [`cutoff`] with `summary`, as a user message under a fixed
-/// heading. The summary's own cost counts toward the budget.
+/// heading. The cutoff does not depend on the summary, which was written for it.
 ///
 /// # Errors
 ///
-/// Those of [`cutoff`], and [`EditError::EmptySummary`].
+/// Those of [`cutoff`], [`EditError::EmptySummary`] and [`EditError::SummaryTooLong`].
 pub fn summarize(
     history: &History,
     summary: &str,
@@ -90,81 +114,133 @@ pub fn summarize(
     if summary.trim().is_empty() {
         return Err(EditError::EmptySummary);
     }
-    let Some(budget) = options.cut.budget else {
-        return with_summary(history, summary, options);
-    };
-    with_true_need(budget, |budget| {
-        let mut options = options.clone();
-        options.cut.budget = Some(budget);
-        with_summary(history, summary, &options)
+    with_mended(history, &options.cut.pins, |mended| {
+        let splitter = Splitter::new(mended, options);
+        let Some(limit) = options.cut.budget else {
+            return Ok(splitter.output(&splitter.plan(None)?, summary)?.finish());
+        };
+        if let Ok(planned) = splitter.plan(Some(limit)) {
+            let output = splitter.output(&planned, summary)?;
+            if splitter.tokens(&output)? <= limit {
+                return Ok(output.finish());
+            }
+        }
+        let reserve = with_true_need(limit, |limit| splitter.reserve_for(summary, limit))?;
+        Err(EditError::SummaryTooLong { reserve })
     })
 }
 
-fn with_summary(
-    history: &History,
-    summary: &str,
-    options: &CutoffOptions,
-) -> Result<Edited, EditError> {
-    let message = user_message(history, &dialects::headed(summary));
-    let cost = if options.cut.budget.is_some() {
-        cost_of(history, &message, &options.counting).unwrap_or(u64::MAX)
-    } else {
-        0
-    };
-    let mut views = views(history);
-    let mut found = split(history, &views, options, cost)?;
+struct Splitter<'m> {
+    mended: &'m Mended<'m>,
+    options: &'m CutoffOptions,
+    counter: Counter<'m, 'm>,
+}
 
-    // Dropping debris from the end can lay bare an assistant message, which then has to go too.
-    if found
-        .keep
-        .last()
-        .is_some_and(|&last| newly_ends_on_assistant(history, last))
-    {
-        let peel = core::TrimOptions {
-            end_on: NOT_THE_MODEL.to_vec(),
-            pins: history
-                .pins()
-                .chain(options.cut.pins.iter().copied())
-                .collect(),
-            ..Default::default()
-        };
-        let last = core::trim(&views, u64::MAX, &peel, |_| 0)?.kept().last();
-        if let Some(last) = last {
-            views.truncate(last + 1);
-            let mut options = options.clone();
-            options.cut.pins.retain(|&pin| pin <= last);
-            found = split(history, &views, &options, cost)?;
+impl<'m> Splitter<'m> {
+    fn new(mended: &'m Mended<'m>, options: &'m CutoffOptions) -> Self {
+        let counter = Counter::new(mended.history, &options.counting);
+        Self {
+            mended,
+            options,
+            counter,
         }
     }
 
-    // The summary was written for the cutoff that was found without knowing its length.
-    let covered = if cost > options.cut.reserve {
-        cutoff(history, options).map_or(found.index, |planned| planned.index)
-    } else {
-        found.index
-    };
-    let mut revision = Revision::keeping(history, found.keep.iter().copied());
-    for index in (0..history.len()).filter(|index| found.keep.binary_search(index).is_err()) {
-        let reason = match found.debris.binary_search_by_key(&index, |&(at, _)| at) {
-            Ok(nth) => Cow::Owned(found.debris[nth].1.to_string()),
-            Err(_) if index >= views.len() => Cow::Borrowed("the history may not end there"),
-            Err(_) if index >= covered => {
-                Cow::Borrowed("the summary is longer than the room reserved for it")
-            }
-            Err(_) => Cow::Borrowed("replaced by the summary"),
+    /// The cutoff that the summary is written for.
+    fn plan(&self, limit: Option<u64>) -> Result<Cutoff, EditError> {
+        let least = self.options.cut.reserve;
+        let Some(tokens) = limit.filter(|_| self.options.reserves_by_default) else {
+            return self.split(limit, least);
         };
-        revision.note(Action::Dropped, index, reason);
+        let usual = (tokens / SUMMARY_SHARE).min(USUAL_RESERVE).max(least);
+        self.split(limit, usual).or_else(|_| {
+            let most = largest(least, usual, |reserve| self.split(limit, reserve).is_ok());
+            self.split(limit, most.unwrap_or(least))
+        })
     }
-    if found.index > 0 {
-        revision.insert(summary_position(history, &found), message)?;
-    }
-    revision.finish(&options.levels)
-}
 
-fn cost_of(history: &History, message: &str, counting: &Counting) -> Option<u64> {
-    let tape = Tape::parse(message).ok()?;
-    let alone = detect::read(history.request.clone(), std::iter::once(tape.root())).ok()?;
-    Some(Counter::new(&alone, counting).message(0))
+    fn split(&self, limit: Option<u64>, reserve: u64) -> Result<Cutoff, EditError> {
+        let history = self.mended.history;
+        let (views, overhead) = (views(history), self.counter.overhead());
+        let mut cut = core::CutoffOptions {
+            pins: history
+                .pins()
+                .chain(self.mended.pins.iter().copied())
+                .collect(),
+            reserve,
+            ..self.options.cut
+        };
+        let mut run = |budget| {
+            cut.budget = budget;
+            core::cutoff(&views, &cut, |view| self.counter.message(view.index))
+        };
+        let Some(limit) = limit else {
+            return Ok(run(None)?);
+        };
+        let cannot_fit = Error::CannotFit {
+            needed: 0,
+            budget: 0,
+        };
+        let mut within = |room: Option<u64>| {
+            let found = room.map_or(Err(cannot_fit), |room| run(Some(room)));
+            found.map_err(|error| with_overhead(error, overhead, limit))
+        };
+        let found = within(limit.checked_sub(overhead))?;
+        let is_untouched = found.debris.is_empty() && self.mended.revision.changes().is_empty();
+        if found.index > 0 || is_untouched || self.tokens(&self.output(&found, "")?)? <= limit {
+            return Ok(found);
+        }
+        // All would fit, but for the messages that the provider demands where debris was.
+        Ok(within(self.cost_of(&found).checked_sub(1))?)
+    }
+
+    fn cost_of(&self, found: &Cutoff) -> u64 {
+        found.keep.iter().map(|&at| self.counter.message(at)).sum()
+    }
+
+    fn tokens(&self, output: &Revision) -> Result<u64, EditError> {
+        Ok(count(&output.history()?, &self.options.counting).tokens)
+    }
+
+    /// A reserve with which a summary of this length fits, with all that the provider demands beside it.
+    fn reserve_for(&self, summary: &str, limit: u64) -> Result<u64, EditError> {
+        let mut reserve = self.options.cut.reserve;
+        loop {
+            let found = self.split(Some(limit), reserve)?;
+            let tokens = self.tokens(&self.output(&found, summary)?)?;
+            if tokens <= limit {
+                return Ok(reserve);
+            }
+            let added = tokens.saturating_sub(self.counter.overhead() + self.cost_of(&found));
+            if added <= reserve {
+                return Err(Error::CannotFit {
+                    needed: tokens,
+                    budget: limit,
+                }
+                .into());
+            }
+            reserve = added;
+        }
+    }
+
+    fn output(&self, found: &Cutoff, summary: &str) -> Result<Revision<'m, 'm>, EditError> {
+        let history = self.mended.history;
+        let mut revision = Revision::keeping(history, found.keep.iter().copied());
+        for index in (0..history.len()).filter(|index| found.keep.binary_search(index).is_err()) {
+            let reason = match found.debris.binary_search_by_key(&index, |&(at, _)| at) {
+                Ok(nth) => Cow::Owned(found.debris[nth].1.to_string()),
+                Err(_) => Cow::Borrowed("replaced by the summary"),
+            };
+            revision.note(Action::Dropped, index, reason);
+        }
+        if found.index > 0 {
+            let message = new_message(history, Role::Human, &dialects::headed(summary));
+            revision.insert(summary_position(history, found), message)?;
+        }
+        let mut output = self.mended.revision.then(revision);
+        output.settle(&self.options.levels)?;
+        Ok(output)
+    }
 }
 
 /// After the system prompt. But the provider ignores whatever precedes its own compaction item, so

@@ -1,17 +1,18 @@
 //! Collects one round of edits to a history.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use trimcheck_cases::Draft;
-use trimcheck_json::{Json, Rewrite, quoted};
+use trimcheck_json::{Json, KeyCase, Rewrite, quoted};
 use trimcheck_oracle::Role;
 
 use super::Action;
 use crate::count::compact;
 use crate::dialects;
-use crate::history::{History, Kind};
-use crate::rules::{Breach, Cure};
+use crate::history::{History, Kind, ReadPart};
+use crate::rules::{Breach, Cure, GO_ON};
 
 /// A message that appears beside another.
 pub(super) enum Insert {
@@ -40,6 +41,9 @@ pub(super) struct Editor<'h, 't> {
     pub history: &'h History<'t>,
     rewrites: BTreeMap<usize, Rewrite>,
     edits: Edits,
+    key_case: OnceCell<Option<KeyCase>>,
+    /// The rest of the exchange that a part was last moved out of.
+    displaced_from: std::ops::Range<usize>,
 }
 
 impl<'h, 't> Editor<'h, 't> {
@@ -48,6 +52,8 @@ impl<'h, 't> Editor<'h, 't> {
             history,
             rewrites: BTreeMap::new(),
             edits: Edits::default(),
+            key_case: OnceCell::new(),
+            displaced_from: 0..0,
         }
     }
 
@@ -61,6 +67,21 @@ impl<'h, 't> Editor<'h, 't> {
 
     pub fn rewrite(&mut self, index: usize) -> &mut Rewrite {
         self.rewrites.entry(index).or_default()
+    }
+
+    /// New JSON, with its keys in the case that the history has.
+    pub fn spelled(&self, json: String) -> String {
+        match self.key_case.get_or_init(|| key_case(self.history)) {
+            Some(case) => case.respell(&json),
+            None => json,
+        }
+    }
+
+    /// Sets a key of an object in message `index`. A new key gets the history's case.
+    pub fn set(&mut self, index: usize, object: Json, key: &str, json: String) {
+        let case = self.key_case.get_or_init(|| key_case(self.history));
+        let key = case.map_or(key.into(), |case| case.spell(key));
+        self.rewrite(index).set(object, &key, json);
     }
 
     /// Removes a block, which may be the whole message.
@@ -80,7 +101,7 @@ impl<'h, 't> Editor<'h, 't> {
 
     /// Applies a breach's cure, if it has one that touches only its own message.
     pub fn cure(&mut self, breach: &Breach) {
-        let (Some(index), Some(cure)) = (breach.index, breach.cure) else {
+        let (Some(index), Some(cure)) = (breach.index, breach.cure.clone()) else {
             return;
         };
         let reason = format!("{} [{}]", breach.sentence, breach.rule.name);
@@ -88,29 +109,29 @@ impl<'h, 't> Editor<'h, 't> {
             Cure::Rename(_) => return,
             Cure::Drop => return self.remove(index, self.history.messages[index].json, reason),
             Cure::Remove(block) => return self.remove(index, block, reason),
-            Cure::UserBefore | Cure::UserAfter => {
-                let is_before = matches!(cure, Cure::UserBefore);
-                let text = if is_before {
-                    "(Earlier messages are not shown.)"
-                } else {
-                    "Continue."
-                };
-                let message = Insert::New(user_message(self.history, text));
-                let slot = self.slot(index);
-                if is_before {
-                    slot.before.push(message)
-                } else {
-                    slot.after.push(message)
-                }
-                return self.note(
-                    Action::Added,
-                    index,
-                    format!("the user message {text:?}: {reason}"),
-                );
+            Cure::Before(role, text) => {
+                let message = self.filler(index, role, text, &reason);
+                return self.slot(index).before.push(message);
+            }
+            Cure::UserAfter => {
+                let message = self.filler(index, Role::Human, GO_ON, &reason);
+                return self.slot(index).after.push(message);
             }
             Cure::Set(object, key, json) => {
-                self.rewrite(index).set(object, key, json.into());
+                self.set(index, object, key, self.spelled(json.into()));
                 format!("set `{key}` to {json}")
+            }
+            Cure::Copy(object, key, value) => {
+                self.set(index, object, key, value.raw().into());
+                format!("copied `{key}`")
+            }
+            Cure::Displace(block, stand_in) => {
+                self.displace(index, block, stand_in);
+                "moved a part to a user message".into()
+            }
+            Cure::Replace(value, json, done) => {
+                self.rewrite(index).replace(value, json);
+                done.into()
             }
             Cure::Stringify(value) => {
                 self.rewrite(index).replace(value, quoted(&compact(value)));
@@ -125,6 +146,43 @@ impl<'h, 't> Editor<'h, 't> {
             }
         };
         self.note(Action::Edited, index, format!("{done}: {reason}"));
+    }
+
+    /// The new message comes after the whole exchange, which it would otherwise interrupt.
+    fn displace(&mut self, index: usize, block: Json, stand_in: Option<&str>) {
+        match stand_in {
+            Some(json) => self.rewrite(index).replace(block, json.into()),
+            None => self.rewrite(index).remove(block),
+        }
+        let history = self.history;
+        let goes_on =
+            |&next: &usize| history.role(next) == Some(Role::Tool) || history.continues_turn(next);
+        if !self.displaced_from.contains(&index) {
+            self.displaced_from =
+                index..index + 1 + (index + 1..history.len()).take_while(goes_on).count();
+        }
+        let key = if history.messages[index].json.has("parts") {
+            "parts"
+        } else {
+            "content"
+        };
+        let message = Insert::New(format!(r#"{{"role":"user","{key}":[{}]}}"#, block.raw()));
+        self.slot(self.displaced_from.end - 1).after.push(message);
+    }
+
+    /// A message that is there only to keep the turns in order.
+    fn filler(&mut self, index: usize, role: Role, text: &str, reason: &str) -> Insert {
+        let whose = if role == Role::Ai {
+            "assistant"
+        } else {
+            "user"
+        };
+        self.note(
+            Action::Added,
+            index,
+            format!("the {whose} message {text:?}: {reason}"),
+        );
+        Insert::New(new_message(self.history, role, text))
     }
 
     /// Nothing if no edit was made. A message that has lost all its blocks is dropped.
@@ -151,13 +209,44 @@ impl<'h, 't> Editor<'h, 't> {
     }
 }
 
-/// A user message, written as the history's other messages are.
-pub(super) fn user_message(history: &History, text: &str) -> String {
+/// The case of the keys by which its first call or result is known.
+fn key_case(history: &History) -> Option<KeyCase> {
+    const TELLING: [&str; 8] = [
+        "tool_calls",
+        "tool_call_id",
+        "call_id",
+        "tool_use_id",
+        "tool_use",
+        "tool_result",
+        "function_call",
+        "function_response",
+    ];
+    let pairs =
+        |(.., part): &(usize, usize, &ReadPart)| matches!(part.kind, Kind::Call | Kind::Result);
+    history
+        .all_parts()
+        .filter(pairs)
+        .find_map(|(index, _, part)| {
+            let mut members = part
+                .block
+                .members()
+                .chain(history.messages[index].json.members());
+            let (key, _) = members
+                .find(|(key, value)| !value.is_null() && TELLING.iter().any(|it| key.is_key(it)))?;
+            Some(KeyCase::of(&key.text()))
+        })
+}
+
+/// A message, written as the history's others are.
+pub(super) fn new_message(history: &History, role: Role, text: &str) -> String {
     let format = history.format();
-    if let Some((write, model)) = dialects::of(format).user_like.zip(history.messages.first()) {
-        return write(model.json, text);
+    if let Some((write, model)) = dialects::of(format)
+        .message_like
+        .zip(history.messages.first())
+    {
+        return write(model.json, role, text);
     }
     let mut message = String::new();
-    format.compose(&Draft::new(Role::Human, 0, text), &mut message);
+    format.compose(&Draft::new(role, 0, text), &mut message);
     message
 }

@@ -1,18 +1,14 @@
 //! Gives new ids to calls whose own are empty, refused or clashing, and to their results.
 
-use std::borrow::Cow;
-use std::collections::VecDeque;
-
 use foldhash::{HashMap, HashSet};
-use trimcheck_json::{Json, quoted};
-use trimcheck_oracle::Role;
-use trimcheck_oracle::rules::{DUPLICATE_CALL_ID, ORPHAN_RESULT};
+use trimcheck_json::quoted;
+use trimcheck_oracle::rules::DUPLICATE_CALL_ID;
 
 use super::Action;
 use super::editor::Editor;
 use crate::dialects;
 use crate::error::excerpt;
-use crate::history::{Kind, ReadPart};
+use crate::history::{Id, Kind, ReadPart, Scope};
 use crate::rules::{Cure, Review};
 
 /// The calls of one turn that share an id, each with its new id if it gets one.
@@ -24,7 +20,7 @@ struct Sharing {
     mirrored: usize,
 }
 
-pub(super) fn rename(editor: &mut Editor, errors: &Review) {
+pub(super) fn rename<'t>(editor: &mut Editor<'_, 't>, errors: &Review) {
     let history = editor.history;
     let clashing = errors.indices(&[DUPLICATE_CALL_ID]);
     let refused: HashSet<usize> = errors
@@ -47,7 +43,14 @@ pub(super) fn rename(editor: &mut Editor, errors: &Review) {
         .map(|serial| format!("fix{serial:06}"))
         .filter(|id| !taken.contains(id.as_str()));
     let needs_ids = dialects::of(history.format()).calls.needs_ids;
-    let mut calls: HashMap<Cow<str>, Sharing> = HashMap::default();
+    let mut calls: HashMap<Id, Sharing> = HashMap::default();
+    // Calls without ids are told apart by their links.
+    let link = |part: &ReadPart<'t>| {
+        history
+            .link_of(part)
+            .cloned()
+            .unwrap_or_else(|| Id::of(part.id(), Scope::Call))
+    };
 
     for (index, turn) in history.turn_starts().into_iter().enumerate() {
         let parts = || {
@@ -65,7 +68,7 @@ pub(super) fn rename(editor: &mut Editor, errors: &Review) {
                 answered: 0,
                 mirrored: 0,
             };
-            let sharing = calls.entry(part.id_text()).or_insert_with(new);
+            let sharing = calls.entry(link(part)).or_insert_with(new);
             if sharing.turn != turn {
                 *sharing = new();
             }
@@ -95,7 +98,9 @@ pub(super) fn rename(editor: &mut Editor, errors: &Review) {
                 .block
                 .get("toolCallId")
                 .filter(|_| part.kind == Kind::Call && part.block.has("approvalId"));
-            let Some(sharing) = calls.get_mut(&approved.map_or(part.id_text(), Json::text)) else {
+            let Some(sharing) = calls
+                .get_mut(&approved.map_or_else(|| link(part), |id| Id::of(Some(id), Scope::Call)))
+            else {
                 continue;
             };
             let count = sharing.new_ids.len();
@@ -124,53 +129,10 @@ fn next(counter: &mut usize) -> usize {
     std::mem::replace(counter, *counter + 1)
 }
 
-/// A result without an id, straight after calls that lack results, answers the first of them.
-pub(super) fn adopt(editor: &mut Editor, errors: &Review) {
-    let history = editor.history;
-    let orphans = errors.indices(&[ORPHAN_RESULT]);
-    if orphans.is_empty() || !dialects::of(history.format()).calls.needs_ids {
-        return;
-    }
-    let answered: HashSet<usize> = history
-        .matches()
-        .iter()
-        .filter_map(|matched| Some(matched.call?.at))
-        .collect();
-    let mut waiting = VecDeque::new();
-    for index in 0..history.len() {
-        if history.role(index) != Some(Role::Tool) && !history.continues_turn(index) {
-            waiting.clear();
-        }
-        for (at, part) in history.messages[index]
-            .part_range()
-            .map(|at| (at, &history.parts[at]))
-        {
-            if part.is_linked(Kind::Call) && !answered.contains(&at) && !part.id_text().is_empty() {
-                waiting.push_back(part.id_text());
-            } else if part.is_linked(Kind::Result)
-                && part.id_text().is_empty()
-                && orphans.contains(&index)
-                && !part.block.has("approved")
-                && !part.block.has("approve")
-                && let Some(id) = waiting.pop_front()
-            {
-                set_id(
-                    editor,
-                    index,
-                    part,
-                    &id,
-                    "that call is waiting for a result",
-                );
-            }
-        }
-    }
-}
-
-fn set_id(editor: &mut Editor, index: usize, part: &ReadPart, id: &str, reason: &str) {
+pub(super) fn set_id(editor: &mut Editor, index: usize, part: &ReadPart, id: &str, reason: &str) {
     let [call_key, result_key] = dialects::of(editor.history.format()).id_keys;
-    let rewrite = editor.rewrite(index);
     match part.id() {
-        Some(old) => rewrite.replace(old, quoted(id)),
+        Some(old) => editor.rewrite(index).replace(old, quoted(id)),
         None => {
             let holder = part
                 .block
@@ -181,7 +143,7 @@ fn set_id(editor: &mut Editor, index: usize, part: &ReadPart, id: &str, reason: 
                 Kind::Result => result_key,
                 _ => call_key,
             };
-            rewrite.set(holder.unwrap_or(part.block), key, quoted(id));
+            editor.set(index, holder.unwrap_or(part.block), key, quoted(id));
         }
     }
     editor.note(

@@ -4,12 +4,14 @@ mod cutoff;
 mod editor;
 mod gather;
 mod ids;
+mod mend;
 mod patch;
 mod repair;
 mod revision;
 mod select;
 mod shorten;
 mod snip;
+mod strays;
 mod trim;
 
 use std::borrow::Cow;
@@ -17,9 +19,10 @@ use std::fmt;
 use std::ops::Range;
 
 pub use cutoff::{CutoffOptions, cutoff, summarize};
+pub use gather::OUTCOME_UNKNOWN;
 pub use patch::Patch;
 use patch::Splice;
-pub use repair::{NEVER_RAN, RepairOptions, repair};
+pub use repair::{RepairOptions, repair};
 pub use trim::{Budget, TrimOptions, trim};
 use trimcheck_oracle::Violation;
 
@@ -32,7 +35,15 @@ pub enum EditError {
     /// The summary has no text, so the messages that it replaces would simply be lost.
     #[error("the summary is empty")]
     EmptySummary,
-    /// Each cure calls for another, as in a long run of misplaced system messages.
+    /// The summary fits only in the place of messages that it was not written for.
+    #[error(
+        "the summary does not fit beside what was to be kept: it needs a reserve of {reserve} tokens"
+    )]
+    SummaryTooLong {
+        /// The reserve with which to find the cutoff, and to summarize, again.
+        reserve: u64,
+    },
+    /// Each cure calls for another.
     #[error("curing message {index} uncovers one fault after another")]
     Unsettled {
         /// The index in the input of the message that was to be cured next.

@@ -6,17 +6,13 @@ use trimcheck_oracle::Levels;
 use super::editor::{Editor, Edits};
 use super::revision::{MOST_ROUNDS, Revision};
 use super::select::views;
-use super::{EditError, Edited, gather, ids};
+use super::{EditError, Edited, gather, ids, strays};
 use crate::check;
 use crate::history::History;
-use crate::rules::order::ends_on_assistant;
-use crate::rules::{Cure, Review};
-
-/// The text of the result that [`repair`] gives to a call that has none.
-pub const NEVER_RAN: &str = "This tool call never ran: no result was recorded.";
+use crate::rules::{Breach, Cure, Review};
 
 /// One kind of cure, given the errors that are left.
-type Pass<'p> = &'p dyn Fn(&mut Editor, &Review);
+pub(super) type Pass<'p> = &'p dyn Fn(&mut Editor, &Review);
 
 /// What [`repair`] cures.
 #[derive(Clone, Debug, Default)]
@@ -34,29 +30,17 @@ pub struct RepairOptions {
 /// [`Error::NoSuchEdge`] if `end_on` cannot be met without dropping the user's words.
 pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditError> {
     let mut revision = Revision::keeping(input, 0..input.len());
-    // An input that ends with the model's text may be meant as a prefill.
-    let meant_prefill = input
-        .len()
-        .checked_sub(1)
-        .is_some_and(|last| ends_on_assistant(input, last));
     for _ in 0..MOST_ROUNDS {
         let history = revision.history()?;
         let errors = check::errors(&history, &options.levels);
+        let adds_turn = |breach: &&Breach| breach.cure.as_ref().is_some_and(Cure::adds_turn);
         let cure_each = |editor: &mut Editor, errors: &Review| {
-            let needs_turn = |cure| matches!(cure, Some(Cure::UserBefore | Cure::UserAfter));
-            errors
-                .list
-                .iter()
-                .filter(|breach| !needs_turn(breach.cure))
-                .for_each(|breach| editor.cure(breach));
+            let others = errors.list.iter().filter(|it| !adds_turn(it));
+            others.for_each(|breach| editor.cure(breach));
         };
         let add_turns = |editor: &mut Editor, errors: &Review| {
-            let applies = |cure| !matches!(cure, Some(Cure::UserAfter)) || !meant_prefill;
-            errors
-                .list
-                .iter()
-                .filter(|breach| applies(breach.cure))
-                .for_each(|breach| editor.cure(breach));
+            let wanted = errors.list.iter().filter(|it| revision.may_cure(it));
+            wanted.for_each(|breach| editor.cure(breach));
         };
         let try_pass = |pass: Pass| {
             let mut editor = Editor::new(&history);
@@ -64,12 +48,13 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
             editor.finish()
         };
         // Each pass counts on the ones before it having nothing left to do.
-        let passes: [Pass; 5] = [
+        let passes: [Pass; 6] = [
+            &strays::move_early,
+            &strays::adopt,
             &ids::rename,
-            &ids::adopt,
-            &gather::drop_strays,
+            &strays::drop_rest,
             &cure_each,
-            &gather::gather,
+            &|editor, errors| gather::gather(editor, errors, |_| true),
         ];
         let edits = match passes.into_iter().find_map(try_pass) {
             None => peel(&history, &options.end_on)?,
@@ -83,7 +68,8 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
             None => break,
         }
     }
-    revision.finish(&options.levels)
+    revision.settle(&options.levels)?;
+    Ok(revision.finish())
 }
 
 fn peel(history: &History, end_on: &[Role]) -> Result<Option<Edits>, Error> {

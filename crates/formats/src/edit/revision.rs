@@ -2,27 +2,31 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::rc::Rc;
 
+use foldhash::HashSet;
 use trimcheck_json::{Json, Tape};
-use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::PENDING_CALL;
+use trimcheck_oracle::{Levels, Violation};
 
 use super::editor::{Editor, Edits, Insert};
 use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
-use crate::rules::{self, Review};
+use crate::rules::order::ends_on_assistant;
+use crate::rules::{Breach, Cure, Review, turns};
 use crate::{check, detect};
 
 /// One cure can uncover the need for another, but in a real request only a few deep.
 pub(super) const MOST_ROUNDS: usize = 24;
 
+#[derive(Clone)]
 struct Item {
     /// Its index in the input, or for a new message, that of its neighbour.
     index: usize,
     is_new: bool,
     moved: bool,
     /// Its text, if that is not the input's.
-    written: Option<Box<Tape<'static>>>,
+    written: Option<Rc<Tape<'static>>>,
 }
 
 impl Item {
@@ -46,12 +50,15 @@ pub(super) struct Revision<'h, 't> {
     input: &'h History<'t>,
     items: Vec<Item>,
     changes: Vec<Change>,
+    /// An end on the model's text is meant, as a prefill or as an example to train on.
+    pub may_end_on_model: bool,
+    faults: Vec<Violation>,
 }
 
 /// This fails only where an edit takes a message past the limits of size or nesting.
-fn parsed(message: String, index: usize) -> Result<Option<Box<Tape<'static>>>, EditError> {
+fn parsed(message: String, index: usize) -> Result<Option<Rc<Tape<'static>>>, EditError> {
     Tape::parse(message)
-        .map(|tape| Some(Box::new(tape)))
+        .map(|tape| Some(Rc::new(tape)))
         .map_err(|_| EditError::Uneditable { index })
 }
 
@@ -63,7 +70,59 @@ impl<'h, 't> Revision<'h, 't> {
             input,
             items,
             changes: Vec::new(),
+            may_end_on_model: !input.is_empty() && ends_on_assistant(input, input.len() - 1),
+            faults: Vec::new(),
         }
+    }
+
+    /// This revision, and then one that was made of its history.
+    pub fn then(&self, later: Revision) -> Self {
+        let mut both = Self::keeping(self.input, 0..0);
+        if self.changes.is_empty() {
+            (both.items, both.changes) = (later.items, later.changes);
+            return both;
+        }
+        let item = |item: Item| match self.items.get(item.index) {
+            Some(earlier) if !item.is_new => Item {
+                written: item.written.or_else(|| earlier.written.clone()),
+                ..*earlier
+            },
+            neighbour => Item {
+                index: neighbour.map_or(self.input.len(), |it| it.index),
+                ..item
+            },
+        };
+        both.items = later.items.into_iter().map(item).collect();
+        // What was done to a message is no news once it is gone.
+        let stays: HashSet<usize> = both.origins().into_iter().flatten().collect();
+        let matters = |it: &&Change| {
+            it.action == Action::Dropped || it.indices.clone().any(|at| stays.contains(&at))
+        };
+        both.changes = self.changes.iter().filter(matters).cloned().collect();
+        for change in later.changes {
+            for item in self.items[change.indices]
+                .iter()
+                .filter(|item| !item.is_new)
+            {
+                both.note(change.action, item.index, change.reason.clone());
+            }
+        }
+        both
+    }
+
+    /// Where these messages of the input are now, if they are still there.
+    pub fn positions_of(&self, indices: &[usize]) -> Vec<usize> {
+        let indices: HashSet<usize> = indices.iter().copied().collect();
+        let is_meant =
+            |&at: &usize| !self.items[at].is_new && indices.contains(&self.items[at].index);
+        match indices.is_empty() {
+            true => Vec::new(),
+            false => (0..self.items.len()).filter(is_meant).collect(),
+        }
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
     }
 
     /// Notes a change to a message of the input. Like changes to neighbours become one.
@@ -157,69 +216,92 @@ impl<'h, 't> Revision<'h, 't> {
         Ok(())
     }
 
-    /// Cures what the changes so far have done to the messages that stay: thinking blocks bound to
-    /// what is gone, Gemini calls that are now in the current turn, and a system message or server
-    /// result whose partner went with some debris.
+    /// Whether a breach's cure would leave what the input means.
+    pub fn may_cure(&self, breach: &Breach) -> bool {
+        !(self.may_end_on_model && matches!(breach.cure, Some(Cure::UserAfter)))
+    }
+
+    /// Cures what the changes so far have done to the messages that stay, such as thinking blocks
+    /// bound to what is gone, or two user messages that are now side by side.
     pub fn aftermath(&self, history: &History, errors: &Review, levels: &Levels) -> Option<Edits> {
         if self.changes.is_empty() {
             return None;
         }
-        let mut editor = Editor::new(history);
-        let mut since = Review::new(history, None);
-        check::add_since(&mut since, self.input, &self.origins());
         // Even what is only a warning is cured: the model is not known, and may well refuse it.
-        let is_allowed = |name: &str| levels.allow.iter().any(|allowed| allowed == name);
-        since
-            .list
-            .iter()
-            .filter(|breach| !is_allowed(breach.rule.name))
-            .for_each(|breach| editor.cure(breach));
-        let errors_of_input = LazyCell::new(|| check::errors(self.input, levels));
-        for rule in [
-            rules::MISSING_SIGNATURE,
-            rules::MISPLACED_SYSTEM,
-            rules::UNPAIRED_SERVER_TOOL,
-        ] {
-            let already = LazyCell::new(|| errors_of_input.indices(&[rule]));
-            let is_new = |position: usize| !already.contains(&self.items[position].index);
-            let caused = errors
+        let (mut since, mut order) = (Review::new(history, None), Review::new(history, None));
+        check::add_since(&mut since, self.input, &self.origins());
+        turns::rules(&mut order);
+        let inherited = LazyCell::new(|| {
+            let mut order = Review::new(self.input, None);
+            turns::rules(&mut order);
+            let old = check::errors(self.input, levels)
+                .list
+                .into_iter()
+                .chain(order.list);
+            old.map(|it| (it.rule.name, it.index))
+                .collect::<HashSet<_>>()
+        });
+        let is_new = |breach: &&Breach| {
+            let item = breach
+                .cure
+                .as_ref()
+                .and(breach.index)
+                .map(|at| &self.items[at]);
+            item.is_some_and(|it| {
+                it.is_new || !inherited.contains(&(breach.rule.name, Some(it.index)))
+            })
+        };
+        let is_wanted = |it: &&Breach| {
+            self.may_cure(it) && !levels.allow.iter().any(|name| name == it.rule.name)
+        };
+        let adds_turn = |it: &&Breach| it.cure.as_ref().is_some_and(Cure::adds_turn);
+        let cure = |breaches: &mut dyn Iterator<Item = &Breach>| {
+            let mut editor = Editor::new(history);
+            breaches.filter(is_wanted).for_each(|it| editor.cure(it));
+            editor.finish()
+        };
+        // Turns are added last, since the other cures can take some away.
+        let caused = || errors.list.iter().filter(is_new);
+        cure(
+            &mut since
                 .list
                 .iter()
-                .filter(|breach| breach.rule.name == rule.name && breach.index.is_some_and(is_new));
-            caused.for_each(|breach| editor.cure(breach));
-        }
-        editor.finish()
+                .chain(caused().filter(|it| !adds_turn(it))),
+        )
+        .or_else(|| cure(&mut caused()))
+        .or_else(|| cure(&mut order.list.iter().filter(is_new)))
     }
 
-    /// Cures the aftermath, and judges what is left.
-    pub fn finish(mut self, levels: &Levels) -> Result<Edited, EditError> {
-        let mut rounds = 0..MOST_ROUNDS;
-        let faults = loop {
+    /// Cures the aftermath, and judges what is left. True if there was any.
+    pub fn settle(&mut self, levels: &Levels) -> Result<bool, EditError> {
+        let mut rounds = 0;
+        loop {
             let history = self.history()?;
             let mut errors = check::errors(&history, levels);
-            match self.aftermath(&history, &errors, levels) {
-                Some(edits) if rounds.next().is_some() => self.apply(edits)?,
-                Some(edits) => {
-                    let index = edits
-                        .slots
-                        .keys()
-                        .next()
-                        .map_or(0, |&at| self.items[at].index);
-                    return Err(EditError::Unsettled { index });
-                }
-                None => {
-                    errors.list.retain(|breach| breach.rule != PENDING_CALL);
-                    break errors.violations();
-                }
+            let Some(edits) = self.aftermath(&history, &errors, levels) else {
+                errors.list.retain(|breach| breach.rule != PENDING_CALL);
+                self.faults = errors.violations();
+                return Ok(rounds > 0);
+            };
+            if rounds == MOST_ROUNDS {
+                let first = edits.slots.keys().next();
+                let index = first.map_or(0, |&at| self.items[at].index);
+                return Err(EditError::Unsettled { index });
             }
-        };
+            self.apply(edits)?;
+            rounds += 1;
+        }
+    }
+
+    /// The output, once it has been [settled](Self::settle).
+    pub fn finish(mut self) -> Edited {
         self.changes.sort_by_key(|change| change.indices.start);
-        Ok(Edited {
+        Edited {
             splices: self.splices(),
             origins: self.origins(),
             changes: self.changes,
-            faults,
-        })
+            faults: self.faults,
+        }
     }
 
     /// The replacements that turn the input's list into this one.

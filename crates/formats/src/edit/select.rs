@@ -1,10 +1,10 @@
 //! Asks core where to cut, and asks again where the provider would refuse its answer.
 
-use trimcheck_core::{self as core, Error, Reason, Strategy, TrimOptions, Trimmed};
+use trimcheck_core::{self as core, Error, Reason, TrimOptions, Trimmed};
 use trimcheck_oracle::Role;
 
 use crate::history::{History, Id, Kind};
-use crate::recipient::Stance;
+use crate::recipient::{Demand, Stance};
 use crate::rules::order::{ends_on_assistant, first_turn};
 
 /// A message as core sees it.
@@ -55,7 +55,7 @@ pub(super) fn views<'h, 't>(history: &'h History<'t>) -> Vec<View<'h, 't>> {
 }
 
 /// Every role but the model's.
-pub(super) const NOT_THE_MODEL: [core::Role; 4] = [
+const NOT_THE_MODEL: [core::Role; 4] = [
     core::Role::Human,
     core::Role::Summary,
     core::Role::Tool,
@@ -63,8 +63,8 @@ pub(super) const NOT_THE_MODEL: [core::Role; 4] = [
 ];
 
 /// Whether stopping at `last` leaves a trailing assistant that the model refuses and the input lacked.
-pub(super) fn newly_ends_on_assistant(history: &History, last: usize) -> bool {
-    history.recipient().on_trailing_assistant() == Stance::Rejected
+fn newly_ends_on_assistant(history: &History, last: usize) -> bool {
+    history.recipient().stance(Demand::EndOnUser) == Stance::Rejected
         && ends_on_assistant(history, last)
         && !ends_on_assistant(history, history.len() - 1)
 }
@@ -87,10 +87,6 @@ impl<'h, 't> Selector<'h, 't> {
             options,
             budget,
         }
-    }
-
-    pub fn strategy(&self) -> Strategy {
-        self.options.strategy
     }
 
     pub fn select(&self, mut cost: impl FnMut(usize) -> u64) -> Result<Trimmed, Error> {
@@ -120,11 +116,15 @@ impl<'h, 't> Selector<'h, 't> {
     /// Whether the model speaks first, where the provider may mind.
     fn starts_badly(&self, trimmed: &Trimmed) -> bool {
         let (history, recipient) = (self.history, self.history.recipient());
-        let avoids = recipient.on_leading_assistant() != Stance::Accepted || recipient.is_claude();
+        let demands = [Demand::StartOnUser, Demand::UserMessage];
+        let avoids = demands
+            .iter()
+            .any(|&it| recipient.stance(it) != Stance::Accepted)
+            || recipient.is_claude();
         let Some(first) = first_turn(history, trimmed.kept()).filter(|_| avoids) else {
             return false;
         };
-        let is_refused = recipient.on_leading_assistant() == Stance::Rejected
+        let is_refused = recipient.stance(Demand::StartOnUser) == Stance::Rejected
             || (recipient.api.refuses_leading_call && history.makes_calls(first));
         let is_new = Some(first) != first_turn(history, 0..history.len());
         history.role(first) == Some(Role::Ai)

@@ -1,13 +1,13 @@
 //! Decides how much text each message may keep when a trim shortens.
 
 use foldhash::HashMap;
-use trimcheck_core::{Error, Strategy, Trimmed};
+use trimcheck_core::{Error, Trimmed};
 use trimcheck_oracle::Role;
 
 use super::Action;
 use super::editor::{Editor, Edits};
 use super::select::Selector;
-use super::snip::{End, SMALLEST_CAP, Snip, largest};
+use super::snip::{SMALLEST_CAP, Snip, largest};
 use crate::count::{Counter, Tally};
 use crate::history::{History, Kind, ReadPart};
 
@@ -39,7 +39,6 @@ pub(super) struct Shortener<'c, 'h, 't> {
     caps: Caps,
     /// The messages that fit without the boundary cap. Empty until those are known.
     inside: Vec<usize>,
-    strategy: Strategy,
 }
 
 impl Caps {
@@ -66,7 +65,6 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
             measured: HashMap::default(),
             caps,
             inside: Vec::new(),
-            strategy: Strategy::Last,
         }
     }
 
@@ -120,7 +118,7 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
                 <= budget
         };
         caps.results = largest(caps.results, budget, fits).unwrap_or(caps.results);
-        (self.inside, self.strategy) = (kept, selector.strategy());
+        self.inside = kept;
         let count = self.inside.len();
         let gains = |boundary| {
             self.try_caps(selector, Caps { boundary, ..caps })
@@ -147,16 +145,9 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
             {
                 let cap = self.caps.of(piece, at_boundary);
                 if cap < piece.tokens {
-                    // At the cut, the end beside the kept messages stays. A summary is known by its start.
-                    let keeps_end = at_boundary
-                        && !piece.is_result
-                        && self.strategy == Strategy::Last
-                        && self.history.role(index) != Some(Role::Summary);
-                    let end = if keeps_end { End::Finish } else { End::Start };
-                    editor.rewrite(position).replace(
-                        piece.snip.value(),
-                        piece.snip.within(cap, end, self.counter),
-                    );
+                    editor
+                        .rewrite(position)
+                        .replace(piece.snip.value(), piece.snip.within(cap, self.counter));
                     let what = if piece.is_result {
                         "a result"
                     } else {

@@ -3,19 +3,13 @@
 use trimcheck_json::{Json, Rewrite, Tape, quoted};
 
 use crate::count::{Counter, compact};
+use crate::reader::SUMMARY_HEADING;
 
 /// Room for the marker and a few words, under every tokenizer.
 pub(super) const SMALLEST_CAP: u64 = 24;
 
 /// More than any marker's length. A string that would lose less than this is left whole.
 const MARKER_BYTES: usize = 40;
-
-/// Which end of a text stays.
-#[derive(Clone, Copy)]
-pub(super) enum End {
-    Start,
-    Finish,
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Snip<'t> {
@@ -48,7 +42,7 @@ impl<'t> Snip<'t> {
     }
 
     /// The JSON that replaces the value. `cap` is at least [`Self::floor`].
-    pub fn within(self, cap: u64, end: End, counter: &Counter) -> String {
+    pub fn within(self, cap: u64, counter: &Counter) -> String {
         // No token is much longer than this, and a bound keeps the search from reading all the text.
         let most = cap.saturating_mul(32).min(self.value().span().len() as u64);
         let best = |cut: &dyn Fn(usize) -> String| {
@@ -60,12 +54,12 @@ impl<'t> Snip<'t> {
         let fitted = match self {
             Self::Text(value) => {
                 let text = Measured::new(value.text().into_owned());
-                best(&|bytes| quoted(&text.cut(bytes, end)))
+                best(&|bytes| quoted(&text.cut(bytes)))
             }
             Self::Arguments(value) => best(&|bytes| cut_arguments(value, bytes)),
             Self::Data(value) => best(&|bytes| cut_strings(value, bytes)).or_else(|| {
                 let text = Measured::new(compact(value));
-                best(&|bytes| format!("{{\"shortened\":{}}}", quoted(&text.cut(bytes, end))))
+                best(&|bytes| format!("{{\"shortened\":{}}}", quoted(&text.cut(bytes))))
             }),
         };
         fitted.expect("the floor fits")
@@ -89,18 +83,20 @@ impl Measured {
         }
     }
 
-    /// At most `bytes` from one end, on a character boundary, with the marker where the rest was.
-    fn cut(&self, bytes: usize, end: End) -> String {
+    /// About `bytes` of it, half from each end: a question or an error tends to come last. A summary
+    /// keeps the heading by which it is known.
+    fn cut(&self, bytes: usize) -> String {
         let text = &self.text;
-        let kept = match end {
-            End::Start => &text[..text.floor_char_boundary(bytes)],
-            End::Finish => &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..],
+        let heading = if text.starts_with(SUMMARY_HEADING) {
+            SUMMARY_HEADING.len()
+        } else {
+            0
         };
-        let lost = self.characters - kept.chars().count();
-        match end {
-            End::Start => format!("{kept}[... {lost} characters cut]"),
-            End::Finish => format!("[{lost} characters cut ...]{kept}"),
-        }
+        let (head, rest) = text.split_at(text.floor_char_boundary(bytes.div_ceil(2).max(heading)));
+        let tail = &rest[rest
+            .ceil_char_boundary(rest.len().saturating_sub(bytes.saturating_sub(head.len())))..];
+        let lost = self.characters - head.chars().count() - tail.chars().count();
+        format!("{head}[... {lost} characters cut]{tail}")
     }
 }
 
@@ -109,7 +105,7 @@ fn cut_strings(value: Json, bytes: usize) -> String {
         if value.is_string() && value.text_len() > bytes + MARKER_BYTES {
             rewrite.replace(
                 value,
-                quoted(&Measured::new(value.text().into_owned()).cut(bytes, End::Start)),
+                quoted(&Measured::new(value.text().into_owned()).cut(bytes)),
             );
         }
         value

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use trimcheck_core::{self as core, Error, Reason, Trimmed};
 use trimcheck_oracle::Levels;
 
+use super::mend::{Mended, with_mended};
 use super::revision::Revision;
 use super::select::{Selector, dropped_for_budget, first_dropped};
 use super::shorten::Shortener;
+use super::snip::largest;
 use super::{Action, EditError, Edited};
-use crate::count::{Counter, Counting};
+use crate::count::{Counter, Counting, count};
 use crate::history::{History, ReadPart};
 use crate::recipient::Stance;
 use crate::rules::{STALE_THINKING, comparison};
@@ -21,6 +23,20 @@ pub enum Budget {
     Tokens(u64),
     /// Elements of the list of messages.
     Messages(u64),
+}
+
+impl Budget {
+    fn limit(self) -> u64 {
+        let (Self::Tokens(limit) | Self::Messages(limit)) = self;
+        limit
+    }
+
+    fn with(self, limit: u64) -> Self {
+        match self {
+            Self::Tokens(_) => Self::Tokens(limit),
+            Self::Messages(_) => Self::Messages(limit),
+        }
+    }
 }
 
 /// How [`trim`] cuts.
@@ -42,21 +58,52 @@ pub struct TrimOptions {
 ///
 /// Those of [`trimcheck_core::trim`].
 pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<Edited, EditError> {
-    match budget {
-        Budget::Tokens(limit) => with_true_need(limit, |limit| to_tokens(history, limit, options)),
-        Budget::Messages(limit) => with_true_need(limit, |limit| {
-            let trimmed = Selector::new(history, limit, &options.cut).select(|_| 1)?;
-            revise(history, &trimmed).finish(&options.levels)
-        }),
+    with_mended(history, &options.cut.pins, |mended| {
+        let mut options = options.clone();
+        options.cut.pins.clone_from(&mended.pins);
+        with_true_need(budget.limit(), |limit| {
+            within(mended, budget.with(limit), &options)
+        })
+    })
+}
+
+/// The messages that a provider demands between those kept take room too, so the cut may get less.
+fn within(mended: &Mended, budget: Budget, options: &TrimOptions) -> Result<Edited, EditError> {
+    let (history, limit) = (mended.history, budget.limit());
+    let attempt = |room| -> Result<Option<Edited>, EditError> {
+        let mut revision = mended.revision.then(match budget {
+            Budget::Tokens(_) => to_tokens(history, room, options)?,
+            Budget::Messages(_) => revise(
+                history,
+                &Selector::new(history, room, &options.cut).select(|_| 1)?,
+            ),
+        });
+        revision.may_end_on_model |= options.cut.end_on.contains(&core::Role::Ai);
+        let fits = !revision.settle(&options.levels)? || {
+            let output = revision.history()?;
+            limit
+                >= match budget {
+                    Budget::Tokens(_) => count(&output, &options.counting).tokens,
+                    Budget::Messages(_) => output.len() as u64,
+                }
+        };
+        Ok(fits.then(|| revision.finish()))
+    };
+    if let Some(edited) = attempt(limit)? {
+        return Ok(edited);
     }
+    let room = largest(0, limit, |room| !matches!(attempt(room), Ok(None)));
+    let (needed, budget) = (limit.saturating_add(1), limit);
+    let edited = room.and_then(|room| attempt(room).ok()?);
+    edited.ok_or(Error::CannotFit { needed, budget }.into())
 }
 
 /// Gives a refusal the least budget that would do. An attempt's own figure is only a guess: what a
 /// provider demands beyond it shows once that fits, and shortening may get below it.
-pub(super) fn with_true_need(
+pub(super) fn with_true_need<T>(
     budget: u64,
-    attempt: impl Fn(u64) -> Result<Edited, EditError>,
-) -> Result<Edited, EditError> {
+    attempt: impl Fn(u64) -> Result<T, EditError>,
+) -> Result<T, EditError> {
     let (mut too_little, mut needed) = (budget, budget);
     loop {
         match attempt(needed) {
@@ -76,7 +123,11 @@ pub(super) fn with_true_need(
     Err(Error::CannotFit { needed, budget }.into())
 }
 
-fn to_tokens(history: &History, limit: u64, options: &TrimOptions) -> Result<Edited, EditError> {
+fn to_tokens<'h, 't>(
+    history: &'h History<'t>,
+    limit: u64,
+    options: &TrimOptions,
+) -> Result<Revision<'h, 't>, EditError> {
     let counter = Counter::new(history, &options.counting);
     let overhead = counter.overhead();
     let selector = Selector::new(history, limit.saturating_sub(overhead), &options.cut);
@@ -107,14 +158,14 @@ fn to_tokens(history: &History, limit: u64, options: &TrimOptions) -> Result<Edi
                 // With nothing to shorten, the first answer is as good, and may have kept more.
                 if edits.is_some() || whole.is_err() {
                     revision.apply(edits.unwrap_or_default())?;
-                    return revision.finish(&options.levels);
+                    return Ok(revision);
                 }
             }
             Err(error) => whole = whole.or(Err(error)),
         }
     }
     let trimmed = whole.map_err(|error| with_overhead(error, overhead, limit))?;
-    revise(history, &trimmed).finish(&options.levels)
+    Ok(revise(history, &trimmed))
 }
 
 /// Selects whole messages. If the cut `strips` the thinking blocks after it, they take no room.

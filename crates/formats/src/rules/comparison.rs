@@ -8,7 +8,7 @@ use trimcheck_oracle::Role;
 
 use super::{COMPACTION_LOST, Cure, Review, STALE_THINKING, THINKING_ALTERED};
 use crate::history::{History, Kind, ReadPart};
-use crate::recipient::Stance;
+use crate::recipient::{Demand, Family, Stance};
 
 /// Judges a history by the one before, and by where there each of its messages was.
 pub(crate) type Since = for<'t> fn(&mut Review<'_, 't>, &History, &[Option<usize>]);
@@ -127,7 +127,9 @@ pub(crate) fn on_stale_thinking(history: &History) -> Stance {
         .request
         .any_path(&[&BEHAVIOUR, &BEHAVIOUR[1..]])
         .is_some_and(|it| it.is("drop_block"));
-    match history.recipient().on_stale_thinking() {
+    let recipient = history.recipient();
+    match recipient.stance(Demand::BoundThinking) {
+        _ if !matches!(recipient.family, Family::Claude | Family::Unknown) => Stance::Accepted,
         Stance::Accepted => Stance::Accepted,
         _ if server_drops || !history.parts.iter().any(ReadPart::is_signed_thinking) => {
             Stance::Accepted

@@ -3,7 +3,9 @@
 pub(crate) mod calls;
 pub(crate) mod comparison;
 pub(crate) mod order;
+pub(crate) mod parts;
 mod registry;
+pub(crate) mod turns;
 
 use std::borrow::Cow;
 
@@ -13,24 +15,57 @@ use trimcheck_json::Json;
 use trimcheck_oracle::{self as oracle, Level, Levels, Quote, Rule, Violation};
 
 use crate::history::{History, Match};
-use crate::recipient::Stance;
+use crate::recipient::{Ruled, Stance};
 
 /// The edit to the offending message that ends a violation.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Cure<'t> {
     Drop,
     Remove(Json<'t>),
     /// Sets an object's key to some JSON.
     Set(Json<'t>, &'static str, &'static str),
+    /// Sets an object's key to a value of the history.
+    Copy(Json<'t>, &'static str, Json<'t>),
+    /// Replaces a value with some JSON, and says what that does.
+    Replace(Json<'t>, String, &'static str),
     /// Replaces a value with a string of its JSON.
     Stringify(Json<'t>),
     /// Replaces a string of JSON with the value.
     Parse(Json<'t>),
+    /// Moves a block to a user message of its own, and may leave this JSON in its place.
+    Displace(Json<'t>, Option<&'static str>),
     /// Gives the call at this place in the parts a new id.
     Rename(usize),
-    UserBefore,
+    /// Adds a message of this role and text before it.
+    Before(oracle::Role, &'static str),
     UserAfter,
 }
+
+impl<'t> Cure<'t> {
+    /// For a history that the model starts.
+    pub const OPEN: Self = Self::Before(oracle::Role::Human, "(Earlier messages are not shown.)");
+    pub const USER_BETWEEN: Self = Self::Before(oracle::Role::Human, GO_ON);
+    pub const MODEL_BETWEEN: Self = Self::Before(oracle::Role::Ai, "Understood.");
+
+    pub fn in_object(value: Json<'t>) -> Self {
+        Self::Replace(
+            value,
+            format!(r#"{{"output":{}}}"#, value.raw()),
+            "put it in an object",
+        )
+    }
+
+    pub fn with_text(string: Json<'t>, text: &str, done: &'static str) -> Self {
+        Self::Replace(string, trimcheck_json::quoted(text), done)
+    }
+
+    pub fn adds_turn(&self) -> bool {
+        matches!(self, Self::Before(..) | Self::UserAfter)
+    }
+}
+
+/// What a user message says that is there only because a provider demands one.
+pub(crate) const GO_ON: &str = "Continue.";
 
 /// A violation as a rule finds it, with the edit that would end it.
 pub(crate) struct Breach<'t> {
@@ -106,6 +141,17 @@ impl<'h, 't> Review<'h, 't> {
             cure: None,
         });
         Added(self.list.last_mut())
+    }
+
+    /// Adds a breach with the stance and the words that the recipient has on a demand.
+    pub fn add_ruled(
+        &mut self,
+        (stance, words): Ruled,
+        rule: Rule,
+        index: impl Into<Option<usize>>,
+        sentence: impl Into<Cow<'static, str>>,
+    ) -> Added<'_, 't> {
+        self.add_if(stance, rule, index, sentence).quote(words)
     }
 
     /// The level that a breach would get, if it is wanted at all. A costly rule asks first.

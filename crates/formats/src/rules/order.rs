@@ -4,10 +4,10 @@ use trimcheck_oracle::Role;
 
 use super::{Cure, ENDS_ON_ASSISTANT, NO_MESSAGES, Review, STARTS_ON_ASSISTANT, STARTS_ON_CALL};
 use crate::history::{History, Kind, Request};
-use crate::recipient::Stance;
+use crate::recipient::{Demand, Ruled, Stance};
 
 /// A format's stance on a request without messages, and its words.
-pub(crate) type OnEmpty = fn(&Request) -> (Stance, &'static str);
+pub(crate) type OnEmpty = fn(&Request) -> Ruled;
 
 pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
     let history = review.history;
@@ -27,34 +27,38 @@ pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
             let breach = review.add(STARTS_ON_CALL, first, "no user turn comes before this call");
             breach
                 .quote(recipient.words_for(STARTS_ON_CALL))
-                .cure(Cure::UserBefore);
+                .cure(Cure::OPEN);
         } else if !history.holds(first, Kind::Compaction)
             && history.request.path(&["thread"]).is_none()
         {
             let sentence = "the first turn is the model's";
-            let breach = review.add_if(
-                recipient.on_leading_assistant(),
-                STARTS_ON_ASSISTANT,
-                first,
-                sentence,
-            );
-            breach
-                .quote(recipient.words_for(STARTS_ON_ASSISTANT))
-                .cure(Cure::UserBefore);
+            let ruling = recipient.ruling(Demand::StartOnUser);
+            review
+                .add_ruled(ruling, STARTS_ON_ASSISTANT, first, sentence)
+                .cure(Cure::OPEN);
         }
     }
 
     if ends_on_assistant(history, last) {
         let sentence = "the last message is the model's";
-        let breach = review.add_if(
-            recipient.on_trailing_assistant(),
-            ENDS_ON_ASSISTANT,
-            last,
-            sentence,
-        );
-        breach
-            .quote(recipient.words_for(ENDS_ON_ASSISTANT))
+        let is_second = last > 0 && history.role(last - 1) == Some(Role::Ai);
+        let twice = is_second.then(|| recipient.ruling(Demand::SinglePrefill));
+        let ruling = twice.into_iter().fold(on_prefill(history), std::cmp::max);
+        review
+            .add_ruled(ruling, ENDS_ON_ASSISTANT, last, sentence)
             .cure(Cure::UserAfter);
+    }
+}
+
+fn on_prefill(history: &History) -> Ruled {
+    let thinking = history
+        .request
+        .path(&["chat_template_kwargs", "enable_thinking"]);
+    match history.recipient().ruling(Demand::EndOnUser) {
+        (Stance::Unsure, _) if thinking.is_some_and(|it| it.raw() == "false") => {
+            (Stance::Accepted, "")
+        }
+        ruling => ruling,
     }
 }
 
@@ -73,6 +77,7 @@ pub(crate) fn first_turn(
 
 /// Whether a history that stopped at `last` would ask the model to go on with its own text.
 /// Open calls have a rule of their own, and a turn that the server paused is sent back as it is.
+/// Nor does a request ask that which says it is a prefill, or that is only to be compacted.
 pub(crate) fn ends_on_assistant(history: &History, last: usize) -> bool {
     let is_paused = history.blocks(last).next_back().is_some_and(|part| {
         matches!(
@@ -84,4 +89,9 @@ pub(crate) fn ends_on_assistant(history: &History, last: usize) -> bool {
         && !history.holds(last, Kind::Call)
         && !is_paused
         && !history.messages[last].json.flag("prefix")
+        && !history.messages[last].json.flag("partial")
+        && !history
+            .request
+            .body
+            .is_some_and(|it| it.has("compaction") || it.flag("continue_final_message"))
 }

@@ -49,6 +49,7 @@ impl Asked {
                     SUMMARY,
                     &CutoffOptions {
                         cut,
+                        reserves_by_default: true,
                         counting,
                         levels,
                     },

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use trimcheck_core as core;
 use trimcheck_formats::{
     Action, Budget, CheckOptions, CutoffOptions, Document, EditError, Edited, Format, History,
-    NEVER_RAN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions, check, count,
-    repair, summarize, trim,
+    OUTCOME_UNKNOWN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions, check,
+    count, repair, summarize, trim,
 };
 use trimcheck_judge::excuses::{errors, new_errors};
 use trimcheck_oracle::rules::PENDING_CALL;
@@ -256,7 +256,7 @@ impl Original<'_> {
                 // A reply gains the placeholder that is noted at its call.
                 let same = output.raw(index) == self.input.raw(origin)
                     || touched[origin]
-                    || output.raw(index).contains(NEVER_RAN);
+                    || output.raw(index).contains(OUTCOME_UNKNOWN);
                 ensure(same, || {
                     format!("message {origin} was changed without a word")
                 })?;

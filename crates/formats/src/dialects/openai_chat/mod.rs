@@ -8,12 +8,12 @@ use trimcheck_json::template::{fill, filled, item};
 use trimcheck_json::{Json, quoted};
 use trimcheck_oracle::Role;
 
-pub(super) use self::rules::{WORDS, arguments_rule};
-use super::{Dialect, Signal, has_block};
-use crate::history::{History, Kind};
+pub(super) use self::rules::{WORDS, arguments_rule, name_flaw};
+use super::{Dialect, Signal, echoed, has_block, steps};
+use crate::history::{History, Kind, ReadPart};
 use crate::reader::{Read, Reader, role_of};
-use crate::recipient::Stance;
-use crate::rules::calls::CallRules;
+use crate::recipient::{Demand, Stance};
+use crate::rules::calls::{CallRules, may_be_template};
 use crate::rules::comparison;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -32,7 +32,21 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"], &["functions"]],
     schema: &[&["response_format", "json_schema"]],
     id_keys: ["id", "tool_call_id"],
-    reads_tool_calls: true,
+    fields: &[
+        "role",
+        "content",
+        "tool_calls",
+        "tool_call_id",
+        "name",
+        "tool_name",
+        "function_call",
+        "refusal",
+        "audio",
+        "prefix",
+        "reasoning_content",
+        "reasoning",
+        "reasoning_details",
+    ],
     telltales: &["tool_calls", "tool_call_id"],
     signal,
     body_signal: |body| {
@@ -50,15 +64,29 @@ pub(super) const DIALECT: Dialect = Dialect {
         needs_ids: true,
         each: rules::each_call,
     },
-    on_empty: |_| (Stance::Unsure, ""),
+    on_empty: |request| {
+        let is_known = request.recipient.is_openai() || request.recipient.is_mistral();
+        (Stance::rejected_if(is_known), "empty array")
+    },
     since: comparison::thinking,
     compose,
-    user_like: None,
-    failure: |call, _, text| Some(filled(RESULT, &[&call.id_text(), text])),
+    message_like: None,
+    placeholder,
     results_message: ["", ""],
 };
 
 const RESULT: &str = r#"{"role":"tool","tool_call_id":$,"content":$}"#;
+
+/// A call without an id is answered by its tool's name.
+fn placeholder(call: &ReadPart, _: Json, text: &str) -> Option<String> {
+    Some(match call.id() {
+        Some(id) => filled(RESULT, &[&id.text(), text]),
+        None => {
+            let name = echoed(call.block.get("function").unwrap_or(call.block), &["name"]);
+            filled(r#"{"role":"tool",%"content":$}"#, &[&name, text])
+        }
+    })
+}
 
 pub(super) const ROLES: &[(&str, Role)] = &[
     ("user", Role::Human),
@@ -92,7 +120,8 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         } else {
             reader
                 .add(Kind::Result, message)
-                .link(message.get("tool_call_id"));
+                .link(message.get("tool_call_id"))
+                .name(message.any(&["name", "tool_name"]));
         }
         reader.inside(|reader| reader.content(content, block))?;
         return Ok(role);
@@ -100,15 +129,18 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     reader.content(content, block)?;
     // One pass over the keys, since most messages have none of these.
     for (key, value) in message.members().filter(|(_, value)| !value.is_null()) {
-        if key.is("tool_calls") {
+        if key.is_key("tool_calls") {
             calls(reader, value, Kind::Call)?;
-        } else if key.is("function_call") {
+        } else if key.is_key("function_call") {
             legacy_call(reader, value);
-        } else if key.is("reasoning_content") {
+        } else if key.is_key("reasoning_content") || (key.is_key("reasoning") && value.is_string())
+        {
             reader.add(Kind::Thinking, value).body(Some(value));
-        } else if key.is("refusal") {
+        } else if key.is_key("reasoning_details") && !value.is_empty() {
+            reader.add(Kind::Thinking, value);
+        } else if key.is_key("refusal") {
             reader.value(value);
-        } else if key.is("parts") || key.is("toolInvocations") {
+        } else if key.is_key("parts") || key.is_key("toolInvocations") {
             return Err(format!("has {}, which this format lacks", key.raw()));
         }
     }
@@ -131,9 +163,6 @@ pub(super) fn calls<'t>(reader: &mut Reader<'t>, list: Json<'t>, kind: Kind) -> 
             .or_else(|| call.get("custom"))
             .unwrap_or(call);
         let (id, arguments) = (call.get("id"), tool.any(&["arguments", "input", "args"]));
-        if call.member("id").is_none() && tool.get("arguments").is_some_and(Json::is_object) {
-            return Err("has calls in the id-less format of Ollama and chat templates, which is not supported".into());
-        }
         reader
             .add(kind, call)
             .link(id)
@@ -161,25 +190,49 @@ pub(super) fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
                     .map(|image| image.get("url").unwrap_or(image)),
             )
         }
-        "file" | "input_audio" | "document_url" | "video_url" => {
+        "image" if block.has("image") => {
+            _ = reader.add(Kind::Image, block).body(block.get("image"))
+        }
+        "file" | "input_audio" | "audio_url" | "document_url" | "video_url" | "input_video" => {
             _ = reader.add(Kind::Attachment, block)
         }
-        _ => _ = reader.add(Kind::Other, block),
+        // Mistral's own.
+        "thinking"
+            if !block.get("signature").is_some_and(Json::is_string)
+                || block.list("thinking").next().is_some() =>
+        {
+            _ = reader
+                .add(Kind::Thinking, block)
+                .body(block.get("thinking"))
+        }
+        "reference" | "tool_reference" | "resource" | "resource_link" => {
+            _ = reader.add(Kind::Other, block)
+        }
+        _ => return reader.unknown(block),
     }
     Ok(())
 }
 
 pub(super) fn link(history: &mut History) {
-    let mistral = history.recipient().is_mistral();
+    let takes_names = may_be_template(history.recipient());
+    let is_loose = |part: &ReadPart| match part.kind {
+        Kind::Call => part.id().is_none(),
+        Kind::Result => takes_names && part.id().is_none() && part.block.has("tool_name"),
+        _ => false,
+    };
+    if history.parts.iter().any(is_loose) {
+        steps::pair_by_position(history, is_loose);
+    }
+    let follows_user = history.recipient().stance(Demand::SystemAfterUser) != Stance::Accepted;
     for index in 1..history.len() {
-        history.messages[index].joins = match history.messages[index].role {
+        history.messages[index].joins |= match history.messages[index].role {
             Role::Tool => {
                 history.holds(index, Kind::LegacyResult)
                     && history.holds(index - 1, Kind::LegacyCall)
             }
             // Mistral takes a system message only after a user message, or in the system prompt.
             Role::System => {
-                mistral
+                follows_user
                     && (history.messages[index - 1].joins
                         || matches!(history.role(index - 1), Some(Role::Human | Role::Summary)))
             }

@@ -1,21 +1,31 @@
-//! What the servers of Chat Completions demand: OpenAI's, Mistral's and DeepSeek's.
+//! What the servers of Chat Completions demand: OpenAI's own, and those that imitate it.
 
+use trimcheck_json::Json;
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
+use crate::dialects::gemini;
+use crate::error::excerpt;
 use crate::history::{Kind, ReadPart};
-use crate::recipient::{Api, Claude, Family, IdFault, Provider, Recipient, Stance, Words};
-use crate::rules::calls::{is_json_object, is_longer, is_made_of, name_rule};
+use crate::recipient::{
+    Api, Demand, Family, Flaw, Host, Provider, Recipient, Ruled, Stance, Words,
+};
+use crate::rules::calls::{
+    is_for_template, is_json_object, is_longer, is_made_of, name_rule, unparsed,
+};
 use crate::rules::{self, Cure, Review};
 
 pub(super) const API: Api = Api {
-    has_providers: true,
-    claude: Claude::Never,
+    host: Host::Many,
     refuses_leading_call: false,
-    on_leading_assistant: |_| Stance::Accepted,
-    on_trailing_assistant: |_| Stance::Accepted,
+    rulings: &[
+        (Demand::JsonArguments, Stance::Unsure, ""),
+        (Demand::NoMediaInResults, Stance::Unsure, ONLY_USERS),
+        (Demand::WholeCharacters, Stance::Unsure, ""),
+    ],
     adjacency: |_| Adjacency::Required,
-    id_fault,
+    id_flaw,
+    name_flaw,
     words: |recipient| match recipient.provider {
         Some(Provider::Mistral) => MISTRAL_WORDS,
         Some(Provider::DeepSeek) => DEEPSEEK_WORDS,
@@ -24,6 +34,7 @@ pub(super) const API: Api = Api {
     tariff: |_| None,
 };
 
+const ONLY_USERS: &str = "Image URLs are only allowed for messages with role 'user'";
 const NO_CALL: &str = "must be a response to a preceeding message";
 const MISCOUNTED: &str = "Not the same number of function calls and responses";
 pub(crate) const WORDS: Words = &[
@@ -39,7 +50,6 @@ const MISTRAL_WORDS: Words = &[
     (DUPLICATE_RESULT, MISCOUNTED),
     (DUPLICATE_CALL_ID, "Duplicate tool call id"),
     (RESULT_NOT_ADJACENT, "Unexpected role"),
-    (rules::ENDS_ON_ASSISTANT, "Expected last role User or Tool"),
 ];
 const DEEPSEEK_WORDS: Words = &[
     (ORPHAN_RESULT, "must be a response to a preceding message"),
@@ -47,18 +57,37 @@ const DEEPSEEK_WORDS: Words = &[
     (RESULT_NOT_ADJACENT, "insufficient tool messages following"),
 ];
 
-fn id_fault(recipient: &Recipient, id: &str) -> Option<IdFault> {
+fn id_flaw(recipient: &Recipient, id: &str) -> Option<Flaw> {
     if recipient.is_openai() && is_longer(id, 40) {
-        return Some((Stance::Unsure, "is over 40 characters", "string too long"));
+        return Some(match is_longer(id, 64) && !recipient.is_framework {
+            true => (Stance::Rejected, "is over 64 characters", "string too long"),
+            false => (Stance::Unsure, "is over 40 characters", "string too long"),
+        });
     }
     let fault = "is not 9 letters and digits, as older Mistral models demand";
     let is_refused = recipient.is_mistral() && (id.len() != 9 || !is_made_of(id, b""));
     is_refused.then_some((Stance::Unsure, fault, "with a length of 9"))
 }
 
+pub(crate) fn name_flaw(recipient: &Recipient, name: &str) -> Option<Flaw> {
+    let stance = Stance::rejected_if(recipient.model_is_named() && !recipient.is_framework);
+    if (recipient.is_openai() || recipient.is_mistral()) && !is_made_of(name, b"_-") {
+        return Some((
+            stance,
+            "has characters outside `a-zA-Z0-9_-`",
+            "does not match pattern",
+        ));
+    }
+    (recipient.is_mistral() && name.len() > 64).then_some((
+        stance,
+        "is over 64 characters",
+        "Function name was",
+    ))
+}
+
 pub(super) fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
     name_rule(review, index, call, "function.name': empty string");
-    if !call.block.has("custom") {
+    if !call.block.has("custom") && !is_for_template(review.history.recipient(), call) {
         arguments_rule(review, index, call);
     }
 }
@@ -67,29 +96,42 @@ pub(super) fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &Re
 pub(crate) fn arguments_rule<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
     let (recipient, rule) = (review.history.recipient(), rules::INVALID_ARGUMENTS);
     let Some(arguments) = call.body() else { return };
-    if !arguments.is_string() && !recipient.is_mistral() {
+    let parses = recipient.ruling(Demand::JsonArguments);
+    if !arguments.is_string()
+        && !recipient.is_mistral()
+        && recipient.provider != Some(Provider::Ollama)
+    {
         let stance = Stance::rejected_if(recipient.is_openai());
         let kind = arguments.kind();
         let sentence = format!("the arguments are {kind}, not a string of JSON");
         review
             .add_if(stance, rule, index, sentence)
             .cure(Cure::Stringify(arguments));
-    } else if review.level(Stance::Unsure, rule).is_some()
+    } else if review.level(parses.0, rule).is_some()
         && arguments.is_string()
         && !arguments.is_empty()
         && !is_json_object(&arguments.text())
     {
         let sentence = "the arguments do not parse as a JSON object, which some servers refuse";
-        review.add_if(Stance::Unsure, rule, index, sentence);
+        let cure = Cure::with_text(arguments, &unparsed(arguments), "put them in an object");
+        review.add_ruled(parses, rule, index, sentence).cure(cure);
     }
 }
 
 pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
+    let ruling = |demand| history.recipient().ruling(demand);
+    let (reasoning, single_call) = (on_missing_reasoning(review), ruling(Demand::SingleCall));
+    let (content_or_calls, no_empty_part) = (
+        ruling(Demand::ContentOrCalls),
+        ruling(Demand::NoEmptyTextPart),
+    );
     for index in 0..history.len() {
-        content_rules(review, index);
+        content_rules(review, index, content_or_calls);
+        part_rules(review, index, no_empty_part);
+        field_rules(review, index);
         if history.role(index) == Some(Role::Ai) {
-            call_rules(review, index);
+            call_rules(review, index, reasoning, single_call);
         }
         let unanswered = history.holds(index, Kind::LegacyCall)
             && index + 1 < history.len()
@@ -101,12 +143,117 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             review.add(rules::UNPAIRED_FUNCTION, index, sentence);
         }
     }
-    if history.recipient().is_mistral() || history.recipient().family == Family::Qwen {
-        role_order_rules(review);
+    system_rules(review);
+    gemini::signature_rule(review, |call, message| {
+        const DUMMY: &str =
+            r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
+        (!is_signed(call, message)).then_some(Cure::Set(call, "extra_content", DUMMY))
+    });
+}
+
+/// Gateways carry Gemini's signature in places of their own.
+fn is_signed(call: Json, message: Json) -> bool {
+    let signs = |extra: Json| {
+        extra
+            .values()
+            .any(|it| !it.word("thought_signature").is_empty())
+    };
+    call.get("extra_content").is_some_and(signs)
+        || call.has("provider_specific_fields")
+        || call.word("id").contains("__thought__")
+        || message.has("reasoning_details")
+}
+
+fn on_missing_reasoning(review: &Review) -> Ruled {
+    let history = review.history;
+    let recipient = history.recipient();
+    let (by_default, words) = recipient.ruling(Demand::ReasoningWithCalls);
+    let may_think = matches!(
+        recipient.provider,
+        Some(Provider::DeepSeek | Provider::Moonshot)
+    );
+    match history.request.path(&["thinking", "type"]) {
+        Some(mode) if mode.is("disabled") => (Stance::Accepted, ""),
+        Some(_) if may_think => (Stance::Rejected, words),
+        _ => (by_default, words),
     }
 }
 
-fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+fn part_rules<'t>(review: &mut Review<'_, 't>, index: usize, no_empty_part: Ruled) {
+    const SEE_NEXT: &str = r#"{"type":"text","text":"(See the user message that follows.)"}"#;
+    let history = review.history;
+    let (role, recipient) = (history.messages[index].role, history.recipient());
+    for part in history.parts_of(index) {
+        if part.kind == Kind::Image && !matches!(role, Role::Human | Role::Summary) {
+            let ruling = match role {
+                Role::Tool => recipient.ruling(Demand::NoMediaInResults),
+                _ => (Stance::rejected_if(recipient.is_openai()), ONLY_USERS),
+            };
+            let breach = review.add_ruled(
+                ruling,
+                rules::UNSUPPORTED_PART,
+                index,
+                "an image is not in a user message",
+            );
+            breach.cure(Cure::Displace(part.block, Some(SEE_NEXT)));
+        } else if let Some(text) = part
+            .body()
+            .filter(|it| part.kind == Kind::Text && it.is_empty() && part.block.is_object())
+        {
+            let breach = review.add_ruled(
+                no_empty_part,
+                rules::BLANK_TEXT,
+                index,
+                "a text part is empty",
+            );
+            breach.cure(Cure::with_text(text, "(empty)", "wrote (empty)"));
+        }
+    }
+}
+
+fn field_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let (message, recipient) = (&history.messages[index], history.recipient());
+    let (keys, words) = recipient.refused_keys();
+    for (key, value) in keys
+        .iter()
+        .filter_map(|key| Some((key, message.json.get(key)?)))
+    {
+        let sentence = format!("the message has the key `{key}`");
+        review
+            .add(rules::UNSUPPORTED_FIELD, index, sentence)
+            .quote(words)
+            .cure(Cure::Remove(value));
+    }
+    let is_refused = |it: char| it.is_whitespace() || "<|\\/>".contains(it);
+    if recipient.is_openai()
+        && message.role != Role::Tool
+        && let Some(name) = message
+            .json
+            .get("name")
+            .filter(|it| it.text().contains(is_refused))
+    {
+        let sentence = format!(
+            "the name {} has whitespace or one of `<|\\/>`",
+            excerpt(name.raw())
+        );
+        review
+            .add_if(
+                Stance::rejected_if(recipient.model_is_named()),
+                rules::INVALID_AUTHOR_NAME,
+                index,
+                sentence,
+            )
+            .quote("string does not match pattern")
+            .cure(Cure::with_text(
+                name,
+                &name.text().replace(is_refused, "_"),
+                "renamed the author",
+            ));
+    }
+}
+
+fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize, content_or_calls: Ruled) {
     let history = review.history;
     let (message, recipient) = (&history.messages[index], history.recipient());
     let content = message.content().or_else(|| message.json.get("content"));
@@ -117,6 +264,11 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
     }
     let has_calls = history.holds(index, Kind::Call) || history.holds(index, Kind::LegacyCall);
     let stance = Stance::rejected_if(recipient.is_openai());
+    // Moonshot takes reasoning for content.
+    let is_only_reasoning = || {
+        recipient.provider == Some(Provider::Moonshot)
+            && !message.json.word("reasoning_content").is_empty()
+    };
     match content {
         Some(content) if !content.is_string() && !content.is_array() => {
             let sentence = format!("the content is {}", content.kind());
@@ -126,10 +278,13 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
                 .cure(Cure::Stringify(content));
         }
         _ if has_calls => {}
-        _ if message.role == Role::Ai && recipient.is_mistral() => {
+        _ if message.role == Role::Ai
+            && content_or_calls.0 != Stance::Accepted
+            && !is_only_reasoning() =>
+        {
             let sentence = "an assistant message has neither content nor calls";
             review
-                .add_if(Stance::Rejected, rules::EMPTY_MESSAGE, index, sentence)
+                .add_ruled(content_or_calls, rules::EMPTY_MESSAGE, index, sentence)
                 .cure(Cure::Drop);
         }
         None if !history.holds(index, Kind::LegacyResult)
@@ -147,7 +302,7 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
     }
 }
 
-fn call_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
+fn call_rules<'t>(review: &mut Review<'_, 't>, index: usize, reasoning: Ruled, single_call: Ruled) {
     let history = review.history;
     let (message, recipient) = (history.messages[index].json, history.recipient());
     let Some(list) = message.get("tool_calls") else {
@@ -169,51 +324,69 @@ fn call_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
         review
             .add(rules::TOO_MANY_CALLS, index, sentence)
             .quote("array too long");
+    } else if list.items().nth(1).is_some() {
+        review.add_ruled(
+            single_call,
+            rules::TOO_MANY_CALLS,
+            index,
+            "the message makes more than one call",
+        );
     }
     if history.holds(index, Kind::LegacyCall) {
         let sentence = "the message has both `function_call` and `tool_calls`";
         review.add_if(by_openai, rules::MIXED_CALL_STYLES, index, sentence);
     }
-    if recipient.is_deepseek() && !message.has("reasoning_content") {
-        let thinking = history.request.path(&["thinking", "type"]);
-        if !thinking.map_or(recipient.model_has("deepseek-chat"), |mode| {
-            mode.is("disabled")
-        }) {
-            let stance = Stance::rejected_if(thinking.is_some() || recipient.model_is_named());
-            let sentence = "a message with calls has no `reasoning_content`";
-            let breach = review.add_if(stance, rules::MISSING_REASONING_CONTENT, index, sentence);
-            breach
-                .quote("must be passed back to the API")
-                .cure(Cure::Set(message, "reasoning_content", "\"\""));
-        }
+    if reasoning.0 != Stance::Accepted && !message.has("reasoning_content") {
+        // Some gateways before Kimi drop an empty one.
+        let blank = if recipient.is_deepseek() {
+            r#""""#
+        } else {
+            r#"" ""#
+        };
+        let sentence = "a message with calls has no `reasoning_content`";
+        let breach = review.add_ruled(reasoning, rules::MISSING_REASONING_CONTENT, index, sentence);
+        breach.cure(Cure::Set(message, "reasoning_content", blank));
     }
 }
 
-fn role_order_rules(review: &mut Review) {
+fn system_rules(review: &mut Review) {
     let history = review.history;
-    let mistral = history.recipient().is_mistral();
-    for index in (1..history.len()).filter(|&index| history.role(index) == Some(Role::System)) {
-        let as_user = Cure::Set(history.messages[index].json, "role", "\"user\"");
-        if !mistral {
-            let sentence = "a system message is not the first message";
-            let breach = review.add_if(Stance::Unsure, rules::MISPLACED_SYSTEM, index, sentence);
-            breach.quote("must be at the beginning").cure(as_user);
-        } else if matches!(history.role(index - 1), Some(Role::Ai | Role::Tool)) {
-            let sentence = "a system message follows an assistant or tool message";
-            let breach = review.add(rules::MISPLACED_SYSTEM, index, sentence);
-            breach.quote("Unexpected role").cure(as_user);
+    let ruling = |demand| history.recipient().ruling(demand);
+    let (first, after_user) = (ruling(Demand::SystemFirst), ruling(Demand::SystemAfterUser));
+    // Claude's stance is about its own API. A gateway moves the messages to the system prompt.
+    let none =
+        Some(ruling(Demand::NoSystemRole)).filter(|_| history.recipient().family != Family::Claude);
+    let mut follows_user = true;
+    for (index, message) in history.messages.iter().enumerate() {
+        if message.role != Role::System {
+            follows_user = !matches!(message.role, Role::Ai | Role::Tool);
+            continue;
         }
-    }
-    if !mistral
-        && !history.is_empty()
-        && !history
-            .messages
-            .iter()
-            .any(|message| matches!(message.role, Role::Human | Role::Summary))
-    {
-        let sentence = "the history has no user message";
-        review
-            .add(rules::NO_USER_MESSAGE, None, sentence)
-            .quote("No user query found");
+        let breaches = [
+            (index > 0).then_some((
+                first,
+                rules::MISPLACED_SYSTEM,
+                "a system message is not the first message",
+            )),
+            (!follows_user).then_some((
+                after_user,
+                rules::MISPLACED_SYSTEM,
+                "a system message follows an assistant or tool message",
+            )),
+            none.map(|it| {
+                (
+                    it,
+                    rules::UNSUPPORTED_SYSTEM_ROLE,
+                    "the model takes no system message",
+                )
+            }),
+        ];
+        if let Some((ruling, rule, sentence)) =
+            breaches.into_iter().flatten().max_by_key(|it| it.0.0)
+        {
+            review
+                .add_ruled(ruling, rule, index, sentence)
+                .cure(Cure::Set(message.json, "role", "\"user\""));
+        }
     }
 }

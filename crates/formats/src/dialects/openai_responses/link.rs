@@ -13,6 +13,7 @@ pub(super) fn link(history: &mut History) {
     if is_stateful(&history.request) {
         links::pin_results_of_stored_calls(history);
     }
+    pin_references(history);
     tie_dependants(history);
     // DeepSeek lets nothing but other calls follow a call within its turn.
     let strict = history.recipient().is_deepseek();
@@ -89,13 +90,15 @@ fn number_repeated_ids(history: &mut History, strict: bool) {
 }
 
 /// Ties an item to the earlier one that it needs other than as a result needs its call.
-fn tie_dependants(history: &mut History) {
+pub(crate) fn tie_dependants(history: &mut History) {
     let mut spans = Vec::new();
     let mut needed = HashMap::default();
     for (index, _, part) in history.all_parts() {
         let needs = match part.kind {
+            _ if needed.is_empty() => None,
             Kind::ServerResult => part.id(),
-            Kind::Call if !needed.is_empty() => part.block.path(&["caller", "caller_id"]),
+            Kind::ServerCall => part.own().path(&["extras", "approval_request_id"]),
+            Kind::Call | Kind::Mirror => part.own().path(&["caller", "caller_id"]),
             _ => None,
         };
         spans.extend(
@@ -103,11 +106,17 @@ fn tie_dependants(history: &mut History) {
                 .and_then(|id| needed.get(&id.text()))
                 .map(|&earlier| (earlier, index)),
         );
-        if part.kind == Kind::Call && part.optional {
+        if (part.kind == Kind::Call && part.optional)
+            || (part.kind == Kind::ServerCall && part.id().is_some())
+        {
             needed.insert(part.id_text(), index);
         }
     }
-    // A reference may stand for a call, so an output after one is not known to be an orphan.
+    history.tie(spans);
+}
+
+/// A reference may stand for a call, so an output after one is not known to be an orphan.
+fn pin_references(history: &mut History) {
     let references: Vec<usize> = history
         .all_parts()
         .filter(|(_, _, part)| part.kind == Kind::Marker)
@@ -128,5 +137,4 @@ fn tie_dependants(history: &mut History) {
             }
         }
     }
-    history.tie(spans);
 }

@@ -9,7 +9,8 @@ use trimcheck_json::Json;
 use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
 
-use super::{Dialect, Signal, has_block};
+pub(super) use self::link::tie_dependants;
+use super::{Dialect, Signal, echoed, has_block};
 use crate::history::{Kind, ReadPart, Request, Scope};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::Stance;
@@ -31,7 +32,9 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[&["text", "format", "schema"]],
     id_keys: ["call_id", "call_id"],
-    reads_tool_calls: false,
+    fields: &[
+        "role", "content", "type", "id", "status", "phase", "tools", "agent",
+    ],
     telltales: &["function_call_output", "call_id"],
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
@@ -47,8 +50,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     on_empty: rules::on_empty,
     since: rules::lost_reasoning,
     compose,
-    user_like: None,
-    failure,
+    message_like: None,
+    placeholder,
     results_message: ["", ""],
 };
 
@@ -69,15 +72,62 @@ const ENFORCED: &[&str] = &[
     "local_shell_call",
 ];
 
+/// The other calls that the client answers, each with its output.
+const ANSWERED: &[(&str, &str)] = &[
+    ("clock_call", "clock_call_output"),
+    ("multi_agent_call", "multi_agent_call_output"),
+    ("program", "program_output"),
+    ("tool_search_call", "tool_search_output"),
+    ("video_metadata_call", "video_metadata_call_output"),
+    ("video_read_call", "video_read_call_output"),
+];
+/// Calls that the server runs, which hold their own results.
+const HOSTED: &[&str] = &[
+    "code_interpreter_call",
+    "file_search_call",
+    "image_generation_call",
+    "web_search_call",
+];
+/// The first three change what follows, so no cut drops them.
+const CONTROLS: &[&str] = &[
+    "additional_tools",
+    "configuration_update",
+    "compaction_trigger",
+    "reasoning_deadline",
+    "current_time_reminder",
+];
+const OTHERS: &[&str] = &["agent_message", "mcp_list_tools"];
+
+fn is_output(kind: &str) -> bool {
+    ANSWERED.iter().any(|it| it.1 == kind)
+        || kind
+            .strip_suffix("_output")
+            .is_some_and(|it| ENFORCED.contains(&it))
+}
+
+fn is_call(kind: &str) -> bool {
+    ENFORCED.contains(&kind) || ANSWERED.iter().any(|it| it.0 == kind)
+}
+
+/// Whether this is the type of an item that no other format has a block of.
+pub(super) fn is_own_item(kind: &str) -> bool {
+    is_call(kind)
+        || is_output(kind)
+        || [HOSTED, CONTROLS, OTHERS]
+            .iter()
+            .any(|it| it.contains(&kind))
+        || matches!(
+            kind,
+            "mcp_approval_request" | "mcp_approval_response" | "mcp_call"
+        )
+}
+
 fn signal(item: Json) -> Signal {
     let kind = item.word("type");
     let is_item = kind.ends_with("_call")
         || kind.ends_with("_output")
-        || kind.starts_with("mcp_")
-        || matches!(
-            &*kind,
-            "reasoning" | "compaction" | "item_reference" | "additional_tools"
-        );
+        || is_own_item(&kind)
+        || matches!(&*kind, "reasoning" | "compaction" | "item_reference");
     let has_parts = item.has("role")
         && has_block(
             item,
@@ -93,7 +143,7 @@ fn is_reference(item: Json) -> bool {
         || (item.has("id") && !item.has("type") && !item.has("role"))
 }
 
-fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
+pub(super) fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
     let (kind, call_id) = (item.word("type"), item.get("call_id"));
     match &*kind {
         "" | "item_reference" if is_reference(item) => _ = reader.add(Kind::Marker, item),
@@ -111,12 +161,8 @@ fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
             reader.add(Kind::Compaction, item);
             return Ok(Role::Summary);
         }
-        "additional_tools"
-        | "configuration_update"
-        | "compaction_trigger"
-        | "reasoning_deadline"
-        | "current_time_reminder" => {
-            if !matches!(&*kind, "reasoning_deadline" | "current_time_reminder") {
+        kind if CONTROLS.contains(&kind) => {
+            if CONTROLS[..3].contains(&kind) {
                 reader.pin();
             }
             reader.add(Kind::Other, item);
@@ -141,14 +187,12 @@ fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
                 .add(Kind::ServerResult, item)
                 .id(item.get("approval_request_id"))
         }
-        "tool_search_output" if item.word("execution") == "server" => {
-            _ = reader.add(Kind::ServerResult, item)
+        kind if is_output(kind) && item.word("execution") == "server" => {
+            _ = reader.add(Kind::ServerResult, item).id(call_id)
         }
-        _ if kind.ends_with("_output") => return output(reader, item, &kind),
-        _ if ENFORCED.contains(&&*kind)
-            || (call_id.is_some()
-                && (kind.ends_with("_call") || kind == "program")
-                && item.word("execution") != "server") =>
+        kind if is_output(kind) => return output(reader, item, kind),
+        call if ENFORCED.contains(&call)
+            || (is_call(call) && call_id.is_some() && item.word("execution") != "server") =>
         {
             let optional = !ENFORCED.contains(&&*kind) || item.flag("async");
             let arguments = item.any(&[
@@ -166,8 +210,18 @@ fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
                 .body(arguments)
                 .optional(optional);
         }
-        _ if kind.ends_with("_call") => _ = reader.add(Kind::ServerCall, item),
-        _ => _ = reader.add(Kind::Other, item),
+        kind if HOSTED.contains(&kind) || is_call(kind) => {
+            _ = reader.add(Kind::ServerCall, item).id(call_id)
+        }
+        kind if OTHERS.contains(&kind) => _ = reader.add(Kind::Other, item),
+        _ => {
+            reader.unknown(item)?;
+            return Ok(if kind.ends_with("_output") {
+                Role::Tool
+            } else {
+                Role::Ai
+            });
+        }
     }
     Ok(Role::Ai)
 }
@@ -183,7 +237,9 @@ fn output<'t>(reader: &mut Reader<'t>, item: Json<'t>, kind: &str) -> Read {
             .optional(!ENFORCED.contains(&kind.trim_end_matches("_output")));
     }
     reader.inside(|reader| match item.get("output") {
-        Some(screenshot) if screenshot.has("type") => block(reader, screenshot),
+        Some(screenshot) if screenshot.has("type") && kind == "computer_call_output" => {
+            block(reader, screenshot)
+        }
         Some(output) => reader.content(Some(output), block),
         None => Ok(item
             .any(&["tools", "result"])
@@ -193,18 +249,20 @@ fn output<'t>(reader: &mut Reader<'t>, item: Json<'t>, kind: &str) -> Read {
     Ok(Role::Tool)
 }
 
-fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
+pub(super) fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
     match &*block.word("type") {
         "input_text" | "output_text" | "text" => reader.text(block, "text"),
         "refusal" => reader.text(block, "refusal"),
         "input_image" | "computer_screenshot" => {
             _ = reader.add(Kind::Image, block).body(block.get("image_url"))
         }
-        "input_file" | "input_audio" => _ = reader.add(Kind::Attachment, block),
+        "input_file" | "input_audio" | "input_video_reference" => {
+            _ = reader.add(Kind::Attachment, block)
+        }
         "" if block.has("stdout") => ["stdout", "stderr"]
             .into_iter()
             .for_each(|stream| reader.text(block, stream)),
-        _ => _ = reader.add(Kind::Other, block),
+        _ => return reader.unknown(block),
     }
     Ok(())
 }
@@ -215,18 +273,22 @@ fn is_stateful(request: &Request) -> bool {
         .is_some()
 }
 
-fn failure(call: &ReadPart, _: Json, text: &str) -> Option<String> {
-    let (kind, id) = (call.block.word("type"), call.id_text());
+pub(super) fn placeholder(call: &ReadPart, _: Json, text: &str) -> Option<String> {
+    let (kind, id) = (call.own().word("type"), call.id_text());
     let template = match &*kind {
-        "function_call" | "custom_tool_call" => r#"{"type":"%_output","call_id":$,"output":$}"#,
-        "local_shell_call" => r#"{"type":"%_output","id":$,"output":$}"#,
-        "apply_patch_call" => r#"{"type":"%_output","call_id":$,"status":"failed","output":$}"#,
+        "function_call" | "custom_tool_call" => r#"{"type":"%_output","call_id":$,%"output":$}"#,
+        "local_shell_call" => r#"{"type":"%_output","id":$,%"output":$}"#,
+        // These two have no way to say that it is not known.
+        "apply_patch_call" => r#"{"type":"%_output","call_id":$,%"status":"failed","output":$}"#,
         "shell_call" => {
-            r#"{"type":"%_output","call_id":$,"output":[{"stdout":"","stderr":$,"outcome":{"type":"exit","exit_code":1}}]}"#
+            r#"{"type":"%_output","call_id":$,%"output":[{"stdout":"","stderr":$,"outcome":{"type":"timeout"}}]}"#
         }
         _ => return None,
     };
-    Some(filled(template, &[&kind, &id, text]))
+    Some(filled(
+        template,
+        &[&kind, &id, &echoed(call.own(), &["caller", "agent"]), text],
+    ))
 }
 
 fn compose(draft: &Draft, out: &mut String) {

@@ -1,33 +1,35 @@
 //! The rules about Responses items and their ids.
 
 use foldhash::{HashMap, HashSet};
+use trimcheck_json::Json;
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
 use super::is_stateful;
-use crate::dialects::claude::PREFILL;
-use crate::dialects::openai_chat::arguments_rule;
+use crate::dialects::openai_chat::{arguments_rule, name_flaw};
 use crate::error::excerpt;
-use crate::history::{History, Kind, ReadPart, Request, Scope};
-use crate::recipient::{Api, Claude, Family, Stance, Words};
-use crate::rules::calls::{is_longer, name_rule};
+use crate::history::{History, Kind, ReadPart, Request};
+use crate::recipient::{Api, Demand, Family, Host, Ruled, Stance, Words};
+use crate::rules::calls::{is_longer, is_made_of, name_rule, reused_id_rule};
 use crate::rules::{self, Cure, Review};
 use crate::tariff;
 
 pub(super) const API: Api = Api {
-    has_providers: true,
-    claude: Claude::Never,
+    host: Host::Many,
     refuses_leading_call: false,
-    on_leading_assistant: |_| Stance::Accepted,
-    on_trailing_assistant: |_| Stance::Accepted,
+    rulings: &[
+        (Demand::JsonArguments, Stance::Unsure, ""),
+        (Demand::WholeCharacters, Stance::Unsure, ""),
+    ],
     adjacency: |recipient| match recipient.is_deepseek() {
         true => Adjacency::Required,
         false => Adjacency::Free,
     },
-    id_fault: |recipient, id| {
+    id_flaw: |recipient, id| {
         let stance = Stance::rejected_if(recipient.is_openai());
         is_longer(id, 64).then_some((stance, "is over 64 characters", "string too long"))
     },
+    name_flaw,
     words: |_| WORDS,
     tariff: |it| (it.is_openai() && it.family != Family::Gemini).then_some(tariff::RESPONSES),
 };
@@ -40,14 +42,23 @@ const WORDS: Words = &[
         "Duplicate function_call_output for call_id",
     ),
     (RESULT_NOT_ADJACENT, "No tool output found for tool call"),
-    (rules::ENDS_ON_ASSISTANT, PREFILL),
 ];
 
-pub(super) fn on_empty(request: &Request) -> (Stance, &'static str) {
-    match is_stateful(request) {
+pub(super) fn on_empty(request: &Request) -> Ruled {
+    match is_stateful(request) || request.path(&["prompt"]).is_some() {
         true => (Stance::Accepted, ""),
-        false => (Stance::Unsure, ""),
+        false => (
+            Stance::rejected_if(request.recipient.is_openai()),
+            r#"One of "input" or "previous_response_id""#,
+        ),
     }
+}
+
+/// What the Agents SDK gives the items that came without an id, and strips before it sends them.
+const NO_ID: &str = "__fake_id__";
+
+fn id_of(item: Json) -> Option<Json> {
+    item.get("id").filter(|id| !id.is(NO_ID))
 }
 
 /// The other calls are to built-in tools, with no name and no JSON.
@@ -61,13 +72,13 @@ pub(super) fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &Re
 pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
     let history = review.history;
     let mut follower = 0;
-    let mut call_ids = HashSet::default();
     let mut item_ids = HashMap::default();
     for (index, message) in history.messages.iter().enumerate() {
         let item = message.json;
-        if let Some(id) = item
-            .get("id")
-            .filter(|id| !id.is_empty() && !history.holds(index, Kind::Result))
+        item_id_rule(review, index);
+        part_rule(review, index);
+        if let Some(id) =
+            id_of(item).filter(|id| !id.is_empty() && !history.holds(index, Kind::Result))
         {
             let first = *item_ids.entry(id.text()).or_insert(index);
             if first != index {
@@ -99,20 +110,101 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
                 .quote("expected one of a string or array of objects")
                 .cure(Cure::Stringify(output));
         }
-        if history
-            .links(index, Kind::Call)
-            .any(|id| id.scope == Scope::Call && !call_ids.insert(id))
-        {
-            let sentence = "an earlier turn has this `call_id` too";
-            review
-                .add(rules::REUSED_CALL_ID, index, sentence)
-                .quote("Duplicate function_call_output for call_id");
-        }
         if message.pinned && index + 1 < history.len() && item.word("type") == "compaction_trigger"
         {
             let sentence = "`compaction_trigger` is not the last item";
             review.add(rules::MISPLACED_COMPACTION, index, sentence);
         }
+    }
+    reused_id_rule(review, "Duplicate function_call_output for call_id");
+}
+
+fn item_id_rule<'t>(review: &mut Review<'_, 't>, index: usize) {
+    let history = review.history;
+    let (item, recipient) = (history.messages[index].json, history.recipient());
+    let Some(id) =
+        id_of(item).filter(|_| recipient.is_openai() && !history.holds(index, Kind::Result))
+    else {
+        return;
+    };
+    let (text, kind) = (id.text(), item.word("type"));
+    let prefix = match &*kind {
+        "" | "message" if item.has("role") => "msg",
+        "function_call" => "fc",
+        "custom_tool_call" => "ctc",
+        "reasoning" => "rs",
+        _ => "",
+    };
+    let (is_known, flaw, words) = if is_longer(&text, 64) {
+        (true, "is over 64 characters".into(), "string too long")
+    } else if text.is_empty() || !is_made_of(&text, b"_-") {
+        (
+            true,
+            "is not made of `a-zA-Z0-9_-`".into(),
+            "Expected an ID that contains letters, numbers",
+        )
+    } else if !text.starts_with(prefix) {
+        // The reports are of ids that another server made, with a prefix of its own.
+        (
+            text.contains(['_', '-']),
+            format!("does not start with `{prefix}`"),
+            "Expected an ID that begins with",
+        )
+    } else {
+        return;
+    };
+    // Only a call or a message means anything without its id, and only OpenAI can read its reasoning.
+    let cure = match item.has("role") || item.has("call_id") {
+        true => Some(Cure::Remove(id)),
+        false => history.holds(index, Kind::Thinking).then_some(Cure::Drop),
+    };
+    let stance = Stance::rejected_if(is_known && recipient.model_is_named());
+    let sentence = format!("the id {} {flaw}", excerpt(id.raw()));
+    review
+        .add_ruled((stance, words), rules::INVALID_ITEM_ID, index, sentence)
+        .cure(cure);
+}
+
+fn part_rule<'t>(review: &mut Review<'_, 't>, index: usize) {
+    const SEE_NEXT: &str =
+        r#"{"type":"output_text","text":"(See the user message that follows.)"}"#;
+    let history = review.history;
+    let is_models = history.role(index) == Some(Role::Ai);
+    let (right, words) = match is_models {
+        true => (
+            "output_text",
+            "Supported values are: 'output_text' and 'refusal'",
+        ),
+        false => ("input_text", "Supported values are: 'input_text'"),
+    };
+    let kind = history.messages[index].json.word("type");
+    if !matches!(
+        &*kind,
+        "" | "message" | "function_call_output" | "custom_tool_call_output"
+    ) {
+        return;
+    }
+    for part in history.parts_of(index) {
+        let Some(kind) = part.block.get("type") else {
+            continue;
+        };
+        let cure = match part.kind {
+            Kind::Text if !kind.is(right) && !kind.is("refusal") => {
+                Cure::with_text(kind, right, "changed the type")
+            }
+            Kind::Image | Kind::Attachment if is_models => {
+                Cure::Displace(part.block, Some(SEE_NEXT))
+            }
+            _ => continue,
+        };
+        let stance = Stance::rejected_if(history.recipient().is_openai());
+        let sentence = format!(
+            "a part of the type {} is in a message of another role",
+            excerpt(kind.raw())
+        );
+        review
+            .add_ruled((stance, words), rules::UNSUPPORTED_PART, index, sentence)
+            .cure(cure);
     }
 }
 
@@ -163,10 +255,7 @@ pub(super) fn lost_reasoning(review: &mut Review, before: &History, _: &[Option<
         return;
     }
     let ids = |history: &'_ History<'_>, index: usize| {
-        history.messages[index]
-            .json
-            .get("id")
-            .map(|id| id.text().into_owned())
+        id_of(history.messages[index].json).map(|id| id.text().into_owned())
     };
     let mut needs = HashMap::default();
     let mut reasoning = None;

@@ -1,0 +1,156 @@
+//! Keeps what no dialect lists together with whatever it names by an id.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
+use trimcheck_json::Json;
+use trimcheck_oracle::Role;
+
+use crate::history::{History, Kind, NONE};
+
+/// How deep in an unknown value its ids are looked for.
+const DEPTH: usize = 3;
+
+/// A string under a key such as `id`, `call_id` or `parentIds`.
+struct Mention<'t> {
+    index: usize,
+    id: Cow<'t, str>,
+    /// It is the id of what holds it, and not that of another.
+    is_own: bool,
+    /// It is in a part, and not in a member of the message.
+    is_in_part: bool,
+}
+
+fn find_ids<'t>(
+    key: &str,
+    value: Json<'t>,
+    depth: usize,
+    found: &mut impl FnMut(Cow<'t, str>, bool),
+) {
+    let is_id = key == "id"
+        || ["_id", "Id", "ID", "_ids", "Ids"]
+            .iter()
+            .any(|it| key.ends_with(it));
+    if is_id && value.is_string() && !value.is_empty() {
+        found(value.text(), matches!(key, "id" | "call_id" | "callId"));
+    } else if depth > 0 {
+        value
+            .items()
+            .for_each(|item| find_ids(key, item, depth - 1, found));
+        value
+            .members()
+            .for_each(|(key, inner)| find_ids(&key.text(), inner, depth - 1, found));
+    }
+}
+
+fn mentions<'t>(history: &History<'t>) -> Vec<Mention<'t>> {
+    let mut all = Vec::new();
+    let mut add = |index, key: &str, value, is_in_part| {
+        find_ids(key, value, DEPTH, &mut |id, is_own| {
+            all.push(Mention {
+                index,
+                id,
+                is_own,
+                is_in_part,
+            })
+        });
+    };
+    if history.parts.iter().any(|part| part.kind == Kind::Unknown) {
+        let unknown = history
+            .all_parts()
+            .filter(|(.., it)| it.kind == Kind::Unknown && !it.nested);
+        unknown.for_each(|(index, _, part)| add(index, "", part.own(), true));
+    }
+    // A message's own id ties nothing: stores chain whole conversations by it.
+    for &(index, key, value) in history.unknown_fields.iter().filter(|it| !it.1.is("id")) {
+        add(index, &key.text(), value, false);
+    }
+    all.sort_by_key(|mention| mention.index);
+    all
+}
+
+pub(crate) fn tie_unknown(history: &mut History) {
+    let mentions = mentions(history);
+    if mentions.is_empty() {
+        return;
+    }
+    let mut spans = stand_in_for_partners(history, &mentions);
+    // For each id, the messages that have a part with it, in order.
+    let mut holders: HashMap<Cow<str>, Vec<usize>> = HashMap::default();
+    for (index, _, part) in history.all_parts().filter(|(.., part)| !part.nested) {
+        let is_message = part.block.has("role");
+        let ids = [
+            part.id().filter(|_| part.kind != Kind::Result),
+            part.own().get("id").filter(|_| !is_message),
+        ];
+        ids.into_iter()
+            .flatten()
+            .for_each(|id| holders.entry(id.text()).or_default().push(index));
+    }
+    for mention in mentions.iter().filter(|it| it.is_own && it.is_in_part) {
+        holders
+            .entry(mention.id.clone())
+            .or_default()
+            .push(mention.index);
+    }
+    holders
+        .values_mut()
+        .for_each(|indices| indices.sort_unstable());
+    for Mention {
+        index,
+        id,
+        is_own,
+        is_in_part,
+    } in mentions
+    {
+        let Some(indices) = holders.get(&id).filter(|_| is_in_part || !is_own) else {
+            continue;
+        };
+        let (earlier, rest) = indices.split_at(indices.partition_point(|&it| it < index));
+        let is_here = !is_own && rest.first() == Some(&index);
+        let later = rest.first().filter(|_| !is_own);
+        let partner = earlier.last().filter(|_| !is_here).or(later);
+        spans.extend(partner.map(|&it| (it.min(index), it.max(index))));
+    }
+    history.tie(spans);
+}
+
+/// What has the id of an unpaired call or result may be its partner. That one is then not held to
+/// be at fault, which would have it dropped, and the two are tied.
+fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(usize, usize)> {
+    let matches = history.matches();
+    let answered: HashSet<usize> = matches.iter().filter_map(|it| Some(it.call?.at)).collect();
+    let orphans: HashSet<usize> = matches
+        .iter()
+        .filter(|it| it.call.is_none())
+        .map(|it| it.result.at)
+        .collect();
+    let mut by_id: HashMap<&str, Vec<&Mention>> = HashMap::default();
+    for mention in mentions {
+        if mention.is_in_part || (mention.is_own && history.role(mention.index) == Some(Role::Ai)) {
+            by_id.entry(&mention.id).or_default().push(mention);
+        }
+    }
+    let mut claimed = Vec::new();
+    for (index, at, part) in history.all_parts().filter(|(.., part)| part.link != NONE) {
+        let Some(list) = by_id.get(&*part.id_text()) else {
+            continue;
+        };
+        let span = match part.kind {
+            Kind::Result if orphans.contains(&at) => list
+                [..list.partition_point(|it| it.index < index)]
+                .last()
+                .map(|it| (it.index, index)),
+            Kind::Call if !answered.contains(&at) => {
+                let next = list.get(list.partition_point(|it| it.index <= index));
+                next.filter(|it| it.is_in_part).map(|it| (index, it.index))
+            }
+            _ => None,
+        };
+        claimed.extend(span.map(|span| (at, span)));
+    }
+    claimed
+        .iter()
+        .for_each(|&(at, _)| history.parts[at].link = NONE);
+    claimed.into_iter().map(|(_, span)| span).collect()
+}

@@ -1,0 +1,111 @@
+//! Makes faulty exchanges whole before a cut, which would drop them with the results that they have.
+
+use foldhash::HashSet;
+use trimcheck_core::{self as core, Fault, Reason};
+use trimcheck_oracle::Levels;
+use trimcheck_oracle::rules::{ORPHAN_RESULT, PENDING_CALL};
+
+use super::editor::Editor;
+use super::gather::Exchange;
+use super::repair::Pass;
+use super::revision::{MOST_ROUNDS, Revision};
+use super::select::views;
+use super::{EditError, gather, ids, strays};
+use crate::check;
+use crate::history::{History, Place};
+use crate::rules::{INVALID_CALL_ID, Review};
+
+/// A history in which all that is left of debris are calls without a single result.
+pub(super) struct Mended<'m> {
+    /// How it came from the input.
+    pub revision: &'m Revision<'m, 'm>,
+    pub history: &'m History<'m>,
+    /// Where the user's pins are in it.
+    pub pins: Vec<usize>,
+}
+
+/// Has `cut` work on `input` mended. A pinned exchange, like a pending one, may still get its results.
+pub(super) fn with_mended<T>(
+    input: &History,
+    pins: &[usize],
+    cut: impl FnOnce(&Mended) -> Result<T, EditError>,
+) -> Result<T, EditError> {
+    let mut revision = Revision::keeping(input, 0..input.len());
+    let reread = match dead_calls(input, pins)? {
+        None => None,
+        Some(_) => {
+            mend(&mut revision, input, pins)?;
+            Some(revision.history()?)
+        }
+    };
+    cut(&Mended {
+        history: reread.as_ref().unwrap_or(input),
+        pins: revision.positions_of(pins),
+        revision: &revision,
+    })
+}
+
+/// The messages that core would drop for lack of results. Nothing if it finds no fault at all.
+fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>>, core::Error> {
+    let options = core::TrimOptions {
+        pins: history.pins().chain(pins.iter().copied()).collect(),
+        ..Default::default()
+    };
+    let all = core::trim(&views(history), u64::MAX, &options, |_| 0)?;
+    let has_fault = all.dropped().next().is_some() || !all.flawed().is_empty();
+    let dead = all
+        .dropped()
+        .filter(|it| it.1 == Reason::Debris(Fault::UnansweredCall));
+    Ok(has_fault.then(|| dead.map(|(index, _)| index).collect()))
+}
+
+fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), EditError> {
+    // These are not a cut's to cure, and would not make it lose anything.
+    let levels = Levels {
+        allow: [PENDING_CALL, INVALID_CALL_ID]
+            .map(|it| it.name.into())
+            .into(),
+        deny: Vec::new(),
+    };
+    let were_strays: Vec<usize> = check::errors(input, &levels)
+        .indices(&[ORPHAN_RESULT])
+        .into_iter()
+        .collect();
+    for _ in 0..MOST_ROUNDS {
+        let history = revision.history()?;
+        let errors = check::errors(&history, &levels);
+        let pins = revision.positions_of(pins);
+        let dead = dead_calls(&history, &pins)?.unwrap_or_default();
+        let [pins, found] = [pins, revision.positions_of(&were_strays)].map(HashSet::from_iter);
+        let is_wanted = |exchange: &Exchange| {
+            let is_in = |places: &[Place], set: &HashSet<usize>| {
+                places.iter().any(|it| set.contains(&it.index))
+            };
+            let (results, unanswered) = (&exchange.results, &exchange.unanswered);
+            match unanswered.is_empty() {
+                true => is_in(results, &found),
+                false if is_in(unanswered, &pins) || is_in(results, &pins) => false,
+                false => !results.is_empty() || !is_in(unanswered, &dead),
+            }
+        };
+        let complete =
+            |editor: &mut Editor, errors: &Review| gather::gather(editor, errors, is_wanted);
+        let passes: [Pass; 5] = [
+            &strays::move_early,
+            &strays::adopt,
+            &ids::rename,
+            &strays::drop_rest,
+            &complete,
+        ];
+        let edits = passes.into_iter().find_map(|pass| {
+            let mut editor = Editor::new(&history);
+            pass(&mut editor, &errors);
+            editor.finish()
+        });
+        match edits {
+            Some(edits) => revision.apply(edits)?,
+            None => break,
+        }
+    }
+    Ok(())
+}

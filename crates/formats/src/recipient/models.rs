@@ -1,0 +1,250 @@
+//! The table of models: all that is known to differ between them. The first row that matches counts.
+
+use super::demand::Demand::*;
+use super::demand::Ruling;
+use super::demand::Stance::{Accepted, Rejected, Unsure};
+use super::name::Version;
+use super::servers::Provider;
+use crate::tariff::{self, Tariff};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    Unknown,
+    Claude,
+    Gemini,
+    Gpt,
+    /// One that no code has to tell from the others.
+    Other,
+}
+
+pub(crate) struct Model {
+    /// Each has words that must all be parts of the name. The version follows the first of them.
+    pub names: &'static [&'static str],
+    /// The first version that the row is for. Without one, it is for any, and for a name that has none.
+    pub from: Option<Version>,
+    pub family: Family,
+    /// Who serves it under its plain name.
+    pub provider: Option<Provider>,
+    pub tariff: Tariff,
+    /// What it demands, whoever serves it.
+    pub anywhere: &'static [Ruling],
+    /// What its maker's API demands for it. A gateway may pass that on.
+    pub at_maker: &'static [Ruling],
+    /// What the chat template of its weights demands.
+    pub template: &'static [Ruling],
+    /// What Bedrock's Converse API demands for it.
+    pub converse: &'static [Ruling],
+    /// Where the row is from.
+    #[cfg_attr(not(test), expect(dead_code, reason = "it is for the reader"))]
+    pub source: &'static str,
+}
+
+/// A name that is in no row gets the highest estimate, and no demands.
+pub(super) const UNKNOWN: Model = Model {
+    names: &[],
+    from: None,
+    family: Family::Unknown,
+    provider: None,
+    tariff: tariff::HIGHEST,
+    anywhere: &[],
+    at_maker: &[],
+    template: &[],
+    converse: &[],
+    source: "",
+};
+
+const OTHER: Model = Model {
+    family: Family::Other,
+    tariff: tariff::OTHER,
+    ..UNKNOWN
+};
+const CLAUDE: Model = Model {
+    names: &["claude"],
+    family: Family::Claude,
+    provider: Some(Provider::Anthropic),
+    tariff: tariff::LATER_CLAUDE,
+    converse: &[(StartOnUser, Accepted, ""), (ResultsAlone, Accepted, "")],
+    source: "Anthropic's SDK and its guides to prefill, system messages and preserved thinking",
+    ..UNKNOWN
+};
+const GEMINI: Model = Model {
+    names: &["gemini"],
+    family: Family::Gemini,
+    provider: Some(Provider::Gemini),
+    tariff: tariff::GEMINI,
+    at_maker: &[(SignedCalls, Rejected, "missing a thought_signature")],
+    source: "ai.google.dev/gemini-api/docs/thought-signatures, LibreChat-AI/agents#323",
+    ..UNKNOWN
+};
+const GPT: Model = Model {
+    names: &["gpt", "chatgpt"],
+    family: Family::Gpt,
+    provider: Some(Provider::OpenAi),
+    tariff: tariff::OPENAI,
+    at_maker: &[(
+        NoMediaInResults,
+        Rejected,
+        "Image URLs are only allowed for messages with role 'user'",
+    )],
+    source: "OpenAI's cookbook and vision guide, openai/openai-node#1030",
+    ..UNKNOWN
+};
+const QWEN: Model = Model {
+    provider: Some(Provider::DashScope),
+    converse: &[(StartOnUser, Accepted, ""), (ResultsAlone, Accepted, "")],
+    ..OTHER
+};
+const KIMI: Model = Model {
+    provider: Some(Provider::Moonshot),
+    source: "anomalyco/opencode#10996, MoonshotAI/kimi-cli#2498",
+    ..OTHER
+};
+const DEEPSEEK: Model = Model {
+    provider: Some(Provider::DeepSeek),
+    source: "api-docs.deepseek.com/guides/thinking_mode",
+    ..OTHER
+};
+const MINIMAX: Model = Model {
+    names: &["minimax"],
+    provider: Some(Provider::MiniMax),
+    source: "MiniMax-AI/MiniMax-M2#51",
+    ..OTHER
+};
+const LLAMA: Model = Model {
+    names: &["llama"],
+    converse: STRICT_ON_CONVERSE,
+    source: ON_CONVERSE,
+    ..OTHER
+};
+
+const PREFILL: &str = "does not support assistant message prefill";
+const NO_PREFILL: Ruling = (EndOnUser, Rejected, PREFILL);
+const SYSTEM_ROLE: Ruling = (NoSystemRole, Accepted, "");
+const NO_SYSTEM_ROLE: Ruling = (NoSystemRole, Rejected, "role 'system' is not supported");
+const BOUND: Ruling = (BoundThinking, Rejected, "");
+const UNBOUND: Ruling = (BoundThinking, Accepted, "");
+const NO_MODEL_LAST: Ruling = (
+    EndOnUser,
+    Rejected,
+    "ending with a model turn are not supported",
+);
+const TAKES_PREFILL: Ruling = (EndOnUser, Accepted, "");
+const ALTERNATE: &str = "Conversation roles must alternate";
+const ON_CONVERSE: &str = "pydantic-ai's providers/bedrock.py, strands-agents/harness-sdk#1223";
+const USER_FIRST: Ruling = (StartOnUser, Rejected, "must start with a user message");
+const MAY_ALTERNATE: Ruling = (
+    Alternation,
+    Unsure,
+    "must alternate between user and assistant",
+);
+const STRICT_ON_CONVERSE: &[Ruling] = &[
+    USER_FIRST,
+    MAY_ALTERNATE,
+    (
+        ResultsAlone,
+        Rejected,
+        "cannot be provided in the same turn",
+    ),
+];
+
+#[rustfmt::skip]
+pub(super) const MODELS: &[Model] = &[
+    Model { names: &["claude fable", "claude mythos"], from: Some((5, 1)), anywhere: &[NO_PREFILL, SYSTEM_ROLE, BOUND], ..CLAUDE },
+    Model { names: &["claude opus"], from: Some((5, 5)), anywhere: &[NO_PREFILL, SYSTEM_ROLE, BOUND], ..CLAUDE },
+    Model { names: &["claude opus", "claude fable", "claude mythos"], from: Some((4, 8)), anywhere: &[NO_PREFILL, SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    Model { names: &["claude haiku"], from: Some((5, 5)), anywhere: &[BOUND], ..CLAUDE },
+    Model { names: &["claude haiku"], from: Some((4, 8)), anywhere: &[UNBOUND], ..CLAUDE },
+    Model { from: Some((5, 5)), anywhere: &[NO_PREFILL, BOUND], ..CLAUDE },
+    Model { from: Some((4, 8)), anywhere: &[NO_PREFILL, UNBOUND], ..CLAUDE },
+    Model { from: Some((4, 7)), anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    Model { from: Some((4, 6)), tariff: tariff::CLAUDE, anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    Model { from: Some((1, 0)), tariff: tariff::CLAUDE, anywhere: &[TAKES_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    CLAUDE,
+
+    Model { names: &["gemini flash"], from: Some((3, 6)), anywhere: &[NO_MODEL_LAST], ..GEMINI },
+    Model { from: Some((3, 6)), ..GEMINI },
+    Model { names: &["gemini flash lite"], from: Some((3, 5)), anywhere: &[NO_MODEL_LAST], ..GEMINI },
+    Model { from: Some((3, 0)), anywhere: &[TAKES_PREFILL], ..GEMINI },
+    Model {
+        from: Some((1, 0)),
+        anywhere: &[TAKES_PREFILL, (SignedCalls, Accepted, "")],
+        at_maker: &[(NoMediaInResults, Rejected, "Multimodal function responses are not supported")],
+        ..GEMINI
+    },
+    Model { at_maker: &[(SignedCalls, Unsure, "missing a thought_signature")], ..GEMINI },
+
+    Model { names: &["gpt oss"], source: "OpenAI's model card", ..OTHER },
+    Model { names: &["gpt 35"], ..GPT },
+    Model { from: Some((5, 2)), tariff: tariff::OPENAI_REASONING, at_maker: &[], source: "openai/openai-openapi#523", ..GPT },
+    Model { from: Some((5, 0)), tariff: tariff::OPENAI_REASONING, ..GPT },
+    Model { from: Some((3, 5)), ..GPT },
+    Model { names: &["o1", "o3", "o4", "codex mini", "computer use preview"], tariff: tariff::OPENAI_REASONING, ..GPT },
+
+    Model { names: &["deepseek chat"], at_maker: &[(ReasoningWithCalls, Accepted, "")], ..DEEPSEEK },
+    Model { names: &["deepseek"], at_maker: &[(ReasoningWithCalls, Rejected, "must be passed back to the API")], ..DEEPSEEK },
+
+    Model { names: &["kimi"], from: Some((2, 5)), at_maker: &[(ReasoningWithCalls, Rejected, "reasoning_content is missing in assistant tool call message")], ..KIMI },
+    Model { names: &["kimi thinking"], at_maker: &[(ReasoningWithCalls, Rejected, "reasoning_content is missing in assistant tool call message")], ..KIMI },
+    Model { names: &["kimi", "moonshot"], ..KIMI },
+
+    Model { names: &["glm"], provider: Some(Provider::Zai), source: "diegosouzapw/OmniRoute#11209", ..OTHER },
+
+    Model { from: Some((3, 0)), at_maker: &[(SystemFirst, Unsure, "invalid chat setting")], ..MINIMAX },
+    Model { at_maker: &[(SystemFirst, Rejected, "invalid chat setting")], ..MINIMAX },
+
+    Model {
+        names: &["qwen SIZE"], from: Some((3, 5)),
+        template: &[
+            (SystemFirst, Rejected, "System message must be at the beginning"),
+            (UserMessage, Rejected, "No user query found in messages"),
+            (EndOnUser, Unsure, "prefill is incompatible with enable_thinking"),
+        ],
+        source: "llama.cpp's Qwen3.5-0.8B.jinja, QwenLM/Qwen3.8#244, ggml-org/llama.cpp#20861", ..QWEN
+    },
+    Model {
+        names: &["qwen SIZE"], from: Some((3, 0)),
+        template: &[(EndOnUser, Unsure, "prefill is incompatible with enable_thinking")],
+        source: "llama.cpp's Qwen-Qwen3-0.6B.jinja, ggml-org/llama.cpp#15404", ..QWEN
+    },
+    // Only Alibaba serves these.
+    Model {
+        names: &["qwen max", "qwen plus", "qwen flash", "qwen turbo"],
+        anywhere: &[(ContentOrCalls, Rejected, "The content field is a required field")],
+        source: "QwenLM/Qwen3.8#144, QwenLM/qwen-code#5265", ..QWEN
+    },
+    Model {
+        names: &["qwen"], from: Some((3, 5)), provider: None,
+        template: &[(SystemFirst, Rejected, "System message must be at the beginning"), (UserMessage, Rejected, "No user query found in messages")],
+        source: "llama.cpp's Qwen3.5-0.8B.jinja", ..QWEN
+    },
+    Model { names: &["qwen", "qwq", "qvq"], provider: None, source: "llama.cpp's Qwen-Qwen3-0.6B.jinja", ..QWEN },
+
+    Model { names: &["gemma"], from: Some((4, 0)), source: "llama.cpp's google-gemma-4-31B-it.jinja", ..OTHER },
+    Model {
+        names: &["gemma"], from: Some((3, 0)),
+        template: &[(Alternation, Rejected, ALTERNATE), (StartOnUser, Rejected, ALTERNATE), (SystemFirst, Rejected, ALTERNATE)],
+        source: "ShishirPatil/gorilla#1116, huggingface/text-generation-inference#3198", ..OTHER
+    },
+    Model {
+        names: &["gemma"],
+        template: &[(Alternation, Rejected, ALTERNATE), (StartOnUser, Rejected, ALTERNATE), (NoSystemRole, Unsure, "System role not supported")],
+        source: "llama.cpp's google-gemma-2-2b-it.jinja", ..OTHER
+    },
+
+    Model {
+        names: &["mistral", "mixtral", "ministral", "magistral", "devstral", "codestral", "pixtral", "voxtral", "mathstral"],
+        provider: Some(Provider::Mistral),
+        template: &[(ModelAfterResults, Unsure, "Unexpected role 'user' after role 'tool'"), (SystemAfterUser, Unsure, "Unexpected role")],
+        converse: STRICT_ON_CONVERSE,
+        source: "mistral-common's validator up to 1.11.0, pydantic-ai's providers/bedrock.py", ..OTHER
+    },
+
+    Model { from: Some((4, 0)), ..LLAMA },
+    Model { from: Some((3, 1)), template: &[(SingleCall, Unsure, "only supports single tool-calls at once")], source: "llama.cpp's meta-llama-Llama-3.1-8B-Instruct.jinja", ..LLAMA },
+    LLAMA,
+
+    Model { names: &["grok"], provider: Some(Provider::XAi), source: "BerriAI/litellm#9720", ..OTHER },
+    Model { names: &["nova amazon", "nova micro", "nova lite", "nova pro", "nova premier"], converse: &[USER_FIRST, TAKES_PREFILL, (ResultsAlone, Accepted, "")], source: ON_CONVERSE, ..OTHER },
+    Model { names: &["cohere", "command r", "ai21", "jamba"], converse: &[USER_FIRST, MAY_ALTERNATE], source: ON_CONVERSE, ..OTHER },
+    Model { names: &["palmyra"], converse: STRICT_ON_CONVERSE, source: ON_CONVERSE, ..OTHER },
+];
