@@ -38,6 +38,15 @@ impl History<'_> {
         texts
     }
 
+    /// For each of those, whether it has no call, or is the second for its call.
+    pub fn are_strays(&self, index: usize) -> Vec<bool> {
+        let strays = self.strays();
+        let is_result =
+            |&at: &usize| matches!(self.parts[at].kind, Kind::Result | Kind::LegacyResult);
+        let results = self.messages[index].part_range().filter(is_result);
+        results.map(|at| strays.contains_key(&at)).collect()
+    }
+
     /// How many characters the model reads in message `index`, its reasoning and arguments included.
     pub fn content_chars(&self, index: usize) -> usize {
         let sent = self

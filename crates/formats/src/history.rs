@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trimcheck_json::Json;
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
@@ -94,7 +94,7 @@ pub(crate) struct ReadPart<'t> {
     pub kind: Kind,
     /// It is inside a result.
     pub nested: bool,
-    /// A call that may stay unanswered, or a result that may lack its call.
+    /// A call that may stay unanswered, or a result that may lack its call. Server tools' too.
     pub optional: bool,
     /// What to move or remove to move or remove the part. It can be the whole message.
     pub block: Json<'t>,
@@ -389,6 +389,23 @@ impl<'t> History<'t> {
             }
         }
         matches
+    }
+
+    /// By their places in `parts`, the results that are no call's first, each with the call that
+    /// had one already.
+    pub(crate) fn strays(&self) -> HashMap<usize, Option<Place>> {
+        let mut answered = HashSet::default();
+        let is_stray = |it: &Match| it.call.is_none_or(|call| !answered.insert(call.at));
+        let strays = self.matches().into_iter().filter(is_stray);
+        strays.map(|it| (it.result.at, it.call)).collect()
+    }
+
+    /// The places in `parts` of the calls that have a result.
+    pub(crate) fn answered_calls(&self) -> HashSet<usize> {
+        self.matches()
+            .iter()
+            .filter_map(|it| Some(it.call?.at))
+            .collect()
     }
 
     /// Makes one unit of each run of messages from a first index to a last.

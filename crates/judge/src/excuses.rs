@@ -145,14 +145,9 @@ fn is_about_pairing(violation: &Violation) -> bool {
 /// The errors of an edited request that are not inherited.
 pub fn new_errors(input: &History, output: &History, sources: &[Option<usize>]) -> Vec<Violation> {
     let mut new = errors(output);
-    // An edit is not asked to mend an end that was wrong, whichever message comes to stand there.
-    let of_ends = [
-        rules::STARTS_ON_CALL,
-        rules::STARTS_ON_ASSISTANT,
-        rules::ENDS_ON_ASSISTANT,
-    ];
+    // A history that is meant to end on the model may do so on an earlier message.
     let was_wrong =
-        |rule| of_ends.contains(&rule) && errors(input).iter().any(|it| it.rule == rule);
+        |rule| rule == rules::ENDS_ON_ASSISTANT && errors(input).iter().any(|it| it.rule == rule);
     // With nothing but debris in the input, there is nothing to send.
     new.retain(|it| it.rule != rules::NO_MESSAGES && !was_wrong(it.rule));
     drop_inherited(&mut new, input, output, sources);

@@ -61,13 +61,15 @@ pub struct FormatCase {
     /// The budget, in sixteenths of the request's size.
     sixteenths: u8,
     options: u64,
+    disguise: u64,
 }
 
 impl Arbitrary<'_> for FormatCase {
     fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Self> {
-        let (format, sixteenths, options) = (
+        let (format, sixteenths, options, disguise) = (
             *bytes.choose(&Format::ALL)?,
             bytes.int_in_range(0..=24)?,
+            bytes.arbitrary()?,
             bytes.arbitrary()?,
         );
         let usual = Profile::of(format.layout());
@@ -80,6 +82,7 @@ impl Arbitrary<'_> for FormatCase {
             case: Profile { features, ..usual }.case(bytes, &Ask::trim()),
             sixteenths,
             options,
+            disguise,
         })
     }
 }
@@ -100,7 +103,8 @@ impl FormatCase {
     }
 
     /// The request is read and written back unchanged, and what `trim`, `summarize` and
-    /// `repair` make of it breaks no rule of the provider that it kept.
+    /// `repair` make of it breaks no rule of the provider that it kept. Nor do they part what
+    /// belongs together when it is spelled otherwise, or has parts that no dialect lists.
     ///
     /// # Errors
     ///
@@ -110,6 +114,7 @@ impl FormatCase {
         let budget = request.len() as u64 / 4 * u64::from(self.sixteenths) / 16;
         laws::round_trip(request.as_bytes())
             .and_then(|()| laws::edits_hold(self.format, &request, budget, self.options))
+            .and_then(|()| laws::disguises_hold(self.format, &request, self.disguise))
             .map_err(|law| {
                 format!(
                     "{law}\n{}, budget {budget}: {}",

@@ -295,11 +295,7 @@ fn link(history: &mut History) {
     // A call whose approval is answered needs no result: the SDK runs it, or says it was denied.
     // And the denial of a call that the provider would have run comes as an ordinary result.
     if history.parts.iter().any(|part| part.optional) {
-        let decided: HashSet<usize> = history
-            .matches()
-            .iter()
-            .filter_map(|matched| Some(matched.call?.at))
-            .collect();
+        let decided = history.answered_calls();
         let (mut calls, mut spans, mut optional) = (HashMap::default(), Vec::new(), Vec::new());
         for (index, at, part) in history.all_parts() {
             if is_approval_request(history, at) {
@@ -337,8 +333,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
     let mut calls = HashSet::default();
     for (index, at, part) in history.all_parts() {
         if !is_approval_request(history, at) {
-            calls
-                .extend(matches!(part.kind, Kind::Call | Kind::ServerCall).then(|| part.id_text()));
+            let may_be_call = matches!(part.kind, Kind::Call | Kind::ServerCall | Kind::Unknown);
+            calls.extend(may_be_call.then(|| part.block.word("toolCallId")));
         } else if !calls.contains(&part.block.word("toolCallId")) {
             let sentence = "an approval request has no call before it";
             let breach = review.add(rules::ORPHAN_APPROVAL, index, sentence);

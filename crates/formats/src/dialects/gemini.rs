@@ -116,8 +116,8 @@ const ROLES: &[(&str, Role)] = &[
 const CALL: &str = "functionCall";
 const RESPONSE: &str = "functionResponse";
 const SIGNATURE: &str = "thoughtSignature";
-/// What a part may hold besides text, media and calls. A signature may stand alone.
-const OTHERS: &[&str] = &["audioTranscription", SIGNATURE];
+/// What a part may hold without text, media or a call.
+const OTHERS: &[&str] = &["audioTranscription", SIGNATURE, "thought", "partMetadata"];
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = if message.has("role") {
@@ -182,7 +182,10 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>) -> Read<()> {
         reader.add(Kind::ServerCall, part).id(id_of(call));
     } else if let Some(result) = part.any(&["toolResponse", "codeExecutionResult"]) {
         reader.add(Kind::ServerResult, part).id(id_of(result));
-    } else if part.any(OTHERS).is_some() || part.flag("thought") {
+    } else if part
+        .members()
+        .all(|(key, value)| value.is_null() || OTHERS.iter().any(|it| key.is_key(it)))
+    {
         reader.add(Kind::Other, part);
     } else {
         return reader.unknown(part);

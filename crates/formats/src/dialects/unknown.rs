@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
@@ -55,16 +55,28 @@ fn mentions<'t>(history: &History<'t>) -> Vec<Mention<'t>> {
             })
         });
     };
-    if history.parts.iter().any(|part| part.kind == Kind::Unknown) {
-        let unknown = history
+    let unknown: Vec<_> = match history.parts.iter().any(|part| part.kind == Kind::Unknown) {
+        true => history
             .all_parts()
-            .filter(|(.., it)| it.kind == Kind::Unknown && !it.nested);
-        unknown.for_each(|(index, _, part)| add(index, "", part.own(), true));
-    }
+            .filter(|(.., it)| it.kind == Kind::Unknown && !it.nested)
+            .collect(),
+        false => Vec::new(),
+    };
+    unknown
+        .iter()
+        .for_each(|&(index, _, part)| add(index, "", part.own(), true));
     // A message's own id ties nothing: stores chain whole conversations by it.
     for &(index, key, value) in history.unknown_fields.iter().filter(|it| !it.1.is("id")) {
         add(index, &key.text(), value, false);
     }
+    // Any of them may be the partner of a call or a result that has no id.
+    let nameless = |&(index, ..): &(usize, _, _)| Mention {
+        index,
+        id: "".into(),
+        is_own: false,
+        is_in_part: true,
+    };
+    all.extend(unknown.iter().map(nameless));
     all.sort_by_key(|mention| mention.index);
     all
 }
@@ -103,7 +115,10 @@ pub(crate) fn tie_unknown(history: &mut History) {
         is_in_part,
     } in mentions
     {
-        let Some(indices) = holders.get(&id).filter(|_| is_in_part || !is_own) else {
+        let Some(indices) = holders
+            .get(&id)
+            .filter(|_| !id.is_empty() && (is_in_part || !is_own))
+        else {
             continue;
         };
         let (earlier, rest) = indices.split_at(indices.partition_point(|&it| it < index));
@@ -118,13 +133,7 @@ pub(crate) fn tie_unknown(history: &mut History) {
 /// What has the id of an unpaired call or result may be its partner. That one is then not held to
 /// be at fault, which would have it dropped, and the two are tied.
 fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(usize, usize)> {
-    let matches = history.matches();
-    let answered: HashSet<usize> = matches.iter().filter_map(|it| Some(it.call?.at)).collect();
-    let orphans: HashSet<usize> = matches
-        .iter()
-        .filter(|it| it.call.is_none())
-        .map(|it| it.result.at)
-        .collect();
+    let (answered, strays) = (history.answered_calls(), history.strays());
     let mut by_id: HashMap<&str, Vec<&Mention>> = HashMap::default();
     for mention in mentions {
         if mention.is_in_part || (mention.is_own && history.role(mention.index) == Some(Role::Ai)) {
@@ -132,25 +141,34 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
         }
     }
     let mut claimed = Vec::new();
-    for (index, at, part) in history.all_parts().filter(|(.., part)| part.link != NONE) {
+    for (index, at, part) in history.all_parts().filter(|(.., part)| {
+        part.link != NONE || matches!(part.kind, Kind::ServerCall | Kind::ServerResult)
+    }) {
         let Some(list) = by_id.get(&*part.id_text()) else {
             continue;
         };
-        let span = match part.kind {
-            Kind::Result if orphans.contains(&at) => list
-                [..list.partition_point(|it| it.index < index)]
+        let (earlier, rest) = list.split_at(list.partition_point(|it| it.index < index));
+        let span = match (part.kind, strays.get(&at)) {
+            (Kind::Result, Some(rival)) => earlier
                 .last()
+                .filter(|it| rival.is_none_or(|call| it.index > call.index))
                 .map(|it| (it.index, index)),
-            Kind::Call if !answered.contains(&at) => {
-                let next = list.get(list.partition_point(|it| it.index <= index));
+            (Kind::ServerResult, _) => {
+                let up_to_here = &list[..list.partition_point(|it| it.index <= index)];
+                up_to_here.last().map(|it| (it.index, index))
+            }
+            (Kind::ServerCall, _) => rest.first().map(|it| (index, it.index)),
+            (Kind::Call, _) if !answered.contains(&at) => {
+                let next = rest.get(rest.partition_point(|it| it.index == index));
                 next.filter(|it| it.is_in_part).map(|it| (index, it.index))
             }
             _ => None,
         };
+        let span = span.filter(|&(from, to)| part.id().is_some() || to == from + 1);
         claimed.extend(span.map(|span| (at, span)));
     }
-    claimed
-        .iter()
-        .for_each(|&(at, _)| history.parts[at].link = NONE);
+    for &(at, _) in &claimed {
+        (history.parts[at].link, history.parts[at].optional) = (NONE, true);
+    }
     claimed.into_iter().map(|(_, span)| span).collect()
 }

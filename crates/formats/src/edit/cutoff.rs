@@ -119,14 +119,16 @@ pub fn summarize(
         let Some(limit) = options.cut.budget else {
             return Ok(splitter.output(&splitter.plan(None)?, summary)?.finish());
         };
-        if let Ok(planned) = splitter.plan(Some(limit)) {
-            let output = splitter.output(&planned, summary)?;
-            if splitter.tokens(&output)? <= limit {
-                return Ok(output.finish());
+        with_true_need(limit, |limit| {
+            if let Ok(planned) = splitter.plan(Some(limit)) {
+                let output = splitter.output(&planned, summary)?;
+                if splitter.tokens(&output)? <= limit {
+                    return Ok(Ok(output.finish()));
+                }
             }
-        }
-        let reserve = with_true_need(limit, |limit| splitter.reserve_for(summary, limit))?;
-        Err(EditError::SummaryTooLong { reserve })
+            let reserve = splitter.reserve_for(summary, limit)?;
+            Ok(Err(EditError::SummaryTooLong { reserve }))
+        })?
     })
 }
 
@@ -168,6 +170,7 @@ impl<'m> Splitter<'m> {
                 .chain(self.mended.pins.iter().copied())
                 .collect(),
             reserve,
+            keep: self.keep(),
             ..self.options.cut
         };
         let mut run = |budget| {
@@ -192,6 +195,21 @@ impl<'m> Splitter<'m> {
         }
         // All would fit, but for the messages that the provider demands where debris was.
         Ok(within(self.cost_of(&found).checked_sub(1))?)
+    }
+
+    /// A wish in messages is for the user's own, so placeholders come on top.
+    fn keep(&self) -> Keep {
+        let (Keep::Messages(wished), false) = (
+            self.options.cut.keep,
+            self.mended.revision.changes().is_empty(),
+        ) else {
+            return self.options.cut.keep;
+        };
+        let origins = self.mended.revision.origins();
+        let own = (1..)
+            .zip(origins.iter().rev())
+            .filter(|(_, origin)| origin.is_some());
+        Keep::Messages(own.take(wished).last().map_or(0, |(all, _)| all))
     }
 
     fn cost_of(&self, found: &Cutoff) -> u64 {

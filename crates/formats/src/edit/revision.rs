@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 use trimcheck_json::{Json, Tape};
-use trimcheck_oracle::rules::PENDING_CALL;
+use trimcheck_oracle::rules::{PENDING_CALL, UNANSWERED_CALL};
 use trimcheck_oracle::{Levels, Violation};
 
 use super::editor::{Editor, Edits, Insert};
+use super::gather::gather;
 use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
 use crate::rules::order::ends_on_assistant;
@@ -242,11 +243,8 @@ impl<'h, 't> Revision<'h, 't> {
                 .collect::<HashSet<_>>()
         });
         let is_new = |breach: &&Breach| {
-            let item = breach
-                .cure
-                .as_ref()
-                .and(breach.index)
-                .map(|at| &self.items[at]);
+            let has_cure = breach.cure.is_some() || breach.rule == UNANSWERED_CALL;
+            let item = breach.index.filter(|_| has_cure).map(|at| &self.items[at]);
             item.is_some_and(|it| {
                 it.is_new || !inherited.contains(&(breach.rule.name, Some(it.index)))
             })
@@ -262,12 +260,26 @@ impl<'h, 't> Revision<'h, 't> {
         };
         // Turns are added last, since the other cures can take some away.
         let caused = || errors.list.iter().filter(is_new);
+        let complete = || {
+            let open: HashSet<_> = caused()
+                .filter(|it| it.rule == UNANSWERED_CALL)
+                .filter_map(|it| it.index)
+                .collect();
+            let mut editor = Editor::new(history);
+            if !open.is_empty() {
+                gather(&mut editor, errors, |it| {
+                    it.unanswered.iter().any(|call| open.contains(&call.index))
+                });
+            }
+            editor.finish()
+        };
         cure(
             &mut since
                 .list
                 .iter()
                 .chain(caused().filter(|it| !adds_turn(it))),
         )
+        .or_else(complete)
         .or_else(|| cure(&mut caused()))
         .or_else(|| cure(&mut order.list.iter().filter(is_new)))
     }

@@ -28,14 +28,15 @@ impl Unpaired {
             return None;
         }
         let is_call = |&at: &usize| history.parts[at].is_linked(Kind::Call);
-        let mut calls: HashSet<usize> = (0..history.parts.len()).filter(is_call).collect();
-        let mut results = HashSet::default();
-        for Match { result, call } in history.matches() {
-            match call {
-                Some(call) => _ = calls.remove(&call.at),
-                None => results.extend(orphans.contains(&result.index).then_some(result.at)),
-            }
-        }
+        let calls: HashSet<usize> = (0..history.parts.len()).filter(is_call).collect();
+        let is_orphan = |it: &&Match| it.call.is_none() && orphans.contains(&it.result.index);
+        let results = history
+            .matches()
+            .iter()
+            .filter(is_orphan)
+            .map(|it| it.result.at)
+            .collect();
+        let calls = &calls - &history.answered_calls();
         Some(Self { calls, results })
     }
 }

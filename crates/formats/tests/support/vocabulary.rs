@@ -168,15 +168,15 @@ const ANTHROPIC: Words = &[
     ),
     (
         "server",
-        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"s1","name":"web_search","input":{}}]}"#,
+        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"srvtoolu_1","name":"web_search","input":{}}]}"#,
     ),
     (
         "server+c1",
-        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"s1","name":"code_execution","input":{}},{"type":"tool_use","id":"c1","name":"f","input":{},"caller":{"type":"code_execution_20250825","tool_id":"s1"}}]}"#,
+        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"srvtoolu_1","name":"code_execution","input":{}},{"type":"tool_use","id":"c1","name":"f","input":{},"caller":{"type":"code_execution_20250825","tool_id":"srvtoolu_1"}}]}"#,
     ),
     (
         "served",
-        r#"{"role":"assistant","content":[{"type":"web_search_tool_result","tool_use_id":"s1","content":[]},{"type":"text","text":"Found"}]}"#,
+        r#"{"role":"assistant","content":[{"type":"web_search_tool_result","tool_use_id":"srvtoolu_1","content":[]},{"type":"text","text":"Found"}]}"#,
     ),
     (
         "cached",

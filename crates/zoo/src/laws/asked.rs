@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use trimcheck_cases::CallId;
-use trimcheck_core::Error;
+use trimcheck_core::{Error, Keep};
 use trimcheck_formats::{
-    Budget, CutoffOptions, Document, Draft, EditError, Edited, History, Settings, Tokenizer,
-    TrimOptions, count, summarize, trim,
+    Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History, Settings,
+    Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
 };
-use trimcheck_oracle::{CutoffTerms, Message, Role, Terms, TrimTerms};
+use trimcheck_oracle::rules::{DUPLICATE_CALL_ID, ORPHAN_RESULT, UNANSWERED_CALL};
+use trimcheck_oracle::{CutoffTerms, Message, Role, Rule, Terms, TrimTerms};
 
 use super::{SUMMARY, ensure, text};
 use crate::core::{cutoff_options, trim_options};
@@ -41,21 +42,43 @@ impl Asked {
                     },
                 )
             }
-            Terms::Cutoff(terms) => {
-                let mut cut = cutoff_options(terms);
-                cut.budget = budget;
-                summarize(
-                    input,
-                    SUMMARY,
-                    &CutoffOptions {
-                        cut,
-                        reserves_by_default: true,
-                        counting,
-                        levels,
-                    },
-                )
-            }
+            Terms::Cutoff(terms) => summarize(input, SUMMARY, &splitting(terms, budget)),
         }
+    }
+
+    /// Every message that a summary replaces was among those to summarize.
+    pub(super) fn replaces_only_the_summarized(
+        &self,
+        input: &History,
+        edited: &Edited,
+    ) -> Result<(), String> {
+        let Terms::Cutoff(terms) = &self.terms else {
+            return Ok(());
+        };
+        let planned = cutoff(input, &splitting(terms, terms.budget)).map_err(text)?;
+        let replaced = edited
+            .changes
+            .iter()
+            .filter(|it| it.reason.contains("summary"));
+        let lost = replaced
+            .flat_map(|it| it.indices.clone())
+            .find(|at| !planned.summarize.contains(at));
+        ensure(lost.is_none(), || {
+            format!("message {lost:?} goes, and is not among {planned:?}")
+        })
+    }
+
+    /// The reserve that a refusal names would do.
+    pub(super) fn reserve_holds(&self, input: &History, reserve: u64) -> Result<(), String> {
+        let Terms::Cutoff(terms) = &self.terms else {
+            return Err("a trim has no summary".into());
+        };
+        let mut options = splitting(terms, terms.budget);
+        (options.cut.reserve, options.reserves_by_default) = (reserve, false);
+        let again = summarize(input, SUMMARY, &options);
+        again
+            .map(drop)
+            .map_err(|error| format!("asks for a reserve of {reserve}, and then says: {error}"))
     }
 
     /// `refusal` is true: what it says it needs would do and one less would not, and the model finds
@@ -76,7 +99,13 @@ impl Asked {
         let Error::CannotFit { needed, budget } = refusal else {
             return Ok(());
         };
-        let fits = |budget| self.run(input, Some(budget)).is_ok();
+        // With the reserve that it names, a summary that is too long fits.
+        let fits = |budget| {
+            matches!(
+                self.run(input, Some(budget)),
+                Ok(_) | Err(EditError::SummaryTooLong { .. })
+            )
+        };
         let holds = |law, wrong| ensure(law, || format!("needs {needed} of {budget}, and {wrong}"));
         holds(
             Some(budget) == self.terms.budget() && needed > budget,
@@ -102,9 +131,7 @@ impl Asked {
             return Ok(None);
         }
         if let Terms::Cutoff(terms) = &mut terms {
-            let (draft, mut summary) = (Draft::new(Role::Summary, 0, SUMMARY), String::new());
-            input.format().compose(&draft, &mut summary);
-            let alone = Document::from_messages(&[summary]).map_err(text)?;
+            let alone = Document::from_messages(&[summary_in(input)]).map_err(text)?;
             // What it costs depends on the model, which may be named only in the request.
             let mut settings = settings.clone();
             settings.model = Some(input.model().into());
@@ -125,8 +152,64 @@ impl Asked {
             keep = kept(&terms).filter(|it| !starts_on_model(&history, it));
         }
         let has_pins = |keep: &Vec<usize>| input.pins().all(|pin| keep.contains(&pin));
-        Ok(keep.filter(|it| has_pins(it) && !newly_ends_on_model(&history, it)))
+        let keep = keep.filter(|it| has_pins(it) && !newly_ends_on_model(&history, it));
+        let Some(keep) = keep else { return Ok(None) };
+        Ok(self.is_taken(input, settings, &keep)?.then_some(keep))
     }
+
+    /// Whether these messages can be sent as they are. Where finished results have to be saved, or
+    /// turns to be added, the model does not know what that costs.
+    fn is_taken(
+        &self,
+        input: &History,
+        settings: &Settings,
+        keep: &[usize],
+    ) -> Result<bool, String> {
+        let is_faulty = |history: &History, rules: &[Rule]| {
+            check(history, None, &CheckOptions::default())
+                .iter()
+                .any(|it| rules.contains(&it.rule))
+        };
+        let mut messages: Vec<String> = keep.iter().map(|&at| input.raw(at).into()).collect();
+        if matches!(self.terms, Terms::Cutoff(_)) && keep.len() < input.len() {
+            let prompt = input
+                .oracle_messages()
+                .iter()
+                .take_while(|it| it.role == Role::System)
+                .count();
+            messages.insert(prompt.min(keep.len()), summary_in(input));
+        }
+        let document = Document::from_messages(&messages).map_err(text)?;
+        let settings = Settings {
+            model: Some(input.model().into()),
+            ..settings.clone()
+        };
+        let kept = document.history(&settings).map_err(text)?;
+        let adds_turn = [
+            rules::ROLES_NOT_ALTERNATING,
+            rules::USER_AFTER_RESULT,
+            rules::NO_USER_MESSAGE,
+        ];
+        Ok(
+            !is_faulty(input, &[UNANSWERED_CALL, ORPHAN_RESULT, DUPLICATE_CALL_ID])
+                && !is_faulty(&kept, &adds_turn),
+        )
+    }
+}
+
+fn summary_in(history: &History) -> String {
+    let mut summary = String::new();
+    history
+        .format()
+        .compose(&Draft::new(Role::Summary, 0, SUMMARY), &mut summary);
+    summary
+}
+
+fn splitting(terms: &CutoffTerms, budget: Option<u64>) -> CutoffOptions {
+    let mut options = CutoffOptions::new(Keep::Messages(0));
+    (options.cut, options.counting) = (cutoff_options(terms), Tokenizer::Approx.into());
+    options.cut.budget = budget;
+    options
 }
 
 fn starts_on_model(history: &[Message<CallId>], keep: &[usize]) -> bool {

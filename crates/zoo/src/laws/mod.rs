@@ -1,19 +1,21 @@
 //! What must hold for any input, as checks that property tests and fuzz targets call.
 
 mod asked;
+mod disguises;
 
 use serde::de::IgnoredAny;
 use trimcheck_core as core;
 use trimcheck_formats::{
-    Action, Budget, CheckOptions, CutoffOptions, Document, EditError, Edited, Format, History,
-    OUTCOME_UNKNOWN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions, check,
-    count, repair, summarize, trim,
+    Action, Budget, Change, CheckOptions, CutoffOptions, Document, EditError, Edited, Format,
+    History, OUTCOME_UNKNOWN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions,
+    check, count, repair, summarize, trim,
 };
 use trimcheck_judge::excuses::{errors, new_errors};
 use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{self as oracle, CutoffTerms, Keep, Role, Strategy, Terms, TrimTerms};
 
 pub use self::asked::Asked;
+pub use self::disguises::disguises_hold;
 
 const SUMMARY: &str = "In short.";
 
@@ -91,9 +93,17 @@ fn models(format: Format) -> &'static [(Option<Provider>, &'static str)] {
             (None, ""),
             (None, "mistral-large-latest"),
             (None, "deepseek-reasoner"),
-            (None, "Qwen/Qwen3.5"),
+            (None, "Qwen/Qwen3.5-9B"),
+            (None, "gemma-3-27b-it"),
+            (None, "kimi-k2.5"),
+            (None, "MiniMax-M2.5"),
+            (None, "glm-5"),
+            (None, "gemini-3.6-flash"),
+            (None, "gpt-4o"),
+            (None, "groq/llama-3.3-70b"),
+            (Some(Provider::LlamaCpp), "devstral-24b"),
         ],
-        Format::OpenAiResponses => &[(None, ""), (None, "deepseek-v4-flash")],
+        Format::OpenAiResponses => &[(None, ""), (None, "deepseek-v4-flash"), (None, "gpt-5.2")],
         Format::Anthropic => &[
             (None, ""),
             (None, "claude-haiku-4-5"),
@@ -195,6 +205,9 @@ pub fn edits_hold(
         format!("shortening refuses what fits whole: {request}")
     })?;
     answers(Terms::Cutoff(cutoff), false)?;
+    original
+        .results_survive()
+        .map_err(|law| format!("a trim with room for all, for {model:?}: {law}"))?;
     let repaired = original.repair_holds();
     repaired.map_err(|law| format!("repair for {model:?}: {law}"))
 }
@@ -211,6 +224,18 @@ fn text(error: impl ToString) -> String {
 
 fn ensure(holds: bool, law: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(law()) }
+}
+
+fn answered_calls(history: &History) -> usize {
+    let (mut open, mut answered) = (Vec::new(), 0);
+    for message in history.oracle_messages() {
+        for id in message.results {
+            answered += usize::from(open.contains(&id));
+            open.retain(|&it| it != id);
+        }
+        open.extend(message.calls);
+    }
+    answered
 }
 
 fn human_texts(history: &History) -> Vec<String> {
@@ -291,14 +316,46 @@ impl Original<'_> {
             ensure(is_within, || format!("{tokens} tokens are over the budget"))
         };
         match asked.run(self.input, budget) {
-            Ok(edited) => self.holds(&edited, fits).map(|()| true),
+            Ok(edited) => self
+                .holds(&edited, fits)
+                .and_then(|()| asked.replaces_only_the_summarized(self.input, &edited))
+                .map(|()| true),
             Err(EditError::Cut(refusal)) => {
                 (asked.refusal_holds(self.input, self.settings, refusal))
                     .map(|()| false)
                     .map_err(|law| format!("{law}\ninput: {}", self.document.text()))
             }
+            Err(EditError::SummaryTooLong { reserve }) => (asked
+                .reserve_holds(self.input, reserve))
+            .map(|()| false)
+            .map_err(|law| format!("{law}\ninput: {}", self.document.text())),
             Err(other) => Err(other.to_string()),
         }
+    }
+
+    /// With room for all, each call's first result stays, whatever else is wrong with its exchange.
+    fn results_survive(&self) -> Result<(), String> {
+        let edited = match trim(
+            self.input,
+            Budget::Messages(u64::MAX),
+            &TrimOptions::default(),
+        ) {
+            // It starts or ends where no cut may.
+            Err(EditError::Cut(core::Error::NoSuchEdge)) => return Ok(()),
+            other => other.map_err(text)?,
+        };
+        let is_start = |it: &Change| {
+            it.reason.contains("beyond the cut") || it.reason.contains("may not start")
+        };
+        if edited.changes.iter().any(is_start) {
+            return Ok(());
+        }
+        self.holds(&edited, |_, output| {
+            let [before, after] = [self.input, output].map(answered_calls);
+            ensure(after >= before, || {
+                format!("{before} calls had a result, and {after} have")
+            })
+        })
     }
 
     fn repair_holds(&self) -> Result<(), String> {

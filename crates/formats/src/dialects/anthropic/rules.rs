@@ -241,6 +241,7 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
         .messages
         .iter()
         .rposition(|message| message.is_human());
+    let is_judged = |part: &ReadPart| !part.optional && is_claudes(part);
     let mut open = HashMap::default();
     let mut unanswered = Vec::new();
     for (index, at, part) in history.all_parts() {
@@ -252,7 +253,7 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
             open.remove(&part.id_text());
         } else if part.kind == Kind::ServerResult
             && open.remove(&part.id_text()).is_none()
-            && is_claudes(part)
+            && is_judged(part)
         {
             let stance = Stance::rejected_if(history.request.path(&["thread"]).is_none());
             let sentence = "a server tool's result has no call before it";
@@ -265,7 +266,7 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
     unanswered.extend(open.into_values());
     unanswered.sort_unstable();
     for (index, at) in unanswered {
-        if Some(index) < last_human && is_claudes(&history.parts[at]) {
+        if Some(index) < last_human && is_judged(&history.parts[at]) {
             let sentence = "a server tool's call has no result block";
             let breach = review.add(rules::UNPAIRED_SERVER_TOOL, index, sentence);
             breach

@@ -35,6 +35,7 @@ pub(super) fn link(history: &mut History) {
         let joins = (reasoning && (!thinks || leads_on))
             || (leads_on && history.holds(index, Kind::ServerResult));
         history.messages[index].joins |= is_model && joins && !splits_calls;
+        reasoning &= !splits_calls || history.messages[index].joins;
         reasoning = is_model && (reasoning || thinks || history.holds(index, Kind::Marker));
     }
 }
