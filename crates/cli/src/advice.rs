@@ -35,18 +35,22 @@ pub const FOR_NODE: Advice = Advice {
     ..FOR_PYTHON
 };
 
-pub fn on_read_error(error: &ReadError) -> &'static str {
-    match error.needs_pointer {
-        true => "; --pointer says where the request is",
-        false => "",
+pub fn on_read_error(error: &ReadError) -> String {
+    match &error.likely_pointer {
+        Some(pointer) => {
+            let pointer = shlex::try_quote(pointer).unwrap_or_default();
+            format!("; --pointer {pointer} reads just the list there")
+        }
+        None if error.needs_pointer => "; --pointer says where the request is".into(),
+        None => String::new(),
     }
 }
 
-pub fn on_error(error: &Error) -> &'static str {
+pub fn on_error(error: &Error) -> String {
     match error {
-        Error::NoCaseSuits => "; are --op and --format those of the run that saved them?",
+        Error::NoCaseSuits => "; are --op and --format those of the run that saved them?".into(),
         Error::Requests(_, error) => on_read_error(error),
-        _ => "",
+        _ => String::new(),
     }
 }
 

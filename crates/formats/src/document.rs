@@ -1,66 +1,83 @@
-//! One JSON document, and where in it the request is.
+//! One history's JSON document, and where in it the request is.
+
+use std::sync::Arc;
 
 use trimcheck_json::{Json, Position, Tape};
 
 use crate::error::ReadError;
-use crate::format::Format;
 use crate::history::History;
 use crate::settings::Settings;
-use crate::{detect, dialects, unsupported};
+use crate::{detect, unsupported};
 
-/// Where batch APIs and recorders put the request: OpenAI, Anthropic, Gemini and Bedrock.
-const ENVELOPE_KEYS: &[&str] = &["body", "params", "request", "modelInput"];
-const NO_LIST: &str = "found no list under `messages`, `input` or `contents`";
-const MODEL_KEYS: &[&str] = &["model", "modelId"];
+/// An offset into a document whose place in the file is known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Anchor {
+    pub offset: usize,
+    pub position: Position,
+}
+
+impl Anchor {
+    /// `position` is where the tape's text starts.
+    pub fn of_root(tape: &Tape, position: Position) -> Self {
+        Self {
+            offset: 0,
+            position,
+        }
+        .moved_to(tape.root().span().start, tape.text())
+    }
+
+    pub fn moved_to(self, offset: usize, text: &str) -> Self {
+        let position = self.position.after(&text.as_bytes()[self.offset..offset]);
+        Self { offset, position }
+    }
+}
+
+/// A document with a string that holds the request's, or another envelope.
+#[derive(Debug)]
+pub(crate) struct Envelope<'a> {
+    pub tape: Arc<Tape<'a>>,
+    pub string: u32,
+    /// An offset into the string's characters, before any edit to this history. It saves the
+    /// histories that share a string from each walking all of it.
+    pub decoded: usize,
+    /// The same place in the string as written.
+    pub written: usize,
+}
+
+impl Envelope<'_> {
+    pub fn string(&self) -> Json<'_> {
+        self.tape.root().at(self.string)
+    }
+}
 
 /// A parsed message array or request body, with whatever envelope it came in.
 #[derive(Debug)]
 pub struct Document<'a> {
-    /// The documents around the request's own, each with the string that holds the next.
-    pub(crate) envelopes: Vec<(Tape<'a>, u32)>,
-    tape: Tape<'a>,
-    start: Position,
-    body: Option<u32>,
-    list: u32,
+    /// From the innermost outwards.
+    pub(crate) envelopes: Vec<Envelope<'a>>,
+    pub(crate) tape: Arc<Tape<'a>>,
+    /// The start of the document, or of the element that this history has to itself.
+    pub(crate) anchor: Anchor,
+    pub(crate) shares_its_line: bool,
+    pub(crate) pointer: Option<Box<str>>,
+    pub(crate) body: Option<u32>,
+    pub(crate) list: u32,
     /// What the envelope, and then the body, say.
-    stated: Settings,
+    pub(crate) stated: Settings,
 }
 
 impl<'a> Document<'a> {
-    /// Parses a text that is one document. [`Records`](crate::Records) reads files of many.
-    ///
-    /// # Errors
-    ///
-    /// If it is not JSON, or holds no list of messages.
-    pub fn parse(text: &'a str) -> Result<Self, ReadError> {
-        let tape = Tape::parse(text).map_err(|error| {
-            ReadError::at(
-                Position::START.after(&text.as_bytes()[..error.offset]),
-                error.cause,
-            )
-        })?;
-        Self::locate(tape, Position::START, "")
-    }
-
-    /// Makes a bare list of messages, each given as JSON.
-    ///
-    /// # Errors
-    ///
-    /// If one of them is not JSON.
-    pub fn from_messages(messages: &[impl AsRef<str>]) -> Result<Document<'static>, ReadError> {
-        let messages: Vec<&str> = messages.iter().map(AsRef::as_ref).collect();
-        Document::from_list(format!("[{}]", messages.join(",")))
-    }
-
-    /// Parses a bare list of messages, and owns its text.
-    ///
-    /// # Errors
-    ///
-    /// If it is not JSON.
-    pub fn from_list(list: String) -> Result<Document<'static>, ReadError> {
-        let tape =
-            Tape::parse(list).map_err(|error| ReadError::at(Position::START, error.cause))?;
-        Document::locate(tape, Position::START, "")
+    pub(crate) fn bare(list: Tape<'a>) -> Self {
+        Self {
+            envelopes: Vec::new(),
+            anchor: Anchor::of_root(&list, Position::START),
+            tape: Arc::new(list),
+            shares_its_line: false,
+            pointer: None,
+            body: None,
+            list: 0,
+            stated: Settings::default(),
+        }
     }
 
     /// Its list of messages.
@@ -68,118 +85,55 @@ impl<'a> Document<'a> {
         self.value(self.list)
     }
 
-    pub(crate) fn locate(
-        tape: Tape<'a>,
-        start: Position,
-        pointer: &str,
-    ) -> Result<Self, ReadError> {
-        let mut document = Self {
-            envelopes: Vec::new(),
-            tape,
-            start,
-            body: None,
-            list: 0,
-            stated: Settings::default(),
-        };
-        match document.find_list(pointer) {
-            Ok(()) => Ok(document),
-            Err(cause) => Err(ReadError {
-                needs_pointer: cause == NO_LIST,
-                ..ReadError::at(document.position_of(0), cause)
-            }),
-        }
-    }
-
     fn value(&self, node: u32) -> Json<'_> {
         self.tape.root().at(node)
     }
 
-    fn find_list(&mut self, pointer: &str) -> Result<(), String> {
-        let mut node = 0;
-        for token in pointer.split('/').skip(1) {
-            node = self.open(node)?;
-            let (value, key) = (
-                self.value(node),
-                token.replace("~1", "/").replace("~0", "~"),
-            );
-            let child = value
-                .get(&key)
-                .or_else(|| value.items().nth(key.parse().ok()?));
-            let child =
-                child.ok_or_else(|| format!("nothing is at {pointer}: {key:?} is not there"))?;
-            let is_list =
-                child.is_array() && list_in(value).is_some_and(|list| list.node() == child.node());
-            (node, self.body) = (child.node(), is_list.then_some(node));
-        }
-        if let Some(body) = self.body {
-            node = body;
-        }
-        loop {
-            node = self.open(node)?;
-            let value = self.value(node);
-            if value.is_array() {
-                (self.body, self.list) = (None, node);
-                return Ok(());
-            }
-            if let Some(name) = unsupported::body(value) {
-                return Err(format!(
-                    "this is a request in the format of {name}, which is not supported"
-                ));
-            }
-            if let Some(list) = list_in(value) {
-                (self.body, self.list) = (Some(node), list.node());
-                return Ok(());
-            }
-            node = value
-                .any(ENVELOPE_KEYS)
-                .ok_or_else(|| no_list(value))?
-                .node();
-        }
-    }
-
-    /// Steps into a string that holds JSON, and notes the model and provider named on the way.
-    fn open(&mut self, mut node: u32) -> Result<u32, String> {
-        if self.value(node).is_string() {
-            let inner = Tape::parse(self.value(node).text().into_owned())
-                .map_err(|error| format!("a string stands where the request should be, and is not JSON: {} at its byte {}", error.cause, error.offset))?;
-            self.envelopes
-                .push((std::mem::replace(&mut self.tape, inner), node));
-            node = 0;
-        }
-        let value = self.value(node);
-        let model = value
-            .any(MODEL_KEYS)
-            .filter(|model| model.is_string())
-            .map(|model| model.text().into_owned());
-        let provider = value.word("provider").parse().ok();
-        self.stated.model = model.or(self.stated.model.take());
-        self.stated.provider = provider.or(self.stated.provider);
-        Ok(node)
-    }
-
-    fn outermost(&self) -> &Tape<'a> {
-        self.envelopes.first().map_or(&self.tape, |(tape, _)| tape)
+    /// No edit to its history starts before this offset of [`Self::text`].
+    pub(crate) fn earliest_edit(&self) -> usize {
+        let in_string = |it: &Envelope| it.string().span().start + it.written;
+        self.envelopes
+            .last()
+            .map_or(self.list().span().start, in_string)
     }
 
     /// The place of a value of the request. If that is inside a string, the place of the string.
     fn position_of(&self, node: u32) -> Position {
-        let node = self.envelopes.first().map_or(node, |&(_, string)| string);
-        let tape = self.outermost();
-        self.start
-            .after(&tape.text().as_bytes()[..tape.root().at(node).span().start])
+        let value = self
+            .envelopes
+            .last()
+            .map_or(self.value(node), Envelope::string);
+        self.anchor
+            .moved_to(value.span().start, self.text())
+            .position
     }
 
-    /// The document as written, with the whitespace around it.
+    /// The document as written, with the whitespace around it, and any other histories in it.
     pub fn text(&self) -> &str {
-        self.outermost().text()
+        self.envelopes
+            .last()
+            .map_or(&self.tape, |it| &it.tape)
+            .text()
     }
 
     /// The line of its file on which it starts.
     pub fn line(&self) -> u64 {
-        let tape = self.outermost();
-        self.start
-            .after(&tape.text().as_bytes()[..tape.root().span().start])
-            .line
+        self.anchor.position.line
+    }
+
+    /// The column at which it starts, in characters from 1.
+    pub fn column(&self) -> u64 {
+        self.anchor.position.column
+    }
+
+    /// Whether its document starts in the middle of a line, so that the line may have others.
+    pub fn shares_its_line(&self) -> bool {
+        self.shares_its_line
+    }
+
+    /// The JSON Pointer to its request, if it is one of a list or was matched by a `*`.
+    pub fn pointer(&self) -> Option<&str> {
+        self.pointer.as_deref()
     }
 
     /// Reads the messages.
@@ -199,37 +153,14 @@ impl<'a> Document<'a> {
             .or(self.stated.model.as_deref())
             .unwrap_or_default();
         detect::history(body, list, settings.format, provider, model).map_err(|bad| {
-            let position = self.position_of(list.items().nth(bad.index).unwrap_or(list).node());
+            let message = list.items().nth(bad.index).unwrap_or(list);
+            let position = self.position_of(message.node());
             ReadError {
                 index: Some(bad.index),
+                pointer: self.pointer.clone(),
+                is_unsupported: unsupported::message(message).is_some(),
                 ..ReadError::at(position, format!("message {} {}", bad.index, bad.cause))
             }
         })
-    }
-}
-
-fn list_in(body: Json<'_>) -> Option<Json<'_>> {
-    let keys = || {
-        Format::ALL
-            .into_iter()
-            .flat_map(|format| dialects::of(format).list_keys)
-    };
-    let array = keys().find_map(|key| body.get(key).filter(|list| list.is_array()));
-    array.or_else(|| {
-        body.get("input")
-            .filter(|input| input.is_string() && body.any(ENVELOPE_KEYS).is_none())
-    })
-}
-
-fn no_list(value: Json) -> String {
-    if !value.is_object() {
-        format!(
-            "expected a list of messages or a request, found {}",
-            value.kind()
-        )
-    } else if value.has("role") {
-        "this is one message, not a history; `jq -s` gathers a file of messages into a list".into()
-    } else {
-        NO_LIST.into()
     }
 }

@@ -18,6 +18,12 @@ pub struct ReadError {
     pub cause: String,
     /// The request may be deeper in the document, where a pointer would find it.
     pub needs_pointer: bool,
+    /// Such a pointer, if one is known.
+    pub likely_pointer: Option<Box<str>>,
+    /// The JSON Pointer to the history at fault, if it is one of a list or was matched by a `*`.
+    pub pointer: Option<Box<str>>,
+    /// The input is of a known kind that is not read, so its neighbours are likely to be too.
+    pub is_unsupported: bool,
 }
 
 impl ReadError {
@@ -28,13 +34,27 @@ impl ReadError {
             index: None,
             cause: cause.into(),
             needs_pointer: false,
+            likely_pointer: None,
+            pointer: None,
+            is_unsupported: false,
+        }
+    }
+
+    pub(crate) fn unsupported(position: Position, cause: String) -> Self {
+        Self {
+            is_unsupported: true,
+            ..Self::at(position, cause)
         }
     }
 }
 
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.line, self.column, self.cause)
+        write!(f, "{}:{}: ", self.line, self.column)?;
+        if let Some(pointer) = &self.pointer {
+            write!(f, "{pointer}: ")?;
+        }
+        f.write_str(&self.cause)
     }
 }
 

@@ -52,6 +52,12 @@ mod settings;
 
 mod check;
 mod document;
+mod route;
+mod shapes;
+
+mod locate;
+
+mod parcel;
 
 mod edit;
 mod records;
@@ -67,6 +73,7 @@ pub use error::{ReadError, UnknownName};
 pub use format::Format;
 pub use gist::Gist;
 pub use history::{History, Id};
+pub use parcel::Parcel;
 pub use reader::SUMMARY_HEADING;
 pub use recipient::Provider;
 pub use records::{Record, Records};

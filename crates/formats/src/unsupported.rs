@@ -1,6 +1,11 @@
 //! Names what people bring and we do not read.
 
+use std::borrow::Cow;
+
+use file_format::{FileFormat, Kind};
 use trimcheck_json::Json;
+
+use crate::error::excerpt;
 
 /// The name of the format of a message, if that is known and not supported.
 pub(crate) fn message(message: Json) -> Option<&'static str> {
@@ -11,8 +16,16 @@ pub(crate) fn message(message: Json) -> Option<&'static str> {
             "function_result" | "user_input" | "model_output" | "thought"
         )
     };
+    let is_traced = |part: Json| {
+        let kind = part.word("type");
+        kind == "tool_call"
+            || kind == "tool_call_response"
+            || (kind == "text" && part.has("content"))
+    };
     Some(if part_has("part_kind") {
         "Pydantic AI messages"
+    } else if message.list("parts").any(is_traced) {
+        "OpenTelemetry GenAI messages"
     } else if part_has("type") || message.has("toolInvocations") {
         "AI SDK UIMessage (convert it with convertToModelMessages)"
     } else if is_interaction(message)
@@ -38,10 +51,159 @@ pub(crate) fn body(body: Json) -> Option<&'static str> {
     let known = [
         ("previous_interaction_id", "Gemini Interactions"),
         ("chat_history", "Cohere Chat v1"),
-        ("conversations", "ShareGPT"),
+        ("projectHash", "Gemini CLI session logs"),
     ];
+    let is_turn = |turn: Json| turn.has("from") && turn.has("value");
+    let is_share_gpt = body.list("conversations").any(is_turn);
     known
         .into_iter()
         .find(|(key, _)| body.has(key))
         .map(|(_, name)| name)
+        .or(is_share_gpt.then_some("ShareGPT"))
+        .or((body.has("instruction") && body.has("output")).then_some("Alpaca"))
+}
+
+pub(crate) fn request_in(name: &str) -> String {
+    format!("this is in the format of {name}, which is not supported")
+}
+
+/// The name of the kind of log that has such an entry.
+pub(crate) fn log(entry: Json) -> Option<&'static str> {
+    let has = |key| entry.member(key).is_some();
+    let is_one_of = |kinds: &[&str]| kinds.contains(&&*entry.word("type"));
+    let is_span = |it: Json| it.any(&["traceId", "trace_id"]).is_some();
+    Some(
+        if has("parentUuid")
+            || has("leafUuid")
+            || has("parent_tool_use_id")
+            || is_one_of(&["file-history-snapshot", "queue-operation"])
+        {
+            "a Claude Code session log"
+        } else if has("payload")
+            && is_one_of(&["session_meta", "response_item", "event_msg", "turn_context"])
+        {
+            "a Codex session log"
+        } else if has("projectHash") && has("sessionId") {
+            "a Gemini CLI session log"
+        } else if has("data") && is_one_of(&["session.start", "user.message", "assistant.message"])
+        {
+            "a Copilot CLI session log"
+        } else if (has("cwd") && is_one_of(&["session"])) || (has("parentId") && has("message")) {
+            "a coding agent's session log"
+        } else if entry
+            .any(&["resourceSpans", "resource_spans", "resourceLogs"])
+            .is_some()
+            || (has("attributes") && (is_span(entry) || entry.get("context").is_some_and(is_span)))
+        {
+            "an export of OpenTelemetry spans or events"
+        } else {
+            return None;
+        },
+    )
+}
+
+pub(crate) fn part_of(log: &str) -> String {
+    format!("this is {log}, which is not supported; save the requests that were sent instead")
+}
+
+/// Whether a training row keeps under this key what follows its prompt.
+pub(crate) fn is_answer(key: Json) -> bool {
+    ["completion", "chosen", "rejected"]
+        .iter()
+        .any(|it| key.is(it))
+}
+
+/// Why a row with messages under these `keys` is not read, and the key that is most likely wanted.
+/// `own` is where a request would have them.
+pub(crate) fn lists<'k>(
+    row: Json,
+    keys: &'k [Cow<str>],
+    own: Option<&'k str>,
+) -> (String, &'k str) {
+    let has = |key: &str| keys.iter().any(|it| it == key);
+    let join = |name: &str, start: &str, end: &str| {
+        format!(
+            "this is {name}, whose history is in two lists; \
+             `jq -c '{{messages: ([{start}, .{end}] | flatten), tools: {tools}}}'` joins them",
+            tools = if start == ".prompt" {
+                ".tools"
+            } else {
+                ".input.tools"
+            }
+        )
+    };
+    if has("preferred_output") && row.path(&["input", "messages"]).is_some() {
+        return (
+            join(
+                "an OpenAI preference row",
+                ".input.messages",
+                "preferred_output",
+            ),
+            "input",
+        );
+    }
+    for (name, end) in [
+        ("a TRL prompt-completion row", "completion"),
+        ("a TRL preference row", "chosen"),
+    ] {
+        if has("prompt") && has(end) {
+            return (join(name, ".prompt", end), "prompt");
+        }
+    }
+    let others = keys
+        .iter()
+        .map(|key| &**key)
+        .filter(|&key| Some(key) != own);
+    let named: Vec<_> = own.into_iter().chain(others).take(4).collect();
+    let quoted: Vec<_> = named
+        .iter()
+        .map(|key| format!("`{}`", excerpt(key)))
+        .collect();
+    let cause = match &quoted[..] {
+        [only] => format!("messages are under {only}, where no request has them"),
+        _ => format!(
+            "messages are under {}, and a request has one list",
+            quoted.join(" and ")
+        ),
+    };
+    (cause, named.first().copied().unwrap_or_default())
+}
+
+/// Why a file with this start is not read, if it is of a known kind that is not text.
+pub(crate) fn binary(start: &[u8]) -> Option<String> {
+    let is_text =
+        !String::from_utf8_lossy(head(start)).contains(['\0', char::REPLACEMENT_CHARACTER]);
+    let format = (!is_text).then(|| FileFormat::from_bytes(start))?;
+    let cure = match format.kind() {
+        _ if format == FileFormat::ArbitraryBinaryData => return None,
+        Kind::Compressed => "decompress it first, or into a pipe",
+        Kind::Archive => "unpack it first",
+        _ => "export its requests as JSON Lines",
+    };
+    Some(format!(
+        "this file is in the {} format, not JSON; {cure}",
+        format.name()
+    ))
+}
+
+/// Why a text that is not JSON is not read, if it is plainly something else.
+pub(crate) fn text(text: &[u8]) -> Option<&'static str> {
+    let head = String::from_utf8_lossy(head(text));
+    let head = head.trim_start_matches('\u{feff}').trim_start();
+    let inside = head.trim_start_matches(|it: char| "[{(".contains(it) || it.is_whitespace());
+    let is_class = inside.starts_with(char::is_uppercase)
+        && inside
+            .trim_start_matches(char::is_alphanumeric)
+            .starts_with('(');
+    if is_class || (inside.starts_with('\'') && inside.len() < head.len()) {
+        Some("this is a Python repr, not JSON; write it with json.dumps")
+    } else if text.iter().take(16).any(|&byte| byte == 0) {
+        Some("this is binary data, or UTF-16 without a byte order mark")
+    } else {
+        None
+    }
+}
+
+fn head(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.len().min(512)]
 }

@@ -60,6 +60,35 @@ fn documents_are_found_however_the_file_is_laid_out() {
 }
 
 #[test]
+fn a_broken_line_never_swallows_a_good_one() {
+    let starts = (1..ONE.len()).map(|cut| &ONE[..cut]);
+    let ends = (1..ONE.len()).map(|cut| &ONE[cut..]);
+    let pieces: Vec<&str> = starts.chain(ends).chain(["{", "oops", ""]).collect();
+    for before in &pieces {
+        for after in &pieces {
+            // Between two lone brackets, a line is an element of one document.
+            if ["[", "{"].contains(before) && *after == "]" {
+                continue;
+            }
+            let file = format!("{ONE}\n{before}\n{ONE}\n{after}\n{ONE}\n");
+            let is_json =
+                serde_json::from_str::<serde_json::Value>(&format!("{before}{ONE}{after}")).is_ok();
+            let mut found = read(file.as_bytes(), "");
+            found.retain(|it| it.ends_with(" has 1"));
+            assert!(
+                is_json || found == ["1 has 1", "3 has 1", "5 has 1"],
+                "{file}{found:?}"
+            );
+        }
+    }
+    let cut_short = &PRETTY[..PRETTY.len() - 6];
+    assert_eq!(
+        read(format!("{cut_short}\n{ONE}").as_bytes(), ""),
+        ["4:36: the JSON ends too soon", "5 has 1"]
+    );
+}
+
+#[test]
 fn utf16_is_read_and_other_encodings_are_refused() {
     let utf16: Vec<u8> = format!("\u{feff}{PRETTY}")
         .encode_utf16()
@@ -212,7 +241,14 @@ fn what_is_not_supported_is_refused_by_name() {
             r#"[{"kind":"request","parts":[{"part_kind":"user-prompt","content":"Hi"}]}]"#,
             "Pydantic AI",
         ),
-        (r#"[{"messages":[]},{"messages":[]}]"#, "a whole history"),
+        (
+            r#"[{"messages":[]},{"messages":[]}]"#,
+            "expected one history, found 2",
+        ),
+        (
+            r#"[{"role":"user","content":"Hi"},{"messages":[]}]"#,
+            "a whole history",
+        ),
         (r#"[{"from":"human","value":"Hi"}]"#, "ShareGPT"),
         (r#"{"message":"Hi","chat_history":[]}"#, "Cohere"),
         (

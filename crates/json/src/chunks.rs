@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::Tape;
-use crate::parse::{MAX_DOCUMENT_BYTES, TOO_LARGE};
+use crate::parse::{MAX_DOCUMENT_BYTES, SyntaxError, TOO_LARGE};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -54,36 +54,61 @@ impl Chunk {
         &self.bytes
     }
 
+    /// Where it starts.
+    pub fn start(&self) -> Position {
+        Position {
+            line: self.line,
+            column: 1,
+        }
+    }
+
+    /// Adds the chunk that follows it in the file.
+    pub fn append(&mut self, next: &Self) {
+        self.bytes.extend(&next.bytes);
+    }
+
+    fn text(&self) -> Result<&str, SyntaxError> {
+        std::str::from_utf8(&self.bytes).map_err(|error| SyntaxError {
+            offset: error.valid_up_to(),
+            cause: "the text is not UTF-8",
+        })
+    }
+
     /// Its documents, each with where it starts. The first that is not JSON ends them, with the
     /// place and the cause of that.
     pub fn tapes(&self) -> impl Iterator<Item = (Position, Result<Tape<'_>, &'static str>)> {
-        let mut position = Position {
-            line: self.line,
-            column: 1,
-        };
-        let mut rest = Some(std::str::from_utf8(&self.bytes));
+        let (mut position, mut offset) = (self.start(), 0);
+        let mut rest = Some(self.text());
         std::iter::from_fn(move || {
             let start = position;
-            let text = match rest.take()? {
-                Ok(text) => text,
+            let parsed = rest
+                .take()?
+                .and_then(|text| Ok((text, Tape::parse_first(text)?)));
+            let (text, tape) = match parsed {
+                Ok(parsed) => parsed,
                 Err(error) => {
-                    let place = start.after(&self.bytes[..error.valid_up_to()]);
-                    return Some((place, Err("the text is not UTF-8")));
-                }
-            };
-            let tape = match Tape::parse_first(text) {
-                Ok(tape) => tape,
-                Err(error) => {
-                    let place = start.after(&text.as_bytes()[..error.offset]);
+                    let place = start.after(&self.bytes[offset..][..error.offset]);
                     return Some((place, Err(error.cause)));
                 }
             };
             let (parsed, more) = text.split_at(tape.text().len());
             if !more.is_empty() {
                 (rest, position) = (Some(Ok(more)), start.after(parsed.as_bytes()));
+                offset += parsed.len();
             }
             Some((start, Ok(tape)))
         })
+    }
+
+    /// All its documents as one [sequence](Tape::parse_sequence), or where and why it is none.
+    pub fn sequence(&self) -> (Position, Result<Tape<'_>, &'static str>) {
+        match self.text().and_then(Tape::parse_sequence) {
+            Ok(tape) => (self.start(), Ok(tape)),
+            Err(error) => (
+                self.start().after(&self.bytes[..error.offset]),
+                Err(error.cause),
+            ),
+        }
     }
 }
 
@@ -179,11 +204,8 @@ impl<R: Read> Chunks<R> {
         let Some((first, last)) = seen else {
             return Ok(None);
         };
-        // A line that is a whole document cannot be the first or last of a longer one.
-        let is_pretty = trimmed(&bytes[first.clone()]).len() == 1;
-        if first != last && !is_pretty && (is_document(&bytes[first]) || is_document(&bytes[last]))
-        {
-            self.split = lines(&bytes, line);
+        if first != last && has_swallowed(&bytes, &bytes[first], &bytes[last]) {
+            self.split = taken_apart(&bytes, line);
             return Ok(self.split.pop());
         }
         Ok(Some(Chunk { bytes, line }))
@@ -219,26 +241,57 @@ fn closes(line: &[u8]) -> bool {
     matches!(trimmed(line), [.., b'}' | b']'])
 }
 
-fn is_document(line: &[u8]) -> bool {
-    opens(line)
-        && closes(line)
-        && std::str::from_utf8(line).is_ok_and(|line| Tape::parse(line).is_ok())
+fn is_lone_bracket(line: &[u8]) -> bool {
+    matches!(trimmed(line), [b'{' | b'[' | b'}' | b']'])
 }
 
-/// A chunk for each line that is not blank, the last one first.
-fn lines(bytes: &[u8], first: u64) -> Vec<Chunk> {
+fn is_document(text: &[u8]) -> bool {
+    opens(text)
+        && closes(text)
+        && std::str::from_utf8(text).is_ok_and(|text| Tape::parse(text).is_ok())
+}
+
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', bytes).map(|at| at + 1);
+    ends.chain([bytes.len()])
+        .map(move |end| &bytes[std::mem::replace(&mut start, end)..end])
+}
+
+/// Whether lines that were taken for one document are none, and have a whole one among them.
+fn has_swallowed(bytes: &[u8], first: &[u8], last: &[u8]) -> bool {
+    let is_outermost = |line: &[u8]| indent(line) <= indent(first);
+    let is_pretty = is_lone_bracket(first);
+    if is_pretty && is_lone_bracket(last) && closes(last) && is_outermost(last) {
+        return false;
+    }
+    let has_whole_line = lines(bytes).any(|line| is_outermost(line) && is_document(line))
+        || (!is_pretty && is_document(last));
+    has_whole_line && !is_document(bytes)
+}
+
+/// A chunk for each line that is not blank, the last one first. What is left of a pretty-printed
+/// document stays in one piece, so that it gets one error.
+fn taken_apart(bytes: &[u8], first: u64) -> Vec<Chunk> {
     let mut chunks: Vec<Chunk> = Vec::new();
     let mut has_text = false;
-    for (text, line) in bytes.split_inclusive(|&byte| byte == b'\n').zip(first..) {
-        let blank = trimmed(text).is_empty();
+    let mut pretty_indent = None;
+    for (text, line) in lines(bytes).zip(first..) {
+        let is_blank = trimmed(text).is_empty();
+        pretty_indent = pretty_indent.filter(|&outer| indent(text) > outer || !is_document(text));
         match chunks.last_mut() {
-            Some(chunk) if blank || !has_text => chunk.bytes.extend(text),
+            Some(chunk) if is_blank || !has_text || pretty_indent.is_some() => {
+                chunk.bytes.extend(text)
+            }
             _ => chunks.push(Chunk {
                 bytes: text.to_vec(),
                 line,
             }),
         }
-        has_text |= !blank;
+        if is_lone_bracket(text) && opens(text) {
+            pretty_indent.get_or_insert(indent(text));
+        }
+        has_text |= !is_blank;
     }
     chunks.reverse();
     chunks

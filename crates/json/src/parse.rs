@@ -37,6 +37,26 @@ impl<'a> Tape<'a> {
         Ok(Self { text, nodes })
     }
 
+    /// Parses one value or more, such as JSON Lines, as an array that has no brackets or commas.
+    pub fn parse_sequence(text: &'a str) -> Result<Self, SyntaxError> {
+        let mut parser = Parser::new(text);
+        parser.nodes.push(Node::new(Type::Array, 0, 0));
+        let mut last = 1;
+        parser.document()?;
+        while parser.at < text.len() {
+            last = parser.nodes.len();
+            parser.document()?;
+        }
+        let mut nodes = parser.nodes;
+        let (end, inner_nodes) = (nodes[last].end, nodes.len() - 1);
+        nodes[0].start = nodes[1].start;
+        nodes[0].close(end as usize, inner_nodes);
+        Ok(Self {
+            text: Cow::Borrowed(text),
+            nodes,
+        })
+    }
+
     /// Parses the first value of `text`. The tape's text ends after the whitespace that follows it.
     pub(crate) fn parse_first(text: &'a str) -> Result<Self, SyntaxError> {
         let mut parser = Parser::new(text);
@@ -96,8 +116,8 @@ impl<'a> Parser<'a> {
         if self.bytes.len() > MAX_DOCUMENT_BYTES {
             return Err(self.fail(TOO_LARGE));
         }
-        if self.bytes.starts_with("\u{feff}".as_bytes()) {
-            self.at = 3;
+        if self.bytes[self.at..].starts_with("\u{feff}".as_bytes()) {
+            self.at += 3;
         }
         // The open containers: each one's node and closing bracket.
         let mut open: Vec<(usize, u8)> = Vec::new();

@@ -78,6 +78,19 @@ impl<'t> Json<'t> {
         self.entry().is(Type::Array)
     }
 
+    /// For a [sequence](Tape::parse_sequence), the line break that its text uses.
+    pub fn sequence_break(self) -> Option<&'static str> {
+        let has_no_bracket =
+            self.is_array() && self.items().next()?.span().start == self.span().start;
+        has_no_bracket.then(|| {
+            if self.tape.text.contains("\r\n") {
+                "\r\n"
+            } else {
+                "\n"
+            }
+        })
+    }
+
     /// Whether it is a string.
     pub fn is_string(self) -> bool {
         self.entry().is(Type::String)

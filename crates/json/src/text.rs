@@ -101,10 +101,15 @@ pub struct EscapedOffsets<'a> {
 impl<'a> EscapedOffsets<'a> {
     /// `raw` is a valid JSON string with its quotes.
     pub fn new(raw: &'a str) -> Self {
+        Self::resume(raw, 0, 1)
+    }
+
+    /// Goes on from an offset for which [`Self::advance_to`] gave `written`.
+    pub fn resume(raw: &'a str, decoded: usize, written: usize) -> Self {
         Self {
             raw,
-            written: 1,
-            decoded: 0,
+            written,
+            decoded,
         }
     }
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use trimcheck_formats::oracle::{self, Levels};
-use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer, rules};
+use trimcheck_formats::oracle::Levels;
+use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer};
+use trimcheck_harness::rules;
 
 use super::output::Destination;
 use super::pipeline::Pipeline;
@@ -22,7 +23,7 @@ pub struct IoArgs {
     /// The model, for the rules that depend on it [default: the request's own]
     #[arg(long)]
     model: Option<String>,
-    /// Where in each document the request is
+    /// Where in each document the request is; * stands for every element or member
     #[arg(long, value_name = "/JSON/PATH", default_value = "", hide_default_value = true, value_parser = pointer)]
     pub pointer: String,
     /// Write to this file, all at once, and not to standard output
@@ -70,5 +71,5 @@ impl CountingArgs {
 
 /// Any rule may be named, so that one list of flags serves every command.
 pub fn levels(args: &LevelArgs) -> Result<Levels, String> {
-    args.levels(oracle::rules::ALL.iter().chain(rules::ALL).copied())
+    args.levels(rules::every())
 }

@@ -7,6 +7,7 @@ use trimcheck_formats::count;
 
 use super::args::{CountingArgs, IoArgs};
 use super::printout::{FileStatus, Printout, counted};
+use super::spot::Spot;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,17 +27,17 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         let file = path.display().to_string();
         pipeline.file(path, &args.io.pointer, |document| {
             let history = document.history(&settings)?;
-            let (count, line, format) = (count(&history, &counting), document.line(), history.format());
+            let (count, spot, format) = (count(&history, &counting), Spot::of(document), history.format());
             let mut printout = Printout::default();
             if args.io.json {
-                printout.say(json!({
-                    "file": file, "line": line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
+                printout.say(spot.completing(json!({
+                    "file": file, "line": spot.line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
                     "estimate": count.is_estimate, "tokenizer": count.tokenizer.name(), "format": format.name(),
-                }));
+                })));
             } else {
                 let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
                 let how = if count.is_estimate { "an estimate from" } else { "counted with" };
-                printout.say(format_args!("{file}:{line}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
+                printout.say(format_args!("{file}:{spot}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
             }
             Ok(printout)
         })?;

@@ -14,6 +14,7 @@ use super::args::{CountingArgs, IoArgs, levels};
 use super::output::Destination;
 use super::pipeline::Pipeline;
 use super::printout::{FileStatus, Printout, violations_json};
+use super::spot::Spot;
 use crate::levels::LevelArgs;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -171,7 +172,7 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
         };
         let debris: Vec<usize> = found.debris.iter().map(|&(index, _)| index).collect();
         let mut printout = Printout::default();
-        printout.say(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()}));
+        printout.say(Spot::of(document).completing(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line()})));
         Ok(printout)
     })?;
     pipeline.finish()
@@ -217,14 +218,8 @@ fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> 
         EditError::Cut(core::Error::NoSuchEdge) => (FileStatus::CannotFit, hints.no_edge),
         _ => (FileStatus::Unreadable, ""),
     };
-    Printout::failure(
-        status,
-        format_args!(
-            "{}:{}: error: {error}{hint}",
-            path.display(),
-            document.line()
-        ),
-    )
+    let cause = format_args!("{error}{hint}");
+    Printout::refusal(status, path.display(), Spot::of(document), cause)
 }
 
 /// Writes each document back as `edit` leaves it, and says on standard error what changed.
@@ -243,14 +238,14 @@ fn rewrite(
         };
         let status = if edited.faults.is_empty() { FileStatus::Done } else { FileStatus::Violations };
         let mut printout = Printout { status, patch: Some(document.patch(&edited)), ..Printout::default() };
-        let line = document.line();
+        let spot = Spot::of(document);
         if io.json {
             let changes = edited.changes.iter().map(|it| json!({"action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason}));
             let changes: Vec<_> = changes.collect();
-            printout.note(json!({"file": file, "line": line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)}));
+            printout.note(spot.completing(json!({"file": file, "line": spot.line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)})));
         } else {
-            edited.changes.iter().for_each(|change| printout.note(format_args!("{file}:{line}: {change}")));
-            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{line}: the output still has {fault}")));
+            edited.changes.iter().for_each(|change| printout.note(format_args!("{file}:{spot}: {change}")));
+            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{spot}: the output still has {fault}")));
         }
         Ok(printout)
     })?;

@@ -1,12 +1,18 @@
 //! The commands that read requests from files.
 
 mod args;
+mod before;
 mod check;
 mod count;
+mod draft;
 mod edit;
 mod output;
+mod overwrite;
 mod pipeline;
 mod printout;
+mod processed;
+mod refusals;
+mod spot;
 
 use std::process::ExitCode;
 
@@ -20,7 +26,8 @@ pub enum Command {
 Examples:
   trimcheck check request.json
   trimcheck check --model claude-opus-5-5 --before full.json trimmed.json
-  trimcheck check --pointer /payload/request --json log.jsonl")]
+  trimcheck check --pointer /payload/request --json log.jsonl
+  trimcheck check --pointer '/runs/*/request' export.json")]
     Check(check::Args),
     /// Cut a request down to a budget, keeping every call with its results
     #[command(after_help = "\

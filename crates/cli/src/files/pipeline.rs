@@ -8,19 +8,21 @@ use rayon::prelude::*;
 use trimcheck_formats::{Document, ReadError, Record, Records};
 
 use super::output::{Destination, warn};
-use super::printout::{FileStatus, Printout};
+use super::printout::{FileStatus, Printout, counted};
+use super::processed::Processed;
+use super::refusals::Refusals;
 
 /// About this much input is in hand three times over: being read, worked on, and written.
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_RECORDS: usize = 4096;
 
-pub fn records(path: &Path) -> io::Result<Records<Box<dyn Read>>> {
+pub fn records(path: &Path, pointer: &str) -> io::Result<Records<Box<dyn Read>>> {
     let source: Box<dyn Read> = if path.as_os_str() == "-" {
         Box::new(io::stdin())
     } else {
         Box::new(File::open(path)?)
     };
-    Ok(Records::new(source))
+    Ok(Records::for_pointer(source, pointer))
 }
 
 /// A record, and whatever the command pairs with it.
@@ -34,7 +36,18 @@ pub struct Pipeline {
     pub histories: usize,
     pub errors: usize,
     pub warnings: usize,
+    /// The output's reader is gone. The input is still read, as the exit code is about all of it.
     closed: bool,
+}
+
+/// What is said of a file at its end.
+#[derive(Default)]
+struct FileTally {
+    records: usize,
+    printouts: usize,
+    passed_over: usize,
+    left_unedited: usize,
+    refusals: Refusals,
 }
 
 impl Pipeline {
@@ -55,45 +68,34 @@ impl Pipeline {
         pointer: &str,
         work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
     ) -> Result<(), String> {
-        self.paired_file(path, pointer, || (), |document, (), _| work(document))
+        let name = path.display().to_string();
+        let process = |record: &Record, (): &()| {
+            let mut processed = Processed::default();
+            for parcel in record.parcels(pointer) {
+                processed.add(&name, &parcel, |document, _| work(document));
+            }
+            processed
+        };
+        self.paired_file(path, pointer, || (), process)
     }
 
-    /// Gives `work` each document, the `partner` of its record, and its place in that record.
+    /// Gives `work` each record, and its `partner`.
     pub fn paired_file<T: Sync>(
         &mut self,
         path: &Path,
         pointer: &str,
         mut partner: impl FnMut() -> T,
-        work: impl Fn(&Document, &T, usize) -> Result<Printout, ReadError> + Sync,
+        work: impl Fn(&Record, &T) -> Processed + Sync,
     ) -> Result<(), String> {
-        let name = path.display().to_string();
-        let process = |(record, partner): &Job<T>| -> Vec<Printout> {
-            let start = record.bytes().as_ptr().addr();
-            let printout = |(nth, document): (usize, Result<Document, ReadError>)| {
-                let document = document?;
-                let offset = document.text().as_ptr().addr() - start;
-                Ok(Printout {
-                    span: offset..offset + document.text().len(),
-                    ..work(&document, partner, nth)?
-                })
-            };
-            let unreadable = |error| Printout::unreadable(&name, &error);
-            record
-                .documents(pointer)
-                .enumerate()
-                .map(|document| printout(document).unwrap_or_else(unreadable))
-                .collect()
-        };
-
-        let mut failure = None;
-        let opened = records(path).map_err(|error| failure = Some(error));
+        let process = |(record, partner): &Job<T>| work(record, partner);
+        let (mut tally, mut failure) = (FileTally::default(), None);
+        let opened = records(path, pointer).map_err(|error| failure = Some(error));
         let source = opened.into_iter().flatten();
         let mut jobs = source
             .map_while(|record| record.map_err(|error| failure = Some(error)).ok())
             .map(|record| (record, partner()))
             .fuse()
             .peekable();
-        let is_empty = jobs.peek().is_none();
         let mut batch = next_batch(&mut jobs);
         let mut done = (Vec::new(), Vec::new());
         if batch.len() == 1 && jobs.peek().is_none() {
@@ -101,55 +103,102 @@ impl Pipeline {
             done.1.push(process(&batch[0]));
             done.0 = std::mem::take(&mut batch);
         }
-        while !batch.is_empty() && !self.closed {
-            let mut printouts = Vec::new();
+        while !batch.is_empty() {
+            let mut results = Vec::new();
             let next = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| printouts = batch.par_iter().map(process).collect());
-                self.emit(&done.0, &done.1).map(|()| next_batch(&mut jobs))
+                scope.spawn(|_| results = batch.par_iter().map(process).collect());
+                self.emit(&done.0, &done.1, &mut tally)
+                    .map(|()| next_batch(&mut jobs))
             })?;
-            done = (std::mem::replace(&mut batch, next), printouts);
+            done = (std::mem::replace(&mut batch, next), results);
         }
-        self.emit(&done.0, &done.1)?;
-
+        self.emit(&done.0, &done.1, &mut tally)?;
         drop(jobs);
-        if let Some(cause) = failure
-            .map(|error| error.to_string())
-            .or(is_empty.then(|| "the file is empty".into()))
-        {
-            warn(&format!("{name}: error: {cause}"));
-            self.status = FileStatus::Unreadable;
-        }
+        self.sum_up(path, &tally, failure);
         Ok(())
     }
 
-    fn emit<T>(&mut self, jobs: &[Job<T>], printouts: &[Vec<Printout>]) -> Result<(), String> {
-        if self.closed {
-            return Ok(());
-        }
+    fn emit<T>(
+        &mut self,
+        jobs: &[Job<T>],
+        results: &[Processed],
+        tally: &mut FileTally,
+    ) -> Result<(), String> {
         let mut notes = String::new();
-        let mut result = Ok(());
-        for ((record, _), printouts) in jobs.iter().zip(printouts) {
-            for printout in printouts {
+        for processed in results {
+            tally.records += 1;
+            tally.printouts += processed.printouts.len();
+            tally.passed_over += processed.passed_over;
+            tally.left_unedited += processed.left_unedited;
+            for printout in &processed.printouts {
                 self.status = self.status.max(printout.status);
                 self.histories += usize::from(printout.status <= FileStatus::Violations);
                 self.errors += printout.errors;
                 self.warnings += printout.warnings;
-                notes.push_str(&printout.noted);
-                let document = printout
-                    .patch
-                    .iter()
-                    .flat_map(|patch| patch.pieces(&record.bytes()[printout.span.clone()]));
-                result = result.and_then(|()| {
-                    document
-                        .chain([printout.said.as_bytes()])
-                        .try_for_each(|piece| self.output.write(piece))
-                });
+                if let Some(refused) = &printout.refused {
+                    tally.refusals.add(refused, &mut notes);
+                } else if !self.closed {
+                    notes.push_str(&printout.noted);
+                }
             }
         }
-        let result = result.and_then(|()| self.output.flush());
+        let result = if self.closed {
+            Ok(())
+        } else {
+            self.write(jobs, results)
+        };
         _ = io::stderr().write_all(notes.as_bytes());
         self.closed |= result.is_err();
         self.output.excuse(result)
+    }
+
+    fn write<T>(&mut self, jobs: &[Job<T>], results: &[Processed]) -> io::Result<()> {
+        for ((record, _), processed) in jobs.iter().zip(results) {
+            if self.output.takes_requests {
+                for (span, patch) in &processed.documents {
+                    let mut pieces = patch.pieces(&record.bytes()[span.clone()]);
+                    pieces.try_for_each(|piece| self.output.write(piece))?;
+                }
+            }
+            for printout in &processed.printouts {
+                self.output.write(printout.said.as_bytes())?;
+            }
+        }
+        self.output.flush()
+    }
+
+    fn sum_up(&mut self, path: &Path, tally: &FileTally, failure: Option<io::Error>) {
+        _ = io::stderr().write_all(tally.refusals.rest().as_bytes());
+        let (name, passed_over) = (
+            path.display(),
+            counted(tally.passed_over, "entry", "entries"),
+        );
+        let cause = match failure {
+            Some(error) => Some(error.to_string()),
+            None if tally.records == 0 => Some("the file is empty".into()),
+            None if tally.printouts == 0 => Some(format!(
+                "found no chat request among {passed_over}; --pointer says where the requests are"
+            )),
+            None => None,
+        };
+        if let Some(cause) = cause {
+            warn(&format!("{name}: error: {cause}"));
+            self.status = FileStatus::Unreadable;
+        } else if tally.passed_over > 0 {
+            warn(&format!(
+                "{name}: note: passed over {passed_over} with no chat request"
+            ));
+        }
+        if tally.left_unedited > 0 {
+            let refused = counted(
+                tally.left_unedited,
+                "refused history is",
+                "refused histories are",
+            );
+            warn(&format!(
+                "{name}: note: {refused} left unedited among the others"
+            ));
+        }
     }
 
     /// Keeps the output, unless it is empty or would replace an input of which it lacks a part.

@@ -1,7 +1,6 @@
-//! What a command has to say about one document.
+//! What a command has to say about one history.
 
 use std::fmt::Display;
-use std::ops::Range;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -9,6 +8,8 @@ use trimcheck_formats::oracle::Violation;
 use trimcheck_formats::{Patch, ReadError};
 use trimcheck_harness::terminal_safe;
 
+use super::refusals::Refused;
+use super::spot::Spot;
 use crate::advice;
 
 /// From best to worst. A run exits with its worst.
@@ -39,28 +40,44 @@ pub struct Printout {
     pub said: String,
     /// Lines for standard error.
     pub noted: String,
-    /// The document itself, edited, for the output.
+    /// Why there is no result.
+    pub refused: Option<Box<Refused>>,
+    /// The edits to its document, for the output.
     pub patch: Option<Patch>,
-    /// Where the document is in its record.
-    pub span: Range<usize>,
     pub errors: usize,
     pub warnings: usize,
 }
 
 impl Printout {
-    pub fn failure(status: FileStatus, line: impl Display) -> Self {
-        let mut printout = Self {
-            status,
-            ..Self::default()
-        };
-        printout.note(line);
-        printout
+    pub fn refusal(
+        status: FileStatus,
+        file: impl Display,
+        spot: Spot,
+        cause: impl Display,
+    ) -> Self {
+        Self::of(status, Refused::new(file, spot, cause))
     }
 
     pub fn unreadable(file: impl Display, error: &ReadError) -> Self {
-        let (line, column, advice) = (error.line, error.column, advice::on_read_error(error));
-        let text = format_args!("{file}:{line}:{column}: error: {}{advice}", error.cause);
-        Self::failure(FileStatus::Unreadable, text)
+        let spot = Spot {
+            line: error.line,
+            column: Some(error.column),
+            pointer: error.pointer.as_deref(),
+        };
+        let cause = format_args!("{}{}", error.cause, advice::on_read_error(error));
+        let refused = Refused {
+            is_unsupported: error.is_unsupported,
+            ..Refused::new(file, spot, cause)
+        };
+        Self::of(FileStatus::Unreadable, refused)
+    }
+
+    fn of(status: FileStatus, refused: Refused) -> Self {
+        Self {
+            status,
+            refused: Some(refused.into()),
+            ..Self::default()
+        }
     }
 
     pub fn say(&mut self, line: impl Display) {

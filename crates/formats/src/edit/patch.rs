@@ -21,6 +21,11 @@ pub struct Patch {
 }
 
 impl Patch {
+    /// Adds the edits to a later history of the same document.
+    pub fn append(&mut self, later: Self) {
+        self.splices.extend(later.splices);
+    }
+
     /// The edited document in pieces, most of them slices of its original `text`.
     pub fn pieces<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
         let rest = self.splices.last().map_or(0, |splice| splice.range.end);
@@ -39,9 +44,10 @@ impl Document<'_> {
     pub fn patch(&self, edited: &Edited) -> Patch {
         let mut splices = edited.splices.clone();
         // Each string that holds the request needs the edits escaped once more.
-        for (tape, node) in self.envelopes.iter().rev() {
-            let string = tape.root().at(*node);
-            let mut offsets = EscapedOffsets::new(string.raw());
+        for envelope in &self.envelopes {
+            let string = envelope.string();
+            let mut offsets =
+                EscapedOffsets::resume(string.raw(), envelope.decoded, envelope.written);
             let mut outward = |offset| string.span().start + offsets.advance_to(offset);
             for splice in &mut splices {
                 splice.range = outward(splice.range.start)..outward(splice.range.end);

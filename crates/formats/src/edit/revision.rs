@@ -231,7 +231,7 @@ impl<'h, 't> Revision<'h, 't> {
         if self.items.is_empty() {
             return vec![Splice {
                 range: list.span(),
-                text: "[]".into(),
+                text: list.sequence_break().map_or("[]", |_| "").into(),
             }];
         }
         let (start, end) = (first.json.span().start, last.json.span().end);
@@ -239,6 +239,7 @@ impl<'h, 't> Revision<'h, 't> {
             |from: usize, to: usize| &list.raw()[from - list.span().start..to - list.span().start];
         let separator = match old.get(1) {
             Some(second) => between(first.json.span().end, second.json.span().start).to_owned(),
+            None if let Some(line_break) = list.sequence_break() => line_break.into(),
             None if list.is_array() => format!(",{}", between(list.span().start + 1, start)),
             None => String::new(),
         };

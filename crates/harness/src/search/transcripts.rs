@@ -28,7 +28,7 @@ impl Transcripts {
     pub fn read(path: &Path, format: Option<Format>, pointer: &str) -> Result<Self, Error> {
         let unreadable = |error| Error::Requests(path.into(), error);
         let file = File::open(path).map_err(Error::io(path))?;
-        let records = Records::new(file)
+        let records = Records::for_pointer(file, pointer)
             .collect::<Result<Vec<_>, _>>()
             .map_err(Error::io(path))?;
         let documents = records.iter().flat_map(|record| record.documents(pointer));

@@ -28,14 +28,18 @@ pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
     for record in Records::new(bytes) {
         let record = record.map_err(text)?;
         let mut read = 0;
-        for document in record.documents("").map_while(Result::ok) {
-            let whole = document.text();
-            let value = serde_json::from_str::<IgnoredAny>(whole.trim_start_matches('\u{feff}'));
-            ensure(value.is_ok(), || format!("serde_json refuses {whole:?}"))?;
-            written.extend(whole.as_bytes());
+        for parcel in record.parcels("") {
+            let whole = &record.bytes()[read..][..parcel.size];
+            written.extend(whole);
             read += whole.len();
-            if let Ok(history) = document.history(&Settings::default()) {
-                commands_survive(&document, &history)?;
+            for document in parcel.documents.iter().flatten() {
+                ensure(document.text().as_bytes() == whole, || {
+                    format!("{:?} is not its parcel's text", document.text())
+                })?;
+                is_json(document.text())?;
+                if let Ok(history) = document.history(&Settings::default()) {
+                    commands_survive(document, &history)?;
+                }
             }
         }
         written.extend(&record.bytes()[read..]);
@@ -48,6 +52,15 @@ pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
             .is_empty();
     ensure(written == bytes || is_utf16 || is_blank, || {
         format!("written back as {:?}", String::from_utf8_lossy(&written))
+    })
+}
+
+/// One value or more, as a history with a message on each line is.
+fn is_json(values: &str) -> Result<(), String> {
+    let unmarked = values.replace('\u{feff}', "");
+    let mut stream = serde_json::Deserializer::from_str(&unmarked).into_iter::<IgnoredAny>();
+    ensure(stream.all(|value| value.is_ok()), || {
+        format!("serde_json refuses {values:?}")
     })
 }
 
@@ -75,6 +88,10 @@ fn commands_survive(document: &Document, history: &History) -> Result<(), String
             !edited.changes.is_empty() || written == document.text(),
             || format!("changed without a word, to {written}"),
         )?;
+        if document.pointer().is_some() || document.list().sequence_break().is_some() {
+            is_json(&written)?;
+            continue;
+        }
         let output = Document::parse(&written)
             .map_err(|error| format!("{error} in the output {written}"))?;
         output

@@ -1,5 +1,10 @@
 //! The file commands as a user runs them: exit codes, streams, and what happens to files.
 
+mod layouts;
+#[cfg(unix)]
+mod output;
+mod refusals;
+
 use std::fs;
 use std::io::{Read, Write};
 use std::path::Path;
@@ -342,6 +347,28 @@ fn control_characters_in_a_request_stay_text() {
                         .all(|it| it == '\n' || it == ' ' || it.is_ascii_graphic()),
                 "{said:?}"
             );
+        }
+    }
+}
+
+#[test]
+fn every_listed_rule_can_be_allowed_and_denied() {
+    let listed = run("list rules", "").1;
+    let names: Vec<_> = listed
+        .lines()
+        .filter_map(|it| it.split(' ').next())
+        .collect();
+    assert!(names.contains(&"hang") && names.contains(&"stale-thinking"));
+    for command in [
+        "check -",
+        "trim - --max-messages 9",
+        "cutoff - --keep-messages 1",
+        "repair -",
+        "verify --cases 1",
+    ] {
+        for flag in ["--allow", "--deny"] {
+            let (code, _, stderr) = run(&format!("{command} {flag} {}", names.join(",")), GOOD);
+            assert!(code != 2, "{command} {flag}: {stderr}");
         }
     }
 }

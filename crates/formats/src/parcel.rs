@@ -1,0 +1,89 @@
+//! One JSON text, and the histories in it.
+
+use trimcheck_json::{Position, Tape};
+
+use crate::document::Document;
+use crate::error::ReadError;
+use crate::locate;
+
+/// One JSON document of a file, and the histories in it.
+#[derive(Debug)]
+pub struct Parcel<'a> {
+    /// The bytes that it takes up, with the whitespace around it, or 0 if it is not JSON.
+    pub size: usize,
+    /// Its histories in order, each found or refused. There are none if a `*` matches none.
+    pub documents: Vec<Result<Document<'a>, ReadError>>,
+    /// How many of the places that a `*` matched hold no chat request.
+    pub passed_over: usize,
+}
+
+impl<'a> Parcel<'a> {
+    pub(crate) fn of(tape: Tape<'a>, start: Position, pointer: &str) -> Self {
+        let size = tape.text().len();
+        let (documents, passed_over) = locate::histories(tape, start, pointer);
+        Self {
+            size,
+            documents,
+            passed_over,
+        }
+    }
+
+    pub(crate) fn refused(error: ReadError) -> Self {
+        Self {
+            size: 0,
+            documents: vec![Err(error)],
+            passed_over: 0,
+        }
+    }
+
+    fn only(self) -> Result<Document<'a>, ReadError> {
+        let [only] = self.documents.try_into().map_err(|all: Vec<_>| {
+            let cause = format!("expected one history, found {}", all.len());
+            ReadError::at(Position::START, cause)
+        })?;
+        only
+    }
+}
+
+impl<'a> Document<'a> {
+    /// Parses a text that is one document with one history. [`Records`](crate::Records) reads
+    /// files of many.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON, or holds no list of messages, or several.
+    pub fn parse(text: &'a str) -> Result<Self, ReadError> {
+        let tape = Tape::parse(text).map_err(|error| {
+            ReadError::at(
+                Position::START.after(&text.as_bytes()[..error.offset]),
+                error.cause,
+            )
+        })?;
+        Parcel::of(tape, Position::START, "").only()
+    }
+
+    /// Makes a bare list of messages, each given as JSON.
+    ///
+    /// # Errors
+    ///
+    /// If one of them is not JSON.
+    pub fn from_messages(messages: &[impl AsRef<str>]) -> Result<Document<'static>, ReadError> {
+        let messages: Vec<&str> = messages.iter().map(AsRef::as_ref).collect();
+        Document::from_list(format!("[{}]", messages.join(",")))
+    }
+
+    /// Parses a bare list of messages, and owns its text.
+    ///
+    /// # Errors
+    ///
+    /// If it is not JSON.
+    pub fn from_list(list: String) -> Result<Document<'static>, ReadError> {
+        let tape =
+            Tape::parse(list).map_err(|error| ReadError::at(Position::START, error.cause))?;
+        // Its elements are said to be messages, whatever they look like.
+        match tape.root().is_array() {
+            true => Ok(Document::bare(tape)),
+            false => Parcel::of(tape, Position::START, "").only(),
+        }
+    }
+}
