@@ -203,17 +203,14 @@ impl<'a> Locator<'_, 'a> {
     /// Takes what is no list as a request, or as an envelope of one.
     fn unwrap(&mut self, at: &Visit<'_, 'a>) {
         let value = at.value;
-        let own_list = shapes::list_in(value);
-        if own_list.is_none() && shapes::is_message(value) {
-            return self.miss(at, |_| "this is one message, not a history".into());
-        }
-        let own = own_list.or_else(|| Some(("input", shapes::text_in(value)?)));
-        let mut lists = shapes::lists_of_messages(value);
-        if let Some((key, list)) = own {
-            let is_one = lists.all(|other| other.is(key));
-            return match is_one {
-                true => self.accept_body(at, value, list),
-                false => self.refuse_lists(at),
+        let one_text = || {
+            let text = shapes::text_in(value).filter(|_| !shapes::is_message(value))?;
+            Some(("input", text))
+        };
+        if let Some((key, list)) = shapes::list_in(value).or_else(one_text) {
+            return match shapes::other_lists(value, Some(key)).next() {
+                None => self.accept_body(at, value, list),
+                Some(_) => self.refuse_lists(at),
             };
         }
         if let Some(name) = unsupported::body(value) {
@@ -222,7 +219,9 @@ impl<'a> Locator<'_, 'a> {
             self.visit(at.down(Hop::Key(key), inner), "");
         } else if shapes::is_har(value) {
             self.follow(at, "log/entries/*");
-        } else if lists.next().is_some() {
+        } else if shapes::is_message(value) {
+            self.miss(at, |_| "this is one message, not a history".into());
+        } else if shapes::other_lists(value, None).next().is_some() {
             self.refuse_lists(at);
         } else if let Some(name) = unsupported::log(value) {
             self.refuse_format(at, unsupported::part_of(name));
@@ -303,7 +302,7 @@ impl<'a> Locator<'_, 'a> {
 
     /// Reading one list would pass the others unread.
     fn refuse_lists(&mut self, at: &Visit) {
-        let keys: Vec<Cow<str>> = shapes::lists_of_messages(at.value)
+        let keys: Vec<Cow<str>> = shapes::other_lists(at.value, None)
             .map(Json::text)
             .collect();
         let (cause, best) =

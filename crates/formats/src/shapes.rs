@@ -77,7 +77,7 @@ pub(crate) fn is_collection(array: Json) -> bool {
             || list_in(item).is_some()
             || text_in(item).is_some()
             || enclosed(item).is_some()
-            || lists_of_messages(item).next().is_some()
+            || other_lists(item, None).next().is_some()
             || unsupported::body(item).or(unsupported::log(item)).is_some()
     };
     !array.items().any(is_message) && array.items().any(is_history)
@@ -92,19 +92,25 @@ pub(crate) fn is_chat(body: Option<Json>, list: Json) -> bool {
     }
 }
 
-/// The keys under which an object has messages, its system prompt and tools aside.
-pub(crate) fn lists_of_messages(body: Json<'_>) -> impl Iterator<Item = Json<'_>> {
-    let says_something = |item: Json| item.any(SUBSTANCE_KEYS).is_some() && is_message(item);
-    let is_preamble = |key: Json| {
-        let dialects = Format::ALL.into_iter().map(dialects::of);
-        let mut paths = dialects.flat_map(|it| it.system.iter().chain(it.tools));
-        paths.any(|path| key.is(path[0]))
+/// The keys under which an object has messages, other than `own` and its system prompt's.
+pub(crate) fn other_lists<'t>(body: Json<'t>, own: Option<&str>) -> impl Iterator<Item = Json<'t>> {
+    let says_something = |item: Json| {
+        let mut keys = item.members().map(|(key, _)| key.text());
+        keys.any(|key| SUBSTANCE_KEYS.contains(&&*key)) && is_message(item)
     };
-    body.members()
-        .filter(move |&(key, value)| {
-            let is_one_answer =
-                value.is_object() && unsupported::is_answer(key) && says_something(value);
-            (is_one_answer || value.items().any(says_something)) && !is_preamble(key)
-        })
-        .map(|(key, _)| key)
+    let is_preamble = |key: &str| {
+        let dialects = Format::ALL.into_iter().map(dialects::of);
+        let mut paths = dialects.flat_map(|it| it.tools.iter().chain(it.system));
+        paths.any(|path| path[0] == key)
+    };
+    let has_messages = move |&(key, value): &(Json, Json)| {
+        if value.is_object() {
+            return unsupported::is_answer(&key.text()) && says_something(value);
+        }
+        value.is_array()
+            && !own.is_some_and(|own| key.is(own))
+            && !is_preamble(&key.text())
+            && value.items().any(says_something)
+    };
+    body.members().filter(has_messages).map(|(key, _)| key)
 }

@@ -48,19 +48,18 @@ pub(crate) fn message(message: Json) -> Option<&'static str> {
 
 /// The name of a known request format that is not supported.
 pub(crate) fn body(body: Json) -> Option<&'static str> {
-    let known = [
-        ("previous_interaction_id", "Gemini Interactions"),
-        ("chat_history", "Cohere Chat v1"),
-        ("projectHash", "Gemini CLI session logs"),
-    ];
     let is_turn = |turn: Json| turn.has("from") && turn.has("value");
-    let is_share_gpt = body.list("conversations").any(is_turn);
-    known
-        .into_iter()
-        .find(|(key, _)| body.has(key))
-        .map(|(_, name)| name)
-        .or(is_share_gpt.then_some("ShareGPT"))
-        .or((body.has("instruction") && body.has("output")).then_some("Alpaca"))
+    let is_alpaca = || body.has("output") && body.has("instruction") && !body.has("messages");
+    let mut members = body.members().filter(|(_, value)| !value.is_null());
+    members
+        .find_map(|(key, value)| match &*key.bytes() {
+            b"previous_interaction_id" => Some("Gemini Interactions"),
+            b"chat_history" => Some("Cohere Chat v1"),
+            b"projectHash" => Some("Gemini CLI session logs"),
+            b"conversations" if value.items().any(is_turn) => Some("ShareGPT"),
+            _ => None,
+        })
+        .or_else(|| is_alpaca().then_some("Alpaca"))
 }
 
 pub(crate) fn request_in(name: &str) -> String {
@@ -107,10 +106,8 @@ pub(crate) fn part_of(log: &str) -> String {
 }
 
 /// Whether a training row keeps under this key what follows its prompt.
-pub(crate) fn is_answer(key: Json) -> bool {
-    ["completion", "chosen", "rejected"]
-        .iter()
-        .any(|it| key.is(it))
+pub(crate) fn is_answer(key: &str) -> bool {
+    matches!(key, "completion" | "chosen" | "rejected")
 }
 
 /// Why a row with messages under these `keys` is not read, and the key that is most likely wanted.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 use trimcheck_formats::{Document, Parcel, Patch, ReadError};
 
 use super::printout::Printout;
@@ -15,7 +16,7 @@ pub struct Processed {
     /// One for each history.
     pub printouts: Vec<Printout>,
     /// The record's documents that belong in an output of requests, each with its edits.
-    pub documents: Vec<(Range<usize>, Patch)>,
+    pub documents: SmallVec<[(Range<usize>, Patch); 1]>,
     /// Refused histories that stay in those documents, as they were.
     pub left_unedited: usize,
     pub passed_over: usize,
