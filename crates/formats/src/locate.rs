@@ -167,9 +167,8 @@ impl<'a> Locator<'_, 'a> {
                     error.cause, error.offset
                 );
                 // Recorders cut long bodies short, and those are the ones that matter.
-                let is_cut_request =
-                    shapes::list_keys().any(|key| text.contains(&format!("\"{key}\"")));
-                return match is_cut_request && text.trim_start().starts_with('{') {
+                let has_list = |key| text.contains(&format!("\"{key}\":"));
+                return match shapes::list_keys().any(has_list) {
                     true => self.refuse(at, cause),
                     false => self.miss(at, |_| cause),
                 };

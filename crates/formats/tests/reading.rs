@@ -53,6 +53,14 @@ fn documents_are_found_however_the_file_is_laid_out() {
         ),
         (PRETTY.replace("},", "}"), &["3:3: expected `,` or `]`"]),
         ("[\"é\", é]".into(), &["1:7: expected a JSON value"]),
+        (
+            format!("// Saved\n{ONE}"),
+            &["1:1: JSON allows no comments", "2 has 1"],
+        ),
+        (
+            format!("```json\n{PRETTY}\n```"),
+            &["1:1: a Markdown fence is not JSON"],
+        ),
         (" \n\n".into(), &[]),
     ] {
         assert_eq!(read(file.as_bytes(), ""), expected, "{file}");

@@ -98,6 +98,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Where a value or a key should start, what people often write has a name of its own.
+    #[cold]
+    fn fail_to_find(&self, expected: &'static str) -> SyntaxError {
+        let (before, rest) = self.bytes.split_at(self.at);
+        self.fail(match rest {
+            [b']' | b'}', ..] if before.trim_ascii_end().ends_with(b",") => {
+                "JSON allows no comma before a closing bracket"
+            }
+            [b'/', b'/' | b'*', ..] | [b'#', ..] => "JSON allows no comments",
+            [b'`', b'`', b'`', ..] => "a Markdown fence is not JSON",
+            _ => expected,
+        })
+    }
+
     fn peek(&self) -> Option<u8> {
         self.bytes.get(self.at).copied()
     }
@@ -163,7 +177,7 @@ impl<'a> Parser<'a> {
     fn key_if(&mut self, in_object: bool) -> Result<(), SyntaxError> {
         if in_object {
             if self.skip_space() != Some(b'"') {
-                return Err(self.fail("expected a key in double quotes"));
+                return Err(self.fail_to_find("expected a key in double quotes"));
             }
             self.string()?;
             if self.skip_space() != Some(b':') {
@@ -188,7 +202,7 @@ impl<'a> Parser<'a> {
                 [b'n', b'u', b'l', b'l', ..] => (Type::Null, 4, None),
                 [b't', b'r', b'u', b'e', ..] => (Type::True, 4, None),
                 [b'f', b'a', b'l', b's', b'e', ..] => (Type::False, 5, None),
-                _ => return Err(self.fail("expected a JSON value")),
+                _ => return Err(self.fail_to_find("expected a JSON value")),
             },
         };
         self.at += length;

@@ -87,7 +87,7 @@ fn exit_codes() {
             "check -",
             "\n[1,]",
             2,
-            "-:2:4: error: expected a JSON value",
+            "-:2:4: error: JSON allows no comma before",
         ),
         ("check -", "", 2, "the file is empty"),
         (
