@@ -37,6 +37,26 @@ impl<'a> Tape<'a> {
         Ok(Self { text, nodes })
     }
 
+    /// Parses one value or more, such as JSON Lines, as an array that has no brackets or commas.
+    pub fn parse_sequence(text: &'a str) -> Result<Self, SyntaxError> {
+        let mut parser = Parser::new(text);
+        parser.nodes.push(Node::new(Type::Array, 0, 0));
+        let mut last = 1;
+        parser.document()?;
+        while parser.at < text.len() {
+            last = parser.nodes.len();
+            parser.document()?;
+        }
+        let mut nodes = parser.nodes;
+        let (end, inner_nodes) = (nodes[last].end, nodes.len() - 1);
+        nodes[0].start = nodes[1].start;
+        nodes[0].close(end as usize, inner_nodes);
+        Ok(Self {
+            text: Cow::Borrowed(text),
+            nodes,
+        })
+    }
+
     /// Parses the first value of `text`. The tape's text ends after the whitespace that follows it.
     pub(crate) fn parse_first(text: &'a str) -> Result<Self, SyntaxError> {
         let mut parser = Parser::new(text);
@@ -78,6 +98,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Where a value or a key should start, what people often write has a name of its own.
+    #[cold]
+    fn fail_to_find(&self, expected: &'static str) -> SyntaxError {
+        let (before, rest) = self.bytes.split_at(self.at);
+        self.fail(match rest {
+            [b']' | b'}', ..] if before.trim_ascii_end().ends_with(b",") => {
+                "JSON allows no comma before a closing bracket"
+            }
+            [b'/', b'/' | b'*', ..] | [b'#', ..] => "JSON allows no comments",
+            [b'`', b'`', b'`', ..] => "a Markdown fence is not JSON",
+            _ => expected,
+        })
+    }
+
     fn peek(&self) -> Option<u8> {
         self.bytes.get(self.at).copied()
     }
@@ -96,8 +130,8 @@ impl<'a> Parser<'a> {
         if self.bytes.len() > MAX_DOCUMENT_BYTES {
             return Err(self.fail(TOO_LARGE));
         }
-        if self.bytes.starts_with("\u{feff}".as_bytes()) {
-            self.at = 3;
+        if self.bytes[self.at..].starts_with("\u{feff}".as_bytes()) {
+            self.at += 3;
         }
         // The open containers: each one's node and closing bracket.
         let mut open: Vec<(usize, u8)> = Vec::new();
@@ -143,7 +177,7 @@ impl<'a> Parser<'a> {
     fn key_if(&mut self, in_object: bool) -> Result<(), SyntaxError> {
         if in_object {
             if self.skip_space() != Some(b'"') {
-                return Err(self.fail("expected a key in double quotes"));
+                return Err(self.fail_to_find("expected a key in double quotes"));
             }
             self.string()?;
             if self.skip_space() != Some(b':') {
@@ -168,7 +202,7 @@ impl<'a> Parser<'a> {
                 [b'n', b'u', b'l', b'l', ..] => (Type::Null, 4, None),
                 [b't', b'r', b'u', b'e', ..] => (Type::True, 4, None),
                 [b'f', b'a', b'l', b's', b'e', ..] => (Type::False, 5, None),
-                _ => return Err(self.fail("expected a JSON value")),
+                _ => return Err(self.fail_to_find("expected a JSON value")),
             },
         };
         self.at += length;
