@@ -42,6 +42,7 @@ pub fn on_read_error(error: &ReadError) -> String {
             format!("; --pointer {pointer} reads just the list there")
         }
         None if error.needs_pointer => "; --pointer says where the request is".into(),
+        None if error.needs_format => "; --format says which one the whole history is in".into(),
         None => String::new(),
     }
 }

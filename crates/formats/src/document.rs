@@ -157,6 +157,7 @@ impl<'a> Document<'a> {
             let position = self.position_of(message.node());
             ReadError {
                 index: Some(bad.index),
+                needs_format: bad.needs_format,
                 pointer: self.pointer.clone(),
                 is_unsupported: unsupported::message(message).is_some(),
                 ..ReadError::at(position, format!("message {} {}", bad.index, bad.cause))

@@ -20,6 +20,8 @@ pub struct ReadError {
     pub needs_pointer: bool,
     /// Such a pointer, if one is known.
     pub likely_pointer: Option<Box<str>>,
+    /// The messages show several formats, or another than was named.
+    pub needs_format: bool,
     /// The JSON Pointer to the history at fault, if it is one of a list or was matched by a `*`.
     pub pointer: Option<Box<str>>,
     /// The input is of a known kind that is not read, so its neighbours are likely to be too.
@@ -35,6 +37,7 @@ impl ReadError {
             cause: cause.into(),
             needs_pointer: false,
             likely_pointer: None,
+            needs_format: false,
             pointer: None,
             is_unsupported: false,
         }

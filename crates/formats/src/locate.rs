@@ -120,7 +120,9 @@ impl<'a> Locator<'_, 'a> {
             return self.each(&Visit { is_optional, ..*at }, rest);
         }
         let key = token.replace("~1", "/").replace("~0", "~");
-        let child = at.value.get(&key);
+        // A pointer names a key as it is spelled.
+        let named = at.value.members().filter(|(name, _)| name.is(&key)).last();
+        let child = named.map(|(_, value)| value).filter(|it| !it.is_null());
         let Some(child) = child.or_else(|| at.value.items().nth(key.parse().ok()?)) else {
             return self.miss(at, |whole| {
                 format!("nothing is at {whole}: {key:?} is not there")

@@ -13,7 +13,6 @@ const SUBSTANCE_KEYS: &[&str] = &[
     "content",
     "parts",
     "tool_calls",
-    "toolCalls",
     "function_call",
     "call_id",
     "data",
@@ -95,13 +94,12 @@ pub(crate) fn is_chat(body: Option<Json>, list: Json) -> bool {
 /// The keys under which an object has messages, other than `own` and its system prompt's.
 pub(crate) fn other_lists<'t>(body: Json<'t>, own: Option<&str>) -> impl Iterator<Item = Json<'t>> {
     let says_something = |item: Json| {
-        let mut keys = item.members().map(|(key, _)| key.text());
-        keys.any(|key| SUBSTANCE_KEYS.contains(&&*key)) && is_message(item)
+        SUBSTANCE_KEYS.iter().any(|key| item.member(key).is_some()) && is_message(item)
     };
-    let is_preamble = |key: &str| {
+    let is_preamble = |key: Json| {
         let dialects = Format::ALL.into_iter().map(dialects::of);
         let mut paths = dialects.flat_map(|it| it.tools.iter().chain(it.system));
-        paths.any(|path| path[0] == key)
+        paths.any(|path| key.is_key(path[0]))
     };
     let has_messages = move |&(key, value): &(Json, Json)| {
         if value.is_object() {
@@ -109,7 +107,7 @@ pub(crate) fn other_lists<'t>(body: Json<'t>, own: Option<&str>) -> impl Iterato
         }
         value.is_array()
             && !own.is_some_and(|own| key.is(own))
-            && !is_preamble(&key.text())
+            && !is_preamble(key)
             && value.items().any(says_something)
     };
     body.members().filter(has_messages).map(|(key, _)| key)

@@ -91,7 +91,7 @@ fn a_cut_leaves_what_the_provider_takes() {
             "H A T(c0)",
             9,
             default,
-            "H",
+            "H A H",
         ),
         (OpenAiChat, "", "H legacy function A H", 3, no_task, "A H"),
         (OpenAiResponses, "", "H R fc T(c1) A H", 4, no_task, "A H"),
@@ -242,13 +242,14 @@ fn repair_loses_the_least() {
             "H A(c1,c2) T(c1,c0)+H T(c2)",
             "H A(c1,c2) T(c1,c2)+H",
         ),
+        (Anthropic, "", "H string-input T(c1)", "H A(c1) T(c1)"),
         (Anthropic, "", "H A(c1) text-first", "H A(c1) T(c1)+H"),
         (Anthropic, "", "H A(c1) H T(c0)+H", "H A(c1) T(c1) H H"),
         (
             Anthropic,
             "",
-            "empty empty-block T(c1) string-input T(c1) A(c.1) T(c.1)",
-            "H A(c1) T(c1) A(c1) T(c1) A(fix000001) T(fix000001)",
+            "empty empty-block T(c1) A(c.1) T(c.1)",
+            "H A(c1) T(c1) A(fix000001) T(fix000001)",
         ),
         (Anthropic, "claude-opus-4-8", "H A T(c0)", "H A H"),
         (
@@ -389,11 +390,16 @@ fn a_structured_result_without_long_strings_is_cut_as_a_whole() {
 }
 
 #[test]
-fn the_message_at_the_cut_keeps_the_end_beside_the_rest() {
-    let long = list(OpenAiChat, "S H A H").replace("Message 1.", &"word ".repeat(2000));
+fn a_shortened_text_keeps_both_its_ends() {
+    let long = list(OpenAiChat, "S H A H")
+        .replace("Message 1.", &format!("Start {}end", "word ".repeat(2000)));
     let output = shortened(OpenAiChat, &long, 300);
     assert_eq!(shape(&output, &OpenAiChat.into()), "S H A H");
-    assert!(output.contains("characters cut ...]") && output.contains("word  Lorem ipsum"));
+    assert!(
+        ["Start word", "characters cut]", "word end Lorem"]
+            .iter()
+            .all(|it| output.contains(it))
+    );
 }
 
 #[test]
@@ -417,9 +423,8 @@ fn a_refusal_names_what_the_provider_demands_too() {
 }
 
 #[test]
-fn cures_that_call_for_one_another_come_to_an_end() {
-    // The cut makes the thinking stale. Without it the last system message is misplaced, and each
-    // cure misplaces the one before.
+fn a_run_of_system_messages_is_cured_at_once() {
+    // The cut makes the thinking stale. Without it the system messages are misplaced.
     let trimmed = |systems: usize| {
         let words = format!("H A H {} thought H", "S ".repeat(systems));
         let request = support::list(Anthropic, &words);
@@ -431,5 +436,5 @@ fn cures_that_call_for_one_another_come_to_an_end() {
         trim(&history, budget, &TrimOptions::default()).map(|it| it.faults)
     };
     assert_eq!(trimmed(5), Ok(Vec::new()));
-    assert!(matches!(trimmed(100), Err(EditError::Unsettled { .. })));
+    assert_eq!(trimmed(100), Ok(Vec::new()));
 }

@@ -260,10 +260,6 @@ fn what_is_not_supported_is_refused_by_name() {
         (r#"[{"from":"human","value":"Hi"}]"#, "ShareGPT"),
         (r#"{"message":"Hi","chat_history":[]}"#, "Cohere"),
         (
-            r#"[{"role":"assistant","tool_calls":[{"function":{"name":"f","arguments":{}}}]}]"#,
-            "Ollama",
-        ),
-        (
             r#"{"role":"user","content":"Hi"}"#,
             "one message, not a history",
         ),

@@ -2,17 +2,18 @@
 
 mod support;
 
-use support::{list, request, settings, verdicts};
+use support::{list, output, request, settings, verdicts};
 use trimcheck_formats::Format::{
     self, AiSdk, Anthropic, Bedrock, Gemini, LangChain, OpenAiChat, OpenAiResponses,
 };
-use trimcheck_formats::{CheckOptions, Document, check, rules};
+use trimcheck_formats::{CheckOptions, Document, RepairOptions, check, repair, rules};
 
 /// The format, the model, more fields of the body, the history, and what is wrong with it.
 #[rustfmt::skip]
 const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (OpenAiChat, "", "", "S H A(c1,c2) T(c2,c1) H A(c1) T(c1) S A", ""),
-    (OpenAiChat, "", "", "", "no-messages?"),
+    (OpenAiChat, "", "", "", "no-messages"),
+    (OpenAiChat, "my-deployment", "", "", "no-messages?"),
     (OpenAiChat, "", "", "H A(c1) H T(c1)", "result-not-adjacent@3"),
     (OpenAiChat, "", "", "H custom T(c1) legacy function", ""),
     (OpenAiChat, "", "", "H function legacy H", "unpaired-function@1? unpaired-function@2?"),
@@ -27,7 +28,36 @@ const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (OpenAiChat, "deepseek-v4-flash", "", "H A(c1) T(c1)", "missing-reasoning-content@1"),
     (OpenAiChat, "deepseek-v4-flash", r#""thinking":{"type":"disabled"}"#, "H A(c1) T(c1)", ""),
     (OpenAiChat, "deepseek-chat", "", "H A(c1) T(c1)", ""),
-    (OpenAiChat, "Qwen/Qwen3.5-9B", "", "S S A", "no-user-message? misplaced-system@1?"),
+    (OpenAiChat, "Qwen/Qwen3.5-9B", "", "S S A", "misplaced-system@1 ends-on-assistant@2? no-user-message@2"),
+    (OpenAiChat, "qwen3.5-9b", r#""chat_template_kwargs":{"enable_thinking":false}"#, "H A", ""),
+    (OpenAiChat, "Qwen/Qwen3-8B", "", "S S A(c1) T(c1)", ""),
+    (OpenAiChat, "qwen3.5-plus", "", "S S H null H", "empty-message@3"),
+    (OpenAiChat, "openrouter/qwen/qwen3.5-9b", "", "S S H", "misplaced-system@1?"),
+    (OpenAiChat, "gemma-3-27b-it", "", "S H H A A H A(c1) T(c1) A H", "roles-not-alternating@2 roles-not-alternating@4"),
+    (OpenAiChat, "gemma3:4b", "", "A H", "starts-on-assistant@0"),
+    (OpenAiChat, "gemma-4-31b-it", "", "S S A H H", ""),
+    (OpenAiChat, "kimi-k2.5", "", "empty-part A(c1) T(c1) null H", "blank-text@0 missing-reasoning-content@1 empty-message@3"),
+    (OpenAiChat, "kimi-k2.5", r#""thinking":{"type":"disabled"}"#, "H A(c1) T(c1)", ""),
+    (OpenAiChat, "kimi-k2-0905-preview", "", "H A(c1) T(c1)", ""),
+    (OpenAiChat, "moonshotai/kimi-k2.6", "", "H A(c1) T(c1)", "missing-reasoning-content@1?"),
+    (OpenAiChat, "groq/moonshotai/kimi-k2.5", "", "H A(c1) T(c1) reasoned H", "unsupported-field@3"),
+    (OpenAiChat, "glm-5", "", "S A(c1) T(c1)", "no-user-message@1"),
+    (OpenAiChat, "MiniMax-M2.5", "", "S S H cut-arguments T(c1)", "misplaced-system@1 invalid-arguments@3"),
+    (OpenAiChat, "gemini-3.5-flash", "", "H A(c1) T(c1) H signed T(c1) A(c2) T(c2)", "missing-signature@6"),
+    (OpenAiChat, "gemini-2.5-pro", "", "H A(c1) T(c1)", ""),
+    (OpenAiChat, "google/gemini-3-pro", "", "H A(c1) T(c1)", "missing-signature@1?"),
+    (OpenAiChat, "mistralai/Devstral-Small-24B", "", "H A(c1) T(c1) H A", "user-after-result@3?"),
+    (OpenAiChat, "meta-llama/Llama-3.1-8B", "", "H A(c1,c2) T(c1,c2)", "too-many-calls@1?"),
+    (OpenAiChat, "gpt-4o", "", "named dotted image-result half", "invalid-author-name@0 invalid-tool-name@1 unsupported-part@2 half-character@3?"),
+    (OpenAiChat, "gpt-5.2", "", "H A(c1) image-result", "unsupported-part@2?"),
+    (OpenAiChat, "australiaeast-prod", "", "named dotted T(c1) no-calls", "empty-tool-calls@3?"),
+    (OpenAiChat, "", "", "H camel camel-result H ollama =g idless-result", ""),
+    (OpenAiChat, "", "", "H ollama =g H", "unanswered-call@1"),
+    (OpenAiChat, "gpt-4o", "", "H ollama =g idless-result", "invalid-call-id@1 invalid-arguments@1 invalid-call-id@1 invalid-arguments@1"),
+    (OpenAiChat, "", "", "H errand T(c1) T(c2)", "unknown-type@1? orphan-result@3"),
+    (OpenAiResponses, "gpt-5.2", "", "output-text foreign-id T(c1) input-text", "unsupported-part@0 invalid-item-id@1 unsupported-part@3"),
+    (OpenAiResponses, "gpt-5.2", "", "H foreign-R msg H no-id H no-id", "invalid-item-id@1"),
+    (OpenAiResponses, "", "", "H errand receipt", "unknown-type@1? unknown-type@2?"),
     (OpenAiResponses, "", "", "H R fc H T(c1) R-bare search msg", ""),
     (OpenAiResponses, "deepseek-v4-flash", "", "H A(c1) A A(c2) T(c1,c2)", "result-not-adjacent@4"),
     (OpenAiResponses, "", "", "H A(c1,c1) T(c1,c1)", ""),
@@ -46,11 +76,22 @@ const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (OpenAiResponses, "", "", "H msg H msg", "duplicate-item-id@3"),
     (OpenAiResponses, "", "", "compaction trigger H", "misplaced-compaction@1"),
     (OpenAiResponses, "", "", "H fc object-result", "invalid-content@2"),
-    (Anthropic, "", "", "H H A(c1) A(c2) A T(c2) T(c1)+H H ~A(c1) T(c1) padded", ""),
+    (Anthropic, "", "", "H H A(c1) A(c2) A T(c2) T(c1)+H H ~A(c1) T(c1) padded", "reused-call-id@8?"),
     (Anthropic, "", "", "", "no-messages"),
-    (Anthropic, "", "", "A H A", "starts-on-assistant@0? ends-on-assistant@2?"),
-    (Anthropic, "claude-haiku-4-5", "", "H A", ""),
-    (Anthropic, "claude-sonnet-4-6", "", "H A", "ends-on-assistant@1"),
+    (Anthropic, "", "", "A H prefill", "starts-on-assistant@0? ends-on-assistant@2?"),
+    (Anthropic, "claude-haiku-4-5", "", "H prefill", ""),
+    (Anthropic, "claude-haiku-4-5", "", "half A", "half-character@0 trailing-whitespace@1"),
+    (Anthropic, "kimi-k2.5", "", "half A(c.1) T(c.1)", "half-character@0? invalid-call-id@1?"),
+    (Anthropic, "claude-opus-5-5", r#""compaction":{"type":"summarize"}"#, "H A effort H A", ""),
+    (Anthropic, "", "", "H toolset T(c1)", "missing-toolset-name@2"),
+    (Anthropic, "", "", "H A(c1) mute-error", "empty-error-result@2"),
+    (Anthropic, "", "", "H A(c1) image-error", "unsupported-part@2"),
+    (Anthropic, "claude-opus-5", "", "H foreign-server H", "invalid-item-id@1 invalid-item-id@1"),
+    (Anthropic, "", "", "H server novel-served H", "unknown-type@2?"),
+    (Anthropic, "", "", "cached-long cached-thought cached-long", "invalid-cache-marker@1 invalid-cache-marker@2"),
+    (Anthropic, "", r#""cache_control":{"type":"ephemeral"}"#, "cached cached cached cached H", "too-many-cache-markers@0"),
+    (Anthropic, "", r#""cache_control":{"type":"ephemeral"}"#, "cached cached cached cached", ""),
+    (Anthropic, "claude-sonnet-4-6", "", "H prefill", "ends-on-assistant@1"),
     (Anthropic, "", "", "H A(c1,c2) T(c1)+H T(c2)", "result-not-adjacent@3"),
     (Anthropic, "", "", "H A(c1) text-first", "text-before-result@2"),
     (Anthropic, "", "", "H A(c.1) T(c.1) string-input T(c1)", "invalid-call-id@1 invalid-arguments@3"),
@@ -70,6 +111,7 @@ const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (Anthropic, "", "", "signed-compaction H compaction H", ""),
     (Anthropic, "", "", "H signed-compaction H", "misplaced-compaction@1"),
     (Gemini, "gemini-2.5-flash", "", "roleless f,g,f =g,f,f f =f A(c1) A(c2) T(c1,c2)+H H A", ""),
+    (Gemini, "gemini-2.5-pro", "", "H f =list f =nameless f =image", "invalid-content@2 invalid-tool-name@4 unsupported-part@6"),
     (Gemini, "", "", "A(c1) T(c1)", "starts-on-call@0"),
     (Gemini, "", "", "H A A(c1) T(c1)", "call-after-model-text@2?"),
     (Gemini, "", "", "H A(c1,c2) T(c1) T(c2)", "split-results@3"),
@@ -80,6 +122,9 @@ const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (Gemini, "gemini-3.6-flash", "", "H S empty H A", "unsupported-system-role@1 empty-message@2 ends-on-assistant@4"),
     (Bedrock, "anthropic.claude-sonnet-4-5", "", "A H H A(c.1) T(c.1)+H", ""),
     (Bedrock, "us.amazon.nova-pro-v1:0", "", "A H A", "starts-on-assistant@0"),
+    (Bedrock, "anthropic.claude-opus-5", "", "document cached-thought document", "invalid-cache-marker@1 invalid-document-name@2"),
+    (Bedrock, "", "", "bare-document inputless list-result", "document-without-text@0 invalid-document-name@0 invalid-arguments@1 invalid-content@2"),
+    (Bedrock, "arn:aws:bedrock:us-east-1:1:prompt/A", r#""inferenceConfig":{}"#, "H A(c1) T(c1)", ""),
     (Bedrock, "meta.llama4", "", "H H A(c1) T(c1)+H", "roles-not-alternating@1? content-beside-results@3"),
     (Bedrock, "", "", "H A(c1,c2) T(c1) T(c2)", "split-results@3"),
     (Bedrock, "", r#""inferenceConfig":{}"#, "H A(c1) cached-result", "missing-tool-config@1"),
@@ -88,6 +133,9 @@ const ALONE: &[(Format, &str, &str, &str, &str)] = &[
     (LangChain, "", "", "H invalid H raw H", "unanswered-call@1 unanswered-call@3"),
     (LangChain, "gemini-2.5-pro", "", "S A(c1) T(c1)", "starts-on-call@1"),
     (AiSdk, "", "", "H ask OK T(c1) server H ask OK", ""),
+    (LangChain, "", "", "H patch patched old-computer T(c1) server served traced T(c1)", ""),
+    (LangChain, "", "", "H patch H served H", "unanswered-call@1 unpaired-server-tool@3"),
+    (AiSdk, "", "", "H served H", "unpaired-server-tool@1"),
     (AiSdk, "", "", "H ask", "pending-call@1"),
     (AiSdk, "", "", "H OK bare-ask", "orphan-result@1 orphan-approval@2"),
 ];
@@ -120,6 +168,33 @@ fn one_request_shows_exactly_its_faults() {
                 .then(|| format!("{format} {model} `{history}`: {found:?}, not {expected:?}"))
         });
     assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn repair_cures_every_error_that_has_a_cure() {
+    const INCURABLE: [&str; 6] = [
+        "no-messages",
+        "mixed-call-styles",
+        "missing-tool-config",
+        "misplaced-compaction",
+        "content-beside-results",
+        "ends-on-assistant",
+    ];
+    for &(format, model, fields, history, _) in
+        ALONE.iter().filter(|it| !it.3.contains("nameless object"))
+    {
+        let settings = settings(format, model);
+        let repaired = output(&request(format, fields, history), &settings, |it| {
+            repair(it, &RepairOptions::default())
+        });
+        let left = verdicts(&repaired, None, &settings);
+        let is_excused =
+            |it: &str| it.ends_with('?') || INCURABLE.iter().any(|rule| it.starts_with(rule));
+        assert!(
+            left.split_whitespace().all(is_excused),
+            "{format} {model} `{history}`: {left} in {repaired}"
+        );
+    }
 }
 
 #[test]

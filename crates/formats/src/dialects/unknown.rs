@@ -164,7 +164,7 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             }
             _ => None,
         };
-        let span = span.filter(|&(from, to)| part.id().is_some() || to == from + 1);
+        let span = span.filter(|&(from, to)| !part.id_text().is_empty() || to == from + 1);
         claimed.extend(span.map(|span| (at, span)));
     }
     for &(at, _) in &claimed {

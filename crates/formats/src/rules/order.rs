@@ -41,11 +41,8 @@ pub(crate) fn rules(review: &mut Review, on_empty: OnEmpty) {
 
     if ends_on_assistant(history, last) {
         let sentence = "the last message is the model's";
-        let is_second = last > 0 && history.role(last - 1) == Some(Role::Ai);
-        let twice = is_second.then(|| recipient.ruling(Demand::SinglePrefill));
-        let ruling = twice.into_iter().fold(on_prefill(history), std::cmp::max);
         review
-            .add_ruled(ruling, ENDS_ON_ASSISTANT, last, sentence)
+            .add_ruled(on_prefill(history), ENDS_ON_ASSISTANT, last, sentence)
             .cure(Cure::UserAfter);
     }
 }

@@ -2,6 +2,7 @@
 
 use trimcheck_oracle::Role;
 
+use super::order::ends_on_assistant;
 use super::{Cure, NO_USER_MESSAGE, ROLES_NOT_ALTERNATING, Review, USER_AFTER_RESULT};
 use crate::history::History;
 use crate::recipient::{Demand, Host, Stance};
@@ -32,7 +33,8 @@ pub(crate) fn rules(review: &mut Review) {
         recipient.ruling(Demand::Alternation),
         recipient.ruling(Demand::ModelAfterResults),
     );
-    if alternation.0.max(after_results.0) == Stance::Accepted {
+    let single_prefill = recipient.ruling(Demand::SinglePrefill);
+    if alternation.0.max(after_results.0).max(single_prefill.0) == Stance::Accepted {
         return;
     }
     for index in 1..history.len() {
@@ -52,6 +54,12 @@ pub(crate) fn rules(review: &mut Review) {
                 .cure(Cure::MODEL_BETWEEN);
         } else if is_second_of_model(history, index) {
             let cure = (!history.messages[index].joins).then_some(Cure::USER_BETWEEN);
+            let is_prefill = ends_on_assistant(history, index) && index + 1 == history.len();
+            let alternation = if is_prefill {
+                alternation.max(single_prefill)
+            } else {
+                alternation
+            };
             review
                 .add_ruled(alternation, ROLES_NOT_ALTERNATING, index, same_role)
                 .cure(cure);

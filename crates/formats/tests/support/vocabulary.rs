@@ -17,6 +17,48 @@ pub fn words(format: Format) -> Words {
 }
 
 const OPENAI_CHAT: Words = &[
+    (
+        "camel",
+        r#"{"role":"assistant","toolCalls":[{"id":"c1","function":{"name":"f","arguments":"{}"}}]}"#,
+    ),
+    (
+        "camel-result",
+        r#"{"role":"tool","toolCallId":"c1","content":"found"}"#,
+    ),
+    (
+        "ollama",
+        r#"{"role":"assistant","tool_calls":[{"function":{"name":"f","arguments":{}}},{"function":{"name":"g","arguments":{}}}]}"#,
+    ),
+    ("=g", r#"{"role":"tool","tool_name":"g","content":"found"}"#),
+    (
+        "reasoned",
+        r#"{"role":"assistant","content":"Yes","reasoning_content":"Hm"}"#,
+    ),
+    (
+        "signed",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"f","arguments":"{}"},"extra_content":{"google":{"thought_signature":"c2ln"}}}]}"#,
+    ),
+    (
+        "dotted",
+        r#"{"role":"assistant","tool_calls":[{"id":"c1","function":{"name":"web.run","arguments":"{}"}}]}"#,
+    ),
+    (
+        "named",
+        r#"{"role":"user","name":"Ann Lee","content":"Hi"}"#,
+    ),
+    (
+        "image-result",
+        r#"{"role":"tool","tool_call_id":"c1","content":[{"type":"image_url","image_url":{"url":"a.png"}}]}"#,
+    ),
+    (
+        "empty-part",
+        r#"{"role":"user","content":[{"type":"text","text":""}]}"#,
+    ),
+    ("half", r#"{"role":"user","content":"Hi \ud83d"}"#),
+    (
+        "errand",
+        r#"{"role":"assistant","content":[{"type":"errand","id":"c1"}]}"#,
+    ),
     ("null", r#"{"role":"assistant","content":null}"#),
     (
         "no-calls",
@@ -66,6 +108,28 @@ const OPENAI_CHAT: Words = &[
 ];
 
 const OPENAI_RESPONSES: Words = &[
+    (
+        "foreign-id",
+        r#"{"type":"function_call","id":"call_7","call_id":"c1","name":"f","arguments":"{}"}"#,
+    ),
+    (
+        "foreign-R",
+        r#"{"type":"reasoning","id":"a/b","summary":[]}"#,
+    ),
+    (
+        "no-id",
+        r#"{"type":"message","id":"__fake_id__","role":"assistant","content":"Yes"}"#,
+    ),
+    (
+        "input-text",
+        r#"{"role":"assistant","content":[{"type":"input_text","text":"Yes"}]}"#,
+    ),
+    (
+        "output-text",
+        r#"{"role":"user","content":[{"type":"output_text","text":"Hi"}]}"#,
+    ),
+    ("errand", r#"{"type":"errand_call","call_id":"u1"}"#),
+    ("receipt", r#"{"type":"errand_call_output","call_id":"u1"}"#),
     (
         "R",
         r#"{"type":"reasoning","id":"rs_a","summary":[],"encrypted_content":"ZW5j"}"#,
@@ -124,6 +188,43 @@ const OPENAI_RESPONSES: Words = &[
 ];
 
 const ANTHROPIC: Words = &[
+    (
+        "prefill",
+        r#"{"role":"assistant","content":"The answer is"}"#,
+    ),
+    (
+        "effort",
+        r#"{"role":"system","content":[],"output_config":{"effort":"low"}}"#,
+    ),
+    (
+        "toolset",
+        r#"{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"f","input":{},"toolset_name":"browser"}]}"#,
+    ),
+    (
+        "mute-error",
+        r#"{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1","is_error":true,"content":""}]}"#,
+    ),
+    (
+        "image-error",
+        r#"{"role":"user","content":[{"type":"tool_result","tool_use_id":"c1","is_error":true,"content":[{"type":"image","source":{"type":"url","url":"a.png"}}]}]}"#,
+    ),
+    (
+        "foreign-server",
+        r#"{"role":"assistant","content":[{"type":"server_tool_use","id":"call_1","name":"web_search","input":{}},{"type":"web_search_tool_result","tool_use_id":"call_1","content":[]}]}"#,
+    ),
+    (
+        "novel-served",
+        r#"{"role":"assistant","content":[{"type":"novel_tool_result","tool_use_id":"srvtoolu_1"}]}"#,
+    ),
+    (
+        "cached-long",
+        r#"{"role":"user","content":[{"type":"text","text":"Again","cache_control":{"type":"ephemeral","ttl":"1h"}}]}"#,
+    ),
+    (
+        "cached-thought",
+        r#"{"role":"assistant","content":[{"type":"thinking","thinking":"Hm","signature":"c2lnYg==","cache_control":{"type":"ephemeral"}},{"type":"text","text":"Yes"}]}"#,
+    ),
+    ("half", r#"{"role":"user","content":"Hi \ud83d"}"#),
     ("empty", r#"{"role":"user","content":""}"#),
     (
         "blank",
@@ -193,6 +294,18 @@ const ANTHROPIC: Words = &[
 ];
 
 const GEMINI: Words = &[
+    (
+        "=list",
+        r#"{"role":"user","parts":[{"functionResponse":{"name":"f","response":[1]}}]}"#,
+    ),
+    (
+        "=nameless",
+        r#"{"role":"user","parts":[{"functionResponse":{"response":{}}}]}"#,
+    ),
+    (
+        "=image",
+        r#"{"role":"user","parts":[{"functionResponse":{"name":"f","response":{},"parts":[{"inlineData":{"mimeType":"image/png","data":""}}]}}]}"#,
+    ),
     ("empty", r#"{"role":"model","parts":[]}"#),
     ("roleless", r#"{"parts":[{"text":"Hello"}]}"#),
     (
@@ -222,6 +335,26 @@ const GEMINI: Words = &[
 ];
 
 const BEDROCK: Words = &[
+    (
+        "document",
+        r#"{"role":"user","content":[{"text":"Read"},{"document":{"format":"txt","name":"plan","source":{"bytes":"YQ=="}}}]}"#,
+    ),
+    (
+        "bare-document",
+        r#"{"role":"user","content":[{"document":{"format":"txt","name":"plan.txt","source":{"bytes":"YQ=="}}}]}"#,
+    ),
+    (
+        "list-result",
+        r#"{"role":"user","content":[{"toolResult":{"toolUseId":"c1","content":[{"json":[1]}]}}]}"#,
+    ),
+    (
+        "inputless",
+        r#"{"role":"assistant","content":[{"text":"So","toolUse":{"toolUseId":"c1","name":"f"}}]}"#,
+    ),
+    (
+        "cached-thought",
+        r#"{"role":"assistant","content":[{"reasoningContent":{"reasoningText":{"text":"Hm","signature":"c2ln"}}},{"cachePoint":{"type":"default"}},{"text":"Yes"}]}"#,
+    ),
     ("empty", r#"{"role":"assistant","content":[]}"#),
     (
         "blank",
@@ -243,6 +376,34 @@ const BEDROCK: Words = &[
 ];
 
 const LANGCHAIN: Words = &[
+    (
+        "patch",
+        r#"{"type":"ai","content":[{"type":"non_standard","value":{"type":"apply_patch_call","call_id":"p1","operation":{}}}]}"#,
+    ),
+    (
+        "patched",
+        r#"{"type":"human","content":[{"type":"apply_patch_call_output","call_id":"p1","status":"completed"}]}"#,
+    ),
+    (
+        "old-computer",
+        r#"{"type":"ai","content":"","additional_kwargs":{"tool_outputs":[{"type":"computer_call","call_id":"c1","action":{}}]}}"#,
+    ),
+    (
+        "server",
+        r#"{"type":"ai","content":[{"type":"server_tool_call","id":"srvtoolu_1","name":"web_search","args":{}}]}"#,
+    ),
+    (
+        "served",
+        r#"{"type":"ai","content":[{"type":"server_tool_result","tool_call_id":"srvtoolu_1","status":"success"}]}"#,
+    ),
+    (
+        "compaction",
+        r#"{"type":"ai","content":[{"type":"non_standard","value":{"type":"compaction","content":"So far"}}]}"#,
+    ),
+    (
+        "traced",
+        r#"{"role":"assistant","content":"","tool_calls":[{"id":"c1","name":"f","args":{}}]}"#,
+    ),
     (
         "invalid",
         r#"{"type":"ai","content":"","tool_calls":[],"invalid_tool_calls":[{"id":"c1","name":"f","args":"{\"a","error":"bad"}]}"#,
@@ -267,6 +428,22 @@ const LANGCHAIN: Words = &[
 ];
 
 const AI_SDK: Words = &[
+    (
+        "compaction",
+        r#"{"role":"assistant","content":[{"type":"custom","kind":"openai.compaction"}]}"#,
+    ),
+    (
+        "effort",
+        r#"{"role":"system","content":"","providerOptions":{"anthropic":{"effort":"low"}}}"#,
+    ),
+    (
+        "toolset",
+        r#"{"role":"assistant","content":[{"type":"tool-call","toolCallId":"c1","toolName":"f","input":{},"providerOptions":{"anthropic":{"toolsetName":"browser"}}}]}"#,
+    ),
+    (
+        "served",
+        r#"{"role":"assistant","content":[{"type":"tool-result","toolCallId":"srvtoolu_1","toolName":"search","output":{"type":"json","value":[]}}]}"#,
+    ),
     (
         "ask",
         r#"{"role":"assistant","content":[{"type":"tool-call","toolCallId":"c1","toolName":"f","input":{}},{"type":"tool-approval-request","approvalId":"a1","toolCallId":"c1"}]}"#,

@@ -31,7 +31,7 @@ pub(super) fn link(history: &mut History) {
         let leads_on = index > 0
             && (history.holds(index - 1, Kind::Thinking)
                 || history.holds(index - 1, Kind::ServerCall));
-        let splits_calls = strict && index > 0 && history.makes_calls(index - 1);
+        let splits_calls = strict && index > 0 && history.holds(index - 1, Kind::Call);
         let joins = (reasoning && (!thinks || leads_on))
             || (leads_on && history.holds(index, Kind::ServerResult));
         history.messages[index].joins |= is_model && joins && !splits_calls;

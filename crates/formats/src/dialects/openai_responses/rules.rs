@@ -264,8 +264,9 @@ pub(super) fn lost_reasoning(review: &mut Review, before: &History, _: &[Option<
             reasoning = None;
         } else if before.holds(index, Kind::Thinking) {
             reasoning = ids(before, index).map(std::rc::Rc::new);
-        } else if let (Some(id), Some(reasoning)) = (ids(before, index), &reasoning) {
-            needs.insert(id, reasoning.clone());
+        } else if let Some(id) = ids(before, index) {
+            // Of two items with one id, the first is the one that was generated.
+            needs.entry(id).or_insert_with(|| reasoning.clone());
         }
     }
     let present: HashSet<_> = (0..after.len())
@@ -273,7 +274,7 @@ pub(super) fn lost_reasoning(review: &mut Review, before: &History, _: &[Option<
         .collect();
     for index in 0..after.len() {
         if ids(after, index)
-            .and_then(|id| needs.get(&id))
+            .and_then(|id| needs.get(&id)?.as_ref())
             .is_some_and(|reasoning| !present.contains(&**reasoning))
         {
             let stance = Stance::rejected_if(after.recipient().is_openai());

@@ -1,0 +1,311 @@
+//! No edit loses what happened, or passes what it did not read.
+
+mod support;
+
+use support::{list, output, settings, shape, verdicts};
+use trimcheck_formats::Format::{
+    self, AiSdk, Anthropic, Gemini, LangChain, OpenAiChat, OpenAiResponses,
+};
+use trimcheck_formats::core::{Keep, Role};
+use trimcheck_formats::{
+    Budget, CutoffOptions, Document, EditError, OUTCOME_UNKNOWN, RepairOptions, Settings,
+    Tokenizer, TrimOptions, count, cutoff, repair, summarize, trim,
+};
+
+fn repaired(format: Format, request: &str) -> String {
+    output(request, &format.into(), |it| {
+        repair(it, &RepairOptions::default())
+    })
+}
+
+fn trimmed(settings: &Settings, request: &str, messages: u64) -> String {
+    output(request, settings, |it| {
+        trim(it, Budget::Messages(messages), &TrimOptions::default())
+    })
+}
+
+#[test]
+fn a_result_before_its_call_moves_behind_it() {
+    for format in Format::ALL {
+        let request = list(format, "H T(c1) A(c1) H");
+        for edited in [
+            repaired(format, &request),
+            trimmed(&format.into(), &request, 9),
+        ] {
+            assert_eq!(
+                shape(&edited, &format.into()),
+                "H A(c1) T(c1) H",
+                "{format}"
+            );
+            assert!(
+                edited.contains("Message 1.") && !edited.contains(OUTCOME_UNKNOWN),
+                "{edited}"
+            );
+        }
+    }
+    let nameless = repaired(Gemini, &list(Gemini, "H =f f H"));
+    assert!(nameless.contains(r#"{"n":1}"#), "{nameless}");
+}
+
+#[test]
+fn a_stray_result_goes_to_a_call_only_where_there_is_no_doubt() {
+    const LONG: &str = "call_Zk3pQ8rT5vWx1yAb";
+    let long = format!("T({LONG}) H A({LONG}) H");
+    for (history, expected, placeholders) in [
+        (&*long, &*format!("H A({LONG}) T({LONG}) H"), 0),
+        // A counter may have started again.
+        ("T(c1) H A(c1) H", "H A(c1) T(c1) H", 1),
+        ("H T(c1) T(c1) A(c1) H", "H A(c1) T(c1) H", 1),
+        (
+            "H A(f.a,f.b) T(f_b,f_a) H",
+            "H A(f.a,f.b) T(f.b) T(f.a) H",
+            0,
+        ),
+        (
+            "H A(call_abcd,call_wxyz) H T(call_wx) A",
+            "H A(call_abcd,call_wxyz) T(call_wxyz) T(call_abcd) H A",
+            1,
+        ),
+        ("H A(c1) T(toolu_9) H", "H A(c1) T(c1) H", 0),
+        ("H A(c1,c2) T(toolu_9) H", "H A(c1,c2) T(c1) T(c2) H", 2),
+        // What a cut in the middle leaves: the result of another call.
+        ("H A(call_1) T(call_10) H", "H A(call_1) T(call_1) H", 1),
+        (
+            "H A(call_abc) T(call_xyz) H",
+            "H A(call_abc) T(call_abc) H",
+            1,
+        ),
+    ] {
+        let edited = repaired(OpenAiChat, &list(OpenAiChat, history));
+        let found = (
+            shape(&edited, &OpenAiChat.into()),
+            edited.matches(OUTCOME_UNKNOWN).count(),
+        );
+        assert_eq!(found, (expected.into(), placeholders), "{history}");
+    }
+}
+
+#[test]
+fn a_cut_keeps_the_finished_results_of_a_half_answered_exchange() {
+    for format in Format::ALL {
+        let (request, settings) = (list(format, "H A H A(c1,c2) T(c1) H"), format.into());
+        let summarized = output(&request, &settings, |it| {
+            summarize(it, "In short.", &CutoffOptions::new(Keep::Messages(3)))
+        });
+        for edited in [trimmed(&settings, &request, 99), summarized] {
+            assert!(
+                edited.contains("Message 4.") && edited.contains(OUTCOME_UNKNOWN),
+                "{edited}"
+            );
+            assert_eq!(verdicts(&edited, None, &settings), "", "{edited}");
+        }
+    }
+}
+
+#[test]
+fn placeholders_count_toward_the_budget_and_an_exchange_that_is_still_running_gets_none() {
+    let chat = OpenAiChat.into();
+    let cut =
+        |history, messages| shape(&trimmed(&chat, &list(OpenAiChat, history), messages), &chat);
+    assert_eq!(cut("H A(c1,c2) T(c1) H", 5), "H A(c1,c2) T(c1) T(c2) H");
+    assert_eq!(cut("H A(c1,c2) T(c1) H", 4), "H");
+    assert_eq!(cut("H A(c1,c2) T(c1)", 9), "H A(c1,c2) T(c1)");
+}
+
+#[test]
+fn a_cutoff_speaks_of_the_input_and_names_what_it_would_mend() {
+    let request = list(OpenAiChat, "H A(c1,c2) T(c1) T(c0) H A(c3) H");
+    let document = Document::parse(&request).unwrap();
+    let history = document.history(&OpenAiChat.into()).unwrap();
+    let found = cutoff(&history, &CutoffOptions::new(Keep::Messages(2))).unwrap();
+    let indices = |faults: &[(usize, _)]| Vec::from_iter(faults.iter().map(|it| it.0));
+    assert_eq!(
+        (found.index, found.summarize, found.keep),
+        (4, vec![0, 1, 2], vec![4, 6])
+    );
+    assert_eq!(
+        [indices(&found.flawed), indices(&found.debris)],
+        [[1, 2], [3, 5]]
+    );
+}
+
+#[test]
+fn a_placeholder_has_the_spelling_and_the_echoes_of_its_call() {
+    for (format, history, expected) in [
+        (
+            OpenAiChat,
+            "H camel H",
+            r#"{"role":"tool","toolCallId":"c1","#,
+        ),
+        (
+            OpenAiChat,
+            "H ollama =g H",
+            r#"{"role":"tool","name":"f","content""#,
+        ),
+        (
+            Gemini,
+            "H f,g,f =g H",
+            r#"{"function_response":{"name":"f","#,
+        ),
+        (
+            Anthropic,
+            "H toolset H",
+            r#""tool_use_id":"c1","toolset_name":"browser","content""#,
+        ),
+        (
+            AiSdk,
+            "H toolset H",
+            r#""providerOptions":{"anthropic":{"toolsetName":"browser"}},"output""#,
+        ),
+        (
+            LangChain,
+            "H patch H",
+            r#"{"type":"human","content":[{"type":"apply_patch_call_output","call_id":"p1","#,
+        ),
+        (
+            LangChain,
+            "dict traced dict",
+            r#"{"role":"tool","tool_call_id":"c1","#,
+        ),
+    ] {
+        let edited = repaired(format, &list(format, history));
+        assert!(edited.contains(expected), "{edited}");
+    }
+}
+
+#[test]
+fn calls_without_ids_keep_their_own_results_when_they_get_ids() {
+    let settings = settings(OpenAiChat, "gpt-4o");
+    let request = list(OpenAiChat, "H ollama =g idless-result");
+    let edited = output(&request, &settings, |it| {
+        repair(it, &RepairOptions::default())
+    });
+    assert_eq!(
+        shape(&edited, &settings),
+        "H A(fix000001,fix000002) T(fix000002) T(fix000001)"
+    );
+}
+
+#[test]
+fn a_summary_takes_the_place_of_nothing_but_what_was_summarized() {
+    let request = list(OpenAiChat, &"H A ".repeat(12));
+    let document = Document::parse(&request).unwrap();
+    let history = document.history(&OpenAiChat.into()).unwrap();
+    let mut options = CutoffOptions::new(Keep::Messages(20));
+    (options.cut.budget, options.counting) = (Some(400), Tokenizer::Approx.into());
+    let kept = |options: &CutoffOptions, words: usize| {
+        let edited = summarize(&history, &"word ".repeat(words), options)?;
+        let output = document.render(&edited);
+        let output = Document::parse(&output).unwrap();
+        assert!(
+            count(
+                &output.history(&OpenAiChat.into()).unwrap(),
+                &options.counting
+            )
+            .tokens
+                <= 400
+        );
+        Ok(Vec::from_iter(edited.origins.into_iter().flatten()))
+    };
+    assert_eq!(
+        kept(&options, 60),
+        Ok(cutoff(&history, &options).unwrap().keep)
+    );
+    let Err(EditError::SummaryTooLong { reserve }) = kept(&options, 160) else {
+        panic!("a summary of half the budget fits a quarter of it");
+    };
+    options.cut.reserve = reserve;
+    assert_eq!(
+        kept(&options, 160),
+        Ok(cutoff(&history, &options).unwrap().keep)
+    );
+}
+
+#[test]
+fn roles_still_alternate_after_a_cut() {
+    let gemma = settings(OpenAiChat, "gemma-3-27b-it");
+    let request = list(OpenAiChat, "S H A H A H");
+    let summarized = output(&request, &gemma, |it| {
+        summarize(it, "In short.", &CutoffOptions::new(Keep::Messages(1)))
+    });
+    assert_eq!(shape(&summarized, &gemma), "S Sum A H");
+    let abandoned = list(OpenAiChat, "H A(c1) H");
+    assert_eq!(shape(&trimmed(&gemma, &abandoned, 3), &gemma), "H A H");
+    assert_eq!(shape(&trimmed(&gemma, &abandoned, 2), &gemma), "H");
+}
+
+#[test]
+fn an_end_on_the_model_is_an_answer_and_no_open_call() {
+    let mut options = TrimOptions::default();
+    options.cut.end_on = vec![Role::Ai];
+    let request = list(OpenAiChat, "H A H A(c1)");
+    let edited = output(&request, &OpenAiChat.into(), |it| {
+        trim(it, Budget::Messages(9), &options)
+    });
+    assert_eq!(shape(&edited, &OpenAiChat.into()), "H A");
+}
+
+#[test]
+fn what_is_wrapped_or_unknown_stays_with_its_partner_and_settings_stay() {
+    for (format, history, messages, expected) in [
+        (OpenAiChat, "H errand T(c1) A", 3, 2),
+        (OpenAiResponses, "H errand receipt A", 3, 2),
+        (Anthropic, "H server novel-served A(c1) T(c1)", 4, 3),
+        (LangChain, "H patch patched A", 3, 2),
+        (LangChain, "H server served A", 3, 2),
+    ] {
+        let edited = trimmed(&format.into(), &list(format, history), messages);
+        assert_eq!(
+            shape(&edited, &format.into()).split(' ').count(),
+            expected,
+            "{edited}"
+        );
+    }
+    for (format, word) in [
+        (Anthropic, "effort"),
+        (AiSdk, "effort"),
+        (AiSdk, "compaction"),
+        (LangChain, "compaction"),
+    ] {
+        let request = list(format, &format!("H A H {word} H A H"));
+        assert!(
+            trimmed(&format.into(), &request, 3).contains(word),
+            "{format} {word}"
+        );
+    }
+}
+
+#[test]
+fn calls_that_would_pass_unread_are_refused() {
+    for (request, cause) in [
+        (
+            r#"[{"role":"assistant","content":[{"type":"tool_call","value":"f()"}]},{"role":"tool","content":"1"}]"#,
+            r#"the part "tool_call""#,
+        ),
+        (
+            r#"[{"role":"assistant","content":"","toolUses":[{"name":"f"}]}]"#,
+            r#"the key "toolUses""#,
+        ),
+        (
+            r#"[{"type":"function_call_result","callId":"c1"},{"type":"reasoning"}]"#,
+            r#"the part "function_call_result""#,
+        ),
+        (
+            r#"[{"role":"assistant","tool_calls":[{"id":"a"}],"toolCalls":[]}]"#,
+            r#"both "tool_calls" and "toolCalls""#,
+        ),
+        (
+            r#"[{"role":"assistant","content":[{"type":"compaction","content":"a"}]},{"role":"user","content":[{"type":"image_url","image_url":"a"}]}]"#,
+            "fits both",
+        ),
+    ] {
+        let refusal = Document::parse(request)
+            .unwrap()
+            .history(&Settings::default())
+            .err();
+        assert!(
+            refusal.as_ref().is_some_and(|it| it.cause.contains(cause)),
+            "{request}: {refusal:?}"
+        );
+    }
+}
