@@ -410,18 +410,21 @@ impl<'t> History<'t> {
 
     /// Makes one unit of each run of messages from a first index to a last.
     pub(crate) fn tie(&mut self, mut spans: Vec<(usize, usize)>) {
+        if spans.is_empty() {
+            return;
+        }
         spans.sort_unstable();
-        let mut tied_to = 0;
-        for (first, last) in spans {
-            let mut calling = false;
-            for index in first.max(tied_to) + 1..=last {
-                // A join would make a message part of the calls before it, and hide that it interrupts them.
-                calling = self.role(index - 1) == Some(Role::Ai)
-                    && (calling || self.makes_calls(index - 1));
-                self.messages[index].joins |=
-                    !calling || matches!(self.role(index), Some(Role::Ai | Role::Tool));
+        let mut spans = spans.into_iter().peekable();
+        let (mut tied_to, mut calling) = (0, false);
+        for index in 1..self.len() {
+            while let Some((_, last)) = spans.next_if(|&(first, _)| first < index) {
+                tied_to = tied_to.max(last);
             }
-            tied_to = tied_to.max(last);
+            // A join would make a message part of the calls before it, and hide that it interrupts them.
+            calling =
+                self.role(index - 1) == Some(Role::Ai) && (calling || self.makes_calls(index - 1));
+            self.messages[index].joins |=
+                index <= tied_to && (!calling || self.role(index) == Some(Role::Tool));
         }
     }
 }

@@ -360,8 +360,8 @@ fn in_form_of(model: Json, [kind, class]: [&str; 2], fields: &str) -> String {
 }
 
 /// A message in the form of the others, since each loader takes only its own.
-fn message_like(model: Json, role: Role, text: &str) -> String {
-    let fields = filled(r#""content":$"#, &[text]);
+fn message_like(model: Json, role: Role, content: &str) -> String {
+    let fields = format!(r#""content":{content}"#);
     match role {
         _ if class_of(model).is_none() => filled(
             r#"{"role":$,%}"#,
@@ -382,11 +382,7 @@ fn placeholder(call: &ReadPart, message: Json, text: &str) -> Option<String> {
     {
         // The converter takes these outputs from a human message.
         let output = openai_responses::placeholder(call, message, text)?;
-        return Some(in_form_of(
-            message,
-            ["human", "HumanMessage"],
-            &filled(r#""content":[%]"#, &[&output]),
-        ));
+        return Some(message_like(message, Role::Human, &format!("[{output}]")));
     }
     let is_custom = |block: Json| {
         block.word("type") == "custom_tool_call" && block.word("call_id") == call.id_text()

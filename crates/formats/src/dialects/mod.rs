@@ -156,7 +156,7 @@ pub(crate) struct Dialect {
     pub on_empty: OnEmpty,
     pub since: Since,
     pub compose: fn(&Draft, &mut String),
-    /// Writes a message of this role and text in the form of another, where there are several forms.
+    /// Writes a message of this role and JSON content in the form of another, where there are several forms.
     pub message_like: Option<fn(Json, Role, &str) -> String>,
     /// Writes a result with this text, for a call in this message: a block if the layout
     /// merges results, else a message. Nothing if the call takes no text for an answer.

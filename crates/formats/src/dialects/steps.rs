@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::history::{History, Id, Kind, ReadPart, Scope};
 
-/// Pairs in each step that has a call or a result which `is_loose`. The others go by their ids.
+/// Of a pair that is not made by ids, the call or the result `is_loose`.
 pub(super) fn pair_by_position(history: &mut History, is_loose: impl Fn(&ReadPart) -> bool) {
     let mut step = Step::default();
     for index in 0..history.len() {
@@ -91,7 +91,7 @@ impl Step {
                     .pop_front()
             };
             let nth = next(false).or_else(|| {
-                if parts[result].id().is_none() {
+                if parts[result].id().is_none() && is_loose(&parts[result]) {
                     next(true)
                 } else {
                     None
@@ -104,13 +104,21 @@ impl Step {
             nth.is_none()
         });
 
-        let mut unanswered = self
+        let unanswered = self
             .calls
             .iter()
             .zip(answered)
             .filter(|&(_, answered)| !answered);
+        let (mut loose, mut strict): (VecDeque<usize>, VecDeque<usize>) = unanswered
+            .map(|(&call, _)| call)
+            .partition(|&call| is_loose(&parts[call]));
         for (result, is_direct) in self.results {
-            if let Some((&call, _)) = is_direct.then(|| unanswered.next()).flatten() {
+            let mut next = || {
+                loose
+                    .pop_front()
+                    .or_else(|| strict.pop_front_if(|_| is_loose(&parts[result])))
+            };
+            if let Some(call) = is_direct.then(&mut next).flatten() {
                 ids[link(result)] = ids[link(call)].clone();
             } else if parts[result].id().is_none() {
                 ids[link(result)] = Id {

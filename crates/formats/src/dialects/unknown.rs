@@ -140,6 +140,18 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             by_id.entry(&mention.id).or_default().push(mention);
         }
     }
+    // For a call whose id is used again, the message that does so.
+    let (mut latest, mut next_calls) = (HashMap::default(), HashMap::default());
+    for (index, at, part) in history
+        .all_parts()
+        .filter(|(.., it)| it.is_linked(Kind::Call) && it.id().is_some())
+    {
+        next_calls.extend(
+            latest
+                .insert(part.id_text(), at)
+                .map(|earlier| (earlier, index)),
+        );
+    }
     let mut claimed = Vec::new();
     for (index, at, part) in history.all_parts().filter(|(.., part)| {
         part.link != NONE || matches!(part.kind, Kind::ServerCall | Kind::ServerResult)
@@ -160,7 +172,12 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             (Kind::ServerCall, _) => rest.first().map(|it| (index, it.index)),
             (Kind::Call, _) if !answered.contains(&at) => {
                 let next = rest.get(rest.partition_point(|it| it.index == index));
-                next.filter(|it| it.is_in_part).map(|it| (index, it.index))
+                let is_meant = |it: &&&Mention| {
+                    it.is_in_part
+                        && history.messages[it.index].json.word("role") != "assistant"
+                        && next_calls.get(&at).is_none_or(|&rival| it.index < rival)
+                };
+                next.filter(is_meant).map(|it| (index, it.index))
             }
             _ => None,
         };

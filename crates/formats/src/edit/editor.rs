@@ -12,7 +12,10 @@ use super::Action;
 use crate::count::compact;
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
-use crate::rules::{Breach, Cure, GO_ON};
+use crate::rules::{Breach, Cure, GO_ON, Review};
+
+/// One kind of cure, given the errors that are left.
+pub(super) type Pass<'p> = &'p dyn Fn(&mut Editor, &Review);
 
 /// A message that appears beside another.
 pub(super) enum Insert {
@@ -55,6 +58,21 @@ impl<'h, 't> Editor<'h, 't> {
             key_case: OnceCell::new(),
             displaced_from: 0..0,
         }
+    }
+
+    /// The edits that `edit` makes, if it makes any.
+    pub fn collect(history: &'h History<'t>, edit: impl FnOnce(&mut Self)) -> Option<Edits> {
+        let mut editor = Self::new(history);
+        edit(&mut editor);
+        editor.finish()
+    }
+
+    /// Those of the first of `passes` that makes any. Each counts on the ones before it having
+    /// nothing left to do.
+    pub fn first_of(passes: &[Pass], errors: &Review<'h, 't>) -> Option<Edits> {
+        passes
+            .iter()
+            .find_map(|pass| Self::collect(errors.history, |editor| pass(editor, errors)))
     }
 
     pub fn note(&mut self, action: Action, index: usize, reason: impl Into<Cow<'static, str>>) {
@@ -244,7 +262,7 @@ pub(super) fn new_message(history: &History, role: Role, text: &str) -> String {
         .message_like
         .zip(history.messages.first())
     {
-        return write(model.json, role, text);
+        return write(model.json, role, &quoted(text));
     }
     let mut message = String::new();
     format.compose(&Draft::new(role, 0, text), &mut message);

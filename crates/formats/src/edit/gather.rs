@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{PENDING_CALL, RESULT_NOT_ADJACENT, UNANSWERED_CALL};
 
 use super::Action;
@@ -125,16 +126,33 @@ fn gather_messages(
     let history = editor.history;
     let mut inserts = Vec::new();
     for &Place { index, at } in &exchange.results {
-        let is_whole = history.parts[at].block.node() == history.messages[index].json.node();
-        if index == last + 1 && inserts.is_empty() && is_whole {
+        let (message, block) = (&history.messages[index], history.parts[at].block);
+        let is_in_place = index == last || (index == last + 1 && inserts.is_empty());
+        if is_in_place && !message.user_content {
             last = index;
-        } else if exchange.scattered && is_whole {
-            inserts.push(Insert::Moved(index));
-            editor.note(
-                Action::Moved,
-                index,
-                format!("to its call {}", id_at(history, at)),
-            );
+            continue;
+        } else if !exchange.scattered && !is_in_place {
+            continue;
+        }
+        let reason = format!("to its call {}", id_at(history, at));
+        // LangChain has some results as blocks of a human message.
+        match dialects::of(history.format())
+            .message_like
+            .filter(|_| block.node() != message.json.node())
+        {
+            Some(write) => {
+                inserts.push(Insert::New(write(
+                    message.json,
+                    Role::Human,
+                    &format!("[{}]", block.raw()),
+                )));
+                editor.rewrite(index).remove(block);
+                editor.note(Action::Edited, index, format!("moved a result {reason}"));
+            }
+            None => {
+                inserts.push(Insert::Moved(index));
+                editor.note(Action::Moved, index, reason);
+            }
         }
     }
     inserts.extend(placeholders.into_iter().map(Insert::New));

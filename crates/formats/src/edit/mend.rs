@@ -2,18 +2,17 @@
 
 use foldhash::HashSet;
 use trimcheck_core::{self as core, Fault, Reason};
-use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::{ORPHAN_RESULT, PENDING_CALL};
+use trimcheck_oracle::{Levels, Role};
 
 use super::editor::Editor;
 use super::gather::Exchange;
-use super::repair::Pass;
-use super::revision::{MOST_ROUNDS, Revision};
+use super::revision::Revision;
 use super::select::views;
-use super::{EditError, gather, ids, strays};
+use super::{EditError, gather, strays};
 use crate::check;
-use crate::history::{History, Place};
-use crate::rules::{INVALID_CALL_ID, Review};
+use crate::history::{History, Kind, Place};
+use crate::rules::INVALID_CALL_ID;
 
 /// A history in which all that is left of debris are calls without a single result.
 pub(super) struct Mended<'m> {
@@ -45,7 +44,8 @@ pub(super) fn with_mended<T>(
     })
 }
 
-/// The messages that core would drop for lack of results. Nothing if it finds no fault at all.
+/// The messages that core would drop for lack of results, and that tell of nothing that happened.
+/// Nothing if it finds no fault at all.
 fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>>, core::Error> {
     let options = core::TrimOptions {
         pins: history.pins().chain(pins.iter().copied()).collect(),
@@ -56,7 +56,21 @@ fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>
     let dead = all
         .dropped()
         .filter(|it| it.1 == Reason::Debris(Fault::UnansweredCall));
-    Ok(has_fault.then(|| dead.map(|(index, _)| index).collect()))
+    let dead: Vec<usize> = dead.map(|(index, _)| index).collect();
+    let tells_more = |&index: &usize| {
+        let kinds = [
+            Kind::Result,
+            Kind::ServerCall,
+            Kind::ServerResult,
+            Kind::Unknown,
+        ];
+        kinds.into_iter().any(|kind| history.holds(index, kind))
+    };
+    let units = dead.chunk_by(|&one, &next| {
+        one + 1 == next && (history.messages[next].joins || history.role(next) == Some(Role::Tool))
+    });
+    let mere_calls = units.filter(|unit| !unit.iter().any(tells_more));
+    Ok(has_fault.then(|| mere_calls.flatten().copied().collect()))
 }
 
 fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), EditError> {
@@ -71,11 +85,12 @@ fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), 
         .indices(&[ORPHAN_RESULT])
         .into_iter()
         .collect();
-    for _ in 0..MOST_ROUNDS {
-        let history = revision.history()?;
-        let errors = check::errors(&history, &levels);
+    revision.edit_in_rounds(&levels, |revision, errors| {
+        if let Some(edits) = strays::settle(errors) {
+            return Ok(Some(edits));
+        }
         let pins = revision.positions_of(pins);
-        let dead = dead_calls(&history, &pins)?.unwrap_or_default();
+        let dead = dead_calls(errors.history, &pins)?.unwrap_or_default();
         let [pins, found] = [pins, revision.positions_of(&were_strays)].map(HashSet::from_iter);
         let is_wanted = |exchange: &Exchange| {
             let is_in = |places: &[Place], set: &HashSet<usize>| {
@@ -88,24 +103,9 @@ fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), 
                 false => !results.is_empty() || !is_in(unanswered, &dead),
             }
         };
-        let complete =
-            |editor: &mut Editor, errors: &Review| gather::gather(editor, errors, is_wanted);
-        let passes: [Pass; 5] = [
-            &strays::move_early,
-            &strays::adopt,
-            &ids::rename,
-            &strays::drop_rest,
-            &complete,
-        ];
-        let edits = passes.into_iter().find_map(|pass| {
-            let mut editor = Editor::new(&history);
-            pass(&mut editor, &errors);
-            editor.finish()
-        });
-        match edits {
-            Some(edits) => revision.apply(edits)?,
-            None => break,
-        }
-    }
+        Ok(Editor::collect(errors.history, |editor| {
+            gather::gather(editor, errors, is_wanted)
+        }))
+    })?;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The commands that change a request, and what they report.
 
+mod aftermath;
 mod cutoff;
 mod editor;
 mod gather;

@@ -4,15 +4,11 @@ use trimcheck_core::{self as core, Error, Reason, Role};
 use trimcheck_oracle::Levels;
 
 use super::editor::{Editor, Edits};
-use super::revision::{MOST_ROUNDS, Revision};
+use super::revision::Revision;
 use super::select::views;
-use super::{EditError, Edited, gather, ids, strays};
-use crate::check;
+use super::{EditError, Edited, gather, strays};
 use crate::history::History;
-use crate::rules::{Breach, Cure, Review};
-
-/// One kind of cure, given the errors that are left.
-pub(super) type Pass<'p> = &'p dyn Fn(&mut Editor, &Review);
+use crate::rules::Review;
 
 /// What [`repair`] cures.
 #[derive(Clone, Debug, Default)]
@@ -30,45 +26,26 @@ pub struct RepairOptions {
 /// [`Error::NoSuchEdge`] if `end_on` cannot be met without dropping the user's words.
 pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditError> {
     let mut revision = Revision::keeping(input, 0..input.len());
-    for _ in 0..MOST_ROUNDS {
-        let history = revision.history()?;
-        let errors = check::errors(&history, &options.levels);
-        let adds_turn = |breach: &&Breach| breach.cure.as_ref().is_some_and(Cure::adds_turn);
+    revision.edit_in_rounds(&options.levels, |revision, errors| {
         let cure_each = |editor: &mut Editor, errors: &Review| {
-            let others = errors.list.iter().filter(|it| !adds_turn(it));
+            let others = errors.list.iter().filter(|it| !it.adds_turn());
             others.for_each(|breach| editor.cure(breach));
         };
         let add_turns = |editor: &mut Editor, errors: &Review| {
             let wanted = errors.list.iter().filter(|it| revision.may_cure(it));
             wanted.for_each(|breach| editor.cure(breach));
         };
-        let try_pass = |pass: Pass| {
-            let mut editor = Editor::new(&history);
-            pass(&mut editor, &errors);
-            editor.finish()
-        };
-        // Each pass counts on the ones before it having nothing left to do.
-        let passes: [Pass; 6] = [
-            &strays::move_early,
-            &strays::adopt,
-            &ids::rename,
-            &strays::drop_rest,
-            &cure_each,
-            &|editor, errors| gather::gather(editor, errors, |_| true),
-        ];
-        let edits = match passes.into_iter().find_map(try_pass) {
-            None => peel(&history, &options.end_on)?,
+        let complete =
+            |editor: &mut Editor, errors: &Review| gather::gather(editor, errors, |_| true);
+        let edits = match strays::settle(errors)
+            .or_else(|| Editor::first_of(&[&cure_each, &complete], errors))
+        {
+            None => peel(errors.history, &options.end_on)?,
             edits => edits,
         };
-        match edits
-            .or_else(|| revision.aftermath(&history, &errors, &options.levels))
-            .or_else(|| try_pass(&add_turns))
-        {
-            Some(edits) => revision.apply(edits)?,
-            None => break,
-        }
-    }
-    revision.settle(&options.levels)?;
+        let edits = edits.or_else(|| revision.aftermath(errors, &options.levels));
+        Ok(edits.or_else(|| Editor::first_of(&[&add_turns], errors)))
+    })?;
     Ok(revision.finish())
 }
 

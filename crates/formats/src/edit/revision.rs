@@ -1,24 +1,22 @@
 //! A history on its way to the output. Only the messages that change are written and parsed again.
 
 use std::borrow::Cow;
-use std::cell::LazyCell;
 use std::rc::Rc;
 
 use foldhash::HashSet;
 use trimcheck_json::{Json, Tape};
-use trimcheck_oracle::rules::{PENDING_CALL, UNANSWERED_CALL};
+use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{Levels, Violation};
 
-use super::editor::{Editor, Edits, Insert};
-use super::gather::gather;
+use super::editor::{Edits, Insert};
 use super::{Action, Change, EditError, Edited, Splice};
 use crate::history::History;
+use crate::rules::Review;
 use crate::rules::order::ends_on_assistant;
-use crate::rules::{Breach, Cure, Review, turns};
 use crate::{check, detect};
 
 /// One cure can uncover the need for another, but in a real request only a few deep.
-pub(super) const MOST_ROUNDS: usize = 24;
+const MOST_ROUNDS: usize = 24;
 
 #[derive(Clone)]
 struct Item {
@@ -48,7 +46,7 @@ impl Item {
 }
 
 pub(super) struct Revision<'h, 't> {
-    input: &'h History<'t>,
+    pub input: &'h History<'t>,
     items: Vec<Item>,
     changes: Vec<Change>,
     /// An end on the model's text is meant, as a prefill or as an example to train on.
@@ -122,6 +120,11 @@ impl<'h, 't> Revision<'h, 't> {
         }
     }
 
+    /// The index in the input of the message at `position`, unless that is new.
+    pub fn origin(&self, position: usize) -> Option<usize> {
+        (!self.items[position].is_new).then_some(self.items[position].index)
+    }
+
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
@@ -162,10 +165,7 @@ impl<'h, 't> Revision<'h, 't> {
     }
 
     pub fn origins(&self) -> Vec<Option<usize>> {
-        self.items
-            .iter()
-            .map(|item| (!item.is_new).then_some(item.index))
-            .collect()
+        (0..self.items.len()).map(|at| self.origin(at)).collect()
     }
 
     /// Puts a new message before the one at `position`, or at the end.
@@ -217,80 +217,18 @@ impl<'h, 't> Revision<'h, 't> {
         Ok(())
     }
 
-    /// Whether a breach's cure would leave what the input means.
-    pub fn may_cure(&self, breach: &Breach) -> bool {
-        !(self.may_end_on_model && matches!(breach.cure, Some(Cure::UserAfter)))
-    }
-
-    /// Cures what the changes so far have done to the messages that stay, such as thinking blocks
-    /// bound to what is gone, or two user messages that are now side by side.
-    pub fn aftermath(&self, history: &History, errors: &Review, levels: &Levels) -> Option<Edits> {
-        if self.changes.is_empty() {
-            return None;
-        }
-        // Even what is only a warning is cured: the model is not known, and may well refuse it.
-        let (mut since, mut order) = (Review::new(history, None), Review::new(history, None));
-        check::add_since(&mut since, self.input, &self.origins());
-        turns::rules(&mut order);
-        let inherited = LazyCell::new(|| {
-            let mut order = Review::new(self.input, None);
-            turns::rules(&mut order);
-            let old = check::errors(self.input, levels)
-                .list
-                .into_iter()
-                .chain(order.list);
-            old.map(|it| (it.rule.name, it.index))
-                .collect::<HashSet<_>>()
-        });
-        let is_new = |breach: &&Breach| {
-            let has_cure = breach.cure.is_some() || breach.rule == UNANSWERED_CALL;
-            let item = breach.index.filter(|_| has_cure).map(|at| &self.items[at]);
-            item.is_some_and(|it| {
-                it.is_new || !inherited.contains(&(breach.rule.name, Some(it.index)))
-            })
-        };
-        let is_wanted = |it: &&Breach| {
-            self.may_cure(it) && !levels.allow.iter().any(|name| name == it.rule.name)
-        };
-        let adds_turn = |it: &&Breach| it.cure.as_ref().is_some_and(Cure::adds_turn);
-        let cure = |breaches: &mut dyn Iterator<Item = &Breach>| {
-            let mut editor = Editor::new(history);
-            breaches.filter(is_wanted).for_each(|it| editor.cure(it));
-            editor.finish()
-        };
-        // Turns are added last, since the other cures can take some away.
-        let caused = || errors.list.iter().filter(is_new);
-        let complete = || {
-            let open: HashSet<_> = caused()
-                .filter(|it| it.rule == UNANSWERED_CALL)
-                .filter_map(|it| it.index)
-                .collect();
-            let mut editor = Editor::new(history);
-            if !open.is_empty() {
-                gather(&mut editor, errors, |it| {
-                    it.unanswered.iter().any(|call| open.contains(&call.index))
-                });
-            }
-            editor.finish()
-        };
-        cure(
-            &mut since
-                .list
-                .iter()
-                .chain(caused().filter(|it| !adds_turn(it))),
-        )
-        .or_else(complete)
-        .or_else(|| cure(&mut caused()))
-        .or_else(|| cure(&mut order.list.iter().filter(is_new)))
-    }
-
-    /// Cures the aftermath, and judges what is left. True if there was any.
-    pub fn settle(&mut self, levels: &Levels) -> Result<bool, EditError> {
+    /// Applies the edits that `next` finds for the errors that are left, until it finds none. True if
+    /// it found any.
+    pub fn edit_in_rounds(
+        &mut self,
+        levels: &Levels,
+        next: impl Fn(&Self, &Review) -> Result<Option<Edits>, EditError>,
+    ) -> Result<bool, EditError> {
         let mut rounds = 0;
         loop {
             let history = self.history()?;
             let mut errors = check::errors(&history, levels);
-            let Some(edits) = self.aftermath(&history, &errors, levels) else {
+            let Some(edits) = next(self, &errors)? else {
                 errors.list.retain(|breach| breach.rule != PENDING_CALL);
                 self.faults = errors.violations();
                 return Ok(rounds > 0);
@@ -305,7 +243,7 @@ impl<'h, 't> Revision<'h, 't> {
         }
     }
 
-    /// The output, once it has been [settled](Self::settle).
+    /// The output, with the faults that the last round left.
     pub fn finish(mut self) -> Edited {
         self.changes.sort_by_key(|change| change.indices.start);
         Edited {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT};
 
-use super::editor::Editor;
+use super::editor::{Editor, Edits};
 use super::{gather, ids};
 use crate::dialects;
 use crate::history::{History, Kind, Match, Place, ReadPart, Scope};
@@ -14,6 +14,11 @@ use crate::rules::Review;
 const UNIQUE_ID: usize = 16;
 /// No provider takes more calls in a turn, and comparing their ids takes the square of it.
 const MOST_CALLS: usize = 128;
+
+/// The next round of edits after which each result has a call of its own.
+pub(super) fn settle(errors: &Review) -> Option<Edits> {
+    Editor::first_of(&[&move_early, &adopt, &ids::rename, &drop_rest], errors)
+}
 
 /// The places in the parts of the calls that have no result, and of the results that have no call.
 struct Unpaired {
@@ -46,7 +51,7 @@ fn names_agree(call: &ReadPart, result: &ReadPart) -> bool {
 }
 
 /// Moves each result that was stored before its call behind it.
-pub(super) fn move_early(editor: &mut Editor, errors: &Review) {
+fn move_early(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let Some(unpaired) = Unpaired::of(history, errors) else {
         return;
@@ -78,7 +83,7 @@ pub(super) fn move_early(editor: &mut Editor, errors: &Review) {
 }
 
 /// Gives each result under a missing or mangled id that of its call.
-pub(super) fn adopt(editor: &mut Editor, errors: &Review) {
+fn adopt(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let needs_ids = dialects::of(history.format()).calls.needs_ids;
     let Some(unpaired) = Unpaired::of(history, errors).filter(|_| needs_ids) else {
@@ -214,7 +219,7 @@ fn are_siblings(one: &str, other: &str) -> bool {
 }
 
 /// Drops the results that have no call, or are the second for theirs.
-pub(super) fn drop_rest(editor: &mut Editor, errors: &Review) {
+fn drop_rest(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let [orphans, duplicates] = [ORPHAN_RESULT, DUPLICATE_RESULT].map(|it| errors.indices(&[it]));
     if orphans.is_empty() && duplicates.is_empty() {

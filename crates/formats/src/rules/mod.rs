@@ -58,10 +58,6 @@ impl<'t> Cure<'t> {
     pub fn with_text(string: Json<'t>, text: &str, done: &'static str) -> Self {
         Self::Replace(string, trimcheck_json::quoted(text), done)
     }
-
-    pub fn adds_turn(&self) -> bool {
-        matches!(self, Self::Before(..) | Self::UserAfter)
-    }
 }
 
 /// What a user message says that is there only because a provider demands one.
@@ -75,6 +71,12 @@ pub(crate) struct Breach<'t> {
     pub sentence: Cow<'static, str>,
     quote: Option<&'static str>,
     pub cure: Option<Cure<'t>>,
+}
+
+impl Breach<'_> {
+    pub fn adds_turn(&self) -> bool {
+        matches!(self.cure, Some(Cure::Before(..) | Cure::UserAfter))
+    }
 }
 
 /// The breach just added, unless the provider accepts what was found.

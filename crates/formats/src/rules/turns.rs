@@ -52,8 +52,7 @@ pub(crate) fn rules(review: &mut Review) {
             review
                 .add_ruled(after_results, USER_AFTER_RESULT, index, sentence)
                 .cure(Cure::MODEL_BETWEEN);
-        } else if is_second_of_model(history, index) {
-            let cure = (!history.messages[index].joins).then_some(Cure::USER_BETWEEN);
+        } else if is_second_of_model(history, index) && !history.makes_calls(index - 1) {
             let is_prefill = ends_on_assistant(history, index) && index + 1 == history.len();
             let alternation = if is_prefill {
                 alternation.max(single_prefill)
@@ -62,7 +61,7 @@ pub(crate) fn rules(review: &mut Review) {
             };
             review
                 .add_ruled(alternation, ROLES_NOT_ALTERNATING, index, same_role)
-                .cure(cure);
+                .cure(Cure::USER_BETWEEN);
         }
     }
 }
