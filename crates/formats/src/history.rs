@@ -409,7 +409,16 @@ impl<'t> History<'t> {
     }
 
     /// Makes one unit of each run of messages from a first index to a last.
-    pub(crate) fn tie(&mut self, mut spans: Vec<(usize, usize)>) {
+    pub(crate) fn tie(&mut self, spans: Vec<(usize, usize)>) {
+        self.tie_where(spans, |_| true);
+    }
+
+    /// The same, given which messages of the model go on with the calls before them.
+    pub(crate) fn tie_where(
+        &mut self,
+        mut spans: Vec<(usize, usize)>,
+        goes_on: fn(&ReadMessage) -> bool,
+    ) {
         if spans.is_empty() {
             return;
         }
@@ -421,8 +430,8 @@ impl<'t> History<'t> {
                 tied_to = tied_to.max(last);
             }
             // A join would make a message part of the calls before it, and hide that it interrupts them.
-            calling =
-                self.role(index - 1) == Some(Role::Ai) && (calling || self.makes_calls(index - 1));
+            calling = self.role(index - 1) == Some(Role::Ai)
+                && ((calling && goes_on(&self.messages[index - 1])) || self.makes_calls(index - 1));
             self.messages[index].joins |=
                 index <= tied_to && (!calling || self.role(index) == Some(Role::Tool));
         }

@@ -122,7 +122,6 @@ fn a_false_refusal_breaks_the_law() {
     const LEAST_SUMMARY: u64 = 50;
     let request = list(Format::OpenAiChat, "H A(c1) T(c1) A H");
     let (document, settings) = (Document::parse(&request).unwrap(), Settings::default());
-    let history = document.history(&settings).unwrap();
     let cannot_fit = |needed, budget| Error::CannotFit { needed, budget };
     let trim = |budget| Terms::Trim(TrimTerms::new(budget));
     let cutoff = |budget| {
@@ -151,7 +150,7 @@ fn a_false_refusal_breaks_the_law() {
             terms,
             shorten: false,
         };
-        match (asked.refusal_holds(&history, &settings, refusal), why) {
+        match (asked.refusal_holds(&document, &settings, refusal), why) {
             (Ok(()), None) => {}
             (Err(law), Some(why)) if law.contains(why) => {}
             (found, _) => panic!("{asked:?}, {refusal}: {found:?}"),

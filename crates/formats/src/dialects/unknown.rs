@@ -127,7 +127,7 @@ pub(crate) fn tie_unknown(history: &mut History) {
         let partner = earlier.last().filter(|_| !is_here).or(later);
         spans.extend(partner.map(|&it| (it.min(index), it.max(index))));
     }
-    history.tie(spans);
+    history.tie_where(spans, |message| message.joins);
 }
 
 /// What has the id of an unpaired call or result may be its partner. That one is then not held to

@@ -8,10 +8,11 @@ use trimcheck_formats::{
     Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History, Settings,
     Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
 };
-use trimcheck_oracle::rules::{DUPLICATE_CALL_ID, ORPHAN_RESULT, UNANSWERED_CALL};
-use trimcheck_oracle::{CutoffTerms, Message, Role, Rule, Terms, TrimTerms};
+use trimcheck_oracle::{
+    self as oracle, CutoffTerms, Level, Message, Role, Terms, TrimTerms, Violation,
+};
 
-use super::{SUMMARY, ensure, text};
+use super::{SUMMARY, ensure, text, uncut};
 use crate::core::{cutoff_options, trim_options};
 use crate::model::{self, ModelAnswer};
 
@@ -82,18 +83,19 @@ impl Asked {
     }
 
     /// `refusal` is true: what it says it needs would do and one less would not, and the model finds
-    /// no cut that fits and that every provider would take. `input` was read with `settings`.
+    /// no cut that fits and that every provider would take.
     ///
     /// # Errors
     ///
     /// Says how it is false.
     pub fn refusal_holds(
         &self,
-        input: &History,
+        document: &Document,
         settings: &Settings,
         refusal: Error,
     ) -> Result<(), String> {
-        if let Some(kept) = self.safe_cut(input, settings)? {
+        let input = document.history(settings).map_err(text)?;
+        if let Some(kept) = self.safe_cut_once_mended(document, &input, settings)? {
             return Err(format!("says \"{refusal}\", though {kept:?} would do"));
         }
         let Error::CannotFit { needed, budget } = refusal else {
@@ -102,7 +104,7 @@ impl Asked {
         // With the reserve that it names, a summary that is too long fits.
         let fits = |budget| {
             matches!(
-                self.run(input, Some(budget)),
+                self.run(&input, Some(budget)),
                 Ok(_) | Err(EditError::SummaryTooLong { .. })
             )
         };
@@ -113,6 +115,51 @@ impl Asked {
         )?;
         holds(fits(needed), "refuses that too")?;
         holds(!fits(needed - 1), "takes less")
+    }
+
+    /// The model drops faulty exchanges, and a command saves their results, which takes room. So the
+    /// model is asked about what a trim with room for all makes of them.
+    fn safe_cut_once_mended(
+        &self,
+        document: &Document,
+        input: &History,
+        settings: &Settings,
+    ) -> Result<Option<Vec<usize>>, String> {
+        if oracle::is_sound(&input.oracle_messages()) {
+            return self.safe_cut(input, settings);
+        }
+        let (Terms::Trim(TrimTerms { pins, .. }) | Terms::Cutoff(CutoffTerms { pins, .. })) =
+            &self.terms;
+        let mut options = TrimOptions::default();
+        options.cut.pins.clone_from(pins);
+        // What a cut would remove anyway, the model must not get for nothing.
+        options.levels.allow = vec![rules::STALE_THINKING.name.into()];
+        let Some(mended) = uncut(input, &options)? else {
+            return Ok(None);
+        };
+        // Calls without any result are dropped by the cut, and are till then tied to their neighbours.
+        let dead = mended
+            .changes
+            .iter()
+            .filter(|it| it.reason.contains("lacks results"))
+            .count();
+        if dead == mended.changes.len() {
+            return self.safe_cut(input, settings);
+        } else if dead > 0 || !pins.is_empty() {
+            return Ok(None);
+        }
+        let written = document.render(&mended);
+        let document = Document::parse(&written).map_err(text)?;
+        let output = document.history(settings).map_err(text)?;
+        let ends_on_model = |it: &History| {
+            it.oracle_messages()
+                .last()
+                .is_some_and(|it| it.role == Role::Ai && it.calls.is_empty())
+        };
+        match ends_on_model(&output) && !ends_on_model(input) {
+            true => Ok(None),
+            false => self.safe_cut(&output, settings),
+        }
     }
 
     fn safe_cut(&self, input: &History, settings: &Settings) -> Result<Option<Vec<usize>>, String> {
@@ -154,24 +201,26 @@ impl Asked {
         let has_pins = |keep: &Vec<usize>| input.pins().all(|pin| keep.contains(&pin));
         let keep = keep.filter(|it| has_pins(it) && !newly_ends_on_model(&history, it));
         let Some(keep) = keep else { return Ok(None) };
-        Ok(self.is_taken(input, settings, &keep)?.then_some(keep))
+        let has_summary = matches!(
+            model::expected(&history, &counted.messages, &terms),
+            ModelAnswer::Split { index: 1.., .. }
+        );
+        Ok(self
+            .is_taken(input, settings, &keep, has_summary)?
+            .then_some(keep))
     }
 
-    /// Whether these messages can be sent as they are. Where finished results have to be saved, or
-    /// turns to be added, the model does not know what that costs.
+    /// Whether these messages can be sent as they are. Where turns have to be added, the
+    /// model does not know what that costs.
     fn is_taken(
         &self,
         input: &History,
         settings: &Settings,
         keep: &[usize],
+        has_summary: bool,
     ) -> Result<bool, String> {
-        let is_faulty = |history: &History, rules: &[Rule]| {
-            check(history, None, &CheckOptions::default())
-                .iter()
-                .any(|it| rules.contains(&it.rule))
-        };
         let mut messages: Vec<String> = keep.iter().map(|&at| input.raw(at).into()).collect();
-        if matches!(self.terms, Terms::Cutoff(_)) && keep.len() < input.len() {
+        if has_summary {
             let prompt = input
                 .oracle_messages()
                 .iter()
@@ -190,10 +239,14 @@ impl Asked {
             rules::USER_AFTER_RESULT,
             rules::NO_USER_MESSAGE,
         ];
-        Ok(
-            !is_faulty(input, &[UNANSWERED_CALL, ORPHAN_RESULT, DUPLICATE_CALL_ID])
-                && !is_faulty(&kept, &adds_turn),
-        )
+        let breaks = check(&kept, None, &CheckOptions::default());
+        let starts_badly = |it: &Violation| {
+            it.level == Level::Error
+                && [rules::STARTS_ON_ASSISTANT, rules::STARTS_ON_CALL].contains(&it.rule)
+        };
+        Ok(!breaks
+            .iter()
+            .any(|it| adds_turn.contains(&it.rule) || starts_badly(it)))
     }
 }
 

@@ -6,9 +6,9 @@ mod disguises;
 use serde::de::IgnoredAny;
 use trimcheck_core as core;
 use trimcheck_formats::{
-    Action, Budget, Change, CheckOptions, CutoffOptions, Document, EditError, Edited, Format,
-    History, OUTCOME_UNKNOWN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions,
-    check, count, repair, summarize, trim,
+    Action, Budget, CheckOptions, CutoffOptions, Document, EditError, Edited, Format, History,
+    OUTCOME_UNKNOWN, Provider, Records, RepairOptions, Settings, Tokenizer, TrimOptions, check,
+    count, repair, summarize, trim,
 };
 use trimcheck_judge::excuses::{errors, new_errors};
 use trimcheck_oracle::rules::PENDING_CALL;
@@ -243,6 +243,17 @@ fn ensure(holds: bool, law: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(law()) }
 }
 
+/// A trim with room for all. Nothing if the history starts or ends where its provider lets none.
+fn uncut(input: &History, options: &TrimOptions) -> Result<Option<Edited>, String> {
+    let edited = match trim(input, Budget::Messages(u64::MAX), options) {
+        Err(EditError::Cut(core::Error::NoSuchEdge)) => return Ok(None),
+        other => other.map_err(text)?,
+    };
+    let is_cut =
+        |reason: &str| reason.contains("beyond the cut") || reason.contains("may not start");
+    Ok(Some(edited).filter(|it| !it.changes.iter().any(|change| is_cut(&change.reason))))
+}
+
 fn answered_calls(history: &History) -> usize {
     let (mut open, mut answered) = (Vec::new(), 0);
     for message in history.oracle_messages() {
@@ -338,7 +349,7 @@ impl Original<'_> {
                 .and_then(|()| asked.replaces_only_the_summarized(self.input, &edited))
                 .map(|()| true),
             Err(EditError::Cut(refusal)) => {
-                (asked.refusal_holds(self.input, self.settings, refusal))
+                (asked.refusal_holds(self.document, self.settings, refusal))
                     .map(|()| false)
                     .map_err(|law| format!("{law}\ninput: {}", self.document.text()))
             }
@@ -352,21 +363,9 @@ impl Original<'_> {
 
     /// With room for all, each call's first result stays, whatever else is wrong with its exchange.
     fn results_survive(&self) -> Result<(), String> {
-        let edited = match trim(
-            self.input,
-            Budget::Messages(u64::MAX),
-            &TrimOptions::default(),
-        ) {
-            // It starts or ends where no cut may.
-            Err(EditError::Cut(core::Error::NoSuchEdge)) => return Ok(()),
-            other => other.map_err(text)?,
-        };
-        let is_start = |it: &Change| {
-            it.reason.contains("beyond the cut") || it.reason.contains("may not start")
-        };
-        if edited.changes.iter().any(is_start) {
+        let Some(edited) = uncut(self.input, &TrimOptions::default())? else {
             return Ok(());
-        }
+        };
         self.holds(&edited, |_, output| {
             let [before, after] = [self.input, output].map(answered_calls);
             ensure(after >= before, || {
