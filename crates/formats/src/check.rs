@@ -33,7 +33,9 @@ pub fn check(
     if let Some(limit) = options.max_tokens {
         let counted = count(history, &options.counting);
         if counted.tokens > limit {
-            let about = if counted.is_estimate {
+            let about = if counted.is_lower_bound {
+                "at least "
+            } else if counted.is_estimate {
                 "an estimated "
             } else {
                 ""

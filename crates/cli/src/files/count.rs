@@ -31,12 +31,13 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
             if args.io.json {
                 printout.say(json!({
                     "file": file, "line": line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
-                    "estimate": count.is_estimate, "tokenizer": count.tokenizer.name(), "format": format.name(),
+                    "estimate": count.is_estimate, "at_least": count.is_lower_bound, "tokenizer": count.tokenizer.name(), "format": format.name(),
                 }));
             } else {
                 let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
                 let how = if count.is_estimate { "an estimate from" } else { "counted with" };
-                printout.say(format_args!("{file}:{line}: {} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
+                let bound = if count.is_lower_bound { "at least " } else { "" };
+                printout.say(format_args!("{file}:{line}: {bound}{} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
             }
             Ok(printout)
         })?;

@@ -1,93 +1,181 @@
-//! What images and attachments cost. Their bytes are never counted as text.
+//! What a file costs: an image, a document, a sound or a video.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use trimcheck_json::Json;
 
-use crate::history::ReadPart;
-use crate::recipient::{Family, Recipient};
-use crate::tariff::Vision;
+use super::payload::Payload;
+use super::{Certainty, Counter, Tally, duration, image};
+use crate::history::Request;
+use crate::tariff::media::{Detail, PAGE_TEXT, SOUND_SECOND, TEXT_FILE, VIDEO_FRAME, Vision};
 
-/// A document, sound or video, whose length cannot be told from the request. About one page.
-pub(super) const ATTACHMENT: u64 = 3000;
+/// Low rates, so that a length that is worked out from a size errs high: 16 and 100 kbit/s.
+const SOUND_BYTES_A_SECOND: u64 = 2000;
+const VIDEO_BYTES_A_SECOND: u64 = 12_500;
 
-/// Enough base64 to get past a photo's metadata to its size.
-const HEADER_BYTES: usize = 1 << 18;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Medium {
+    Image,
+    Sound,
+    Video,
+    Text,
+}
 
-/// An image whose size is not in the request is priced as a large one.
-pub(super) fn image(part: &ReadPart, vision: Vision, recipient: &Recipient) -> u64 {
-    let size = part.body().and_then(size);
-    match vision {
-        Vision::OpenAi => openai(part, size, recipient),
-        Vision::Claude => {
-            let cap = if recipient
-                .version_of(Family::Claude)
-                .is_some_and(|version| version < (4, 7))
-            {
-                1600
-            } else {
-                4800
-            };
-            size.map_or(cap, |(width, height)| {
-                (width.div_ceil(28) * height.div_ceil(28))
-                    .max((width * height).div_ceil(750))
-                    .min(cap)
-            })
-        }
-        Vision::Gemini => match (recipient.version_of(Family::Gemini), size) {
-            (Some(version), _) if version >= (3, 0) => 1120,
-            (version, Some((width, height))) => {
-                let tile = (width.min(height) * 2 / 3).clamp(256, 768);
-                let tiles = if width.max(height) <= 384 {
-                    1
-                } else {
-                    width.div_ceil(tile) * height.div_ceil(tile)
-                };
-                (258 * tiles.min(16)).max(if version.is_some() { 0 } else { 1120 })
+/// What a block says about its file. Formats keep this at different depths.
+pub(super) struct Hints {
+    medium: Option<Medium>,
+    detail: Detail,
+    frames_a_second: u64,
+}
+
+impl Hints {
+    pub fn new(block: Json, request: &Request, is_image: bool) -> Self {
+        let general = request.any_path(&[
+            &["generationConfig", "mediaResolution"],
+            &["config", "mediaResolution"],
+        ]);
+        let mut hints = Self {
+            medium: is_image.then_some(Medium::Image),
+            detail: general.map_or(Detail::Auto, detail_of),
+            frames_a_second: 1,
+        };
+        hints.read(block);
+        hints
+    }
+
+    fn read(&mut self, block: Json) {
+        for (key, value) in block.members().filter(|(_, it)| !it.is_null()) {
+            let is_any = |keys: &[&str]| keys.iter().any(|it| key.is_key(it));
+            if is_any(&["detail", "imageDetail", "mediaResolution"]) {
+                self.detail = detail_of(value.get("level").unwrap_or(value));
+            } else if key.is("fps") {
+                let rate = value.text().parse().unwrap_or(1.0_f64);
+                self.frames_a_second = (rate.ceil() as u64).clamp(1, 60);
+            } else if value.is_object() {
+                self.medium = self.medium.or(medium_of(&key.text()));
+                self.read(value);
+            } else if is_any(&[
+                "type",
+                "mimeType",
+                "mediaType",
+                "format",
+                "file_data",
+                "url",
+                "data",
+            ]) {
+                self.medium = self.medium.or(medium_of(&value.text()));
             }
-            (_, None) => 258 * 6,
-        },
+        }
     }
 }
 
-fn openai(part: &ReadPart, size: Option<(u64, u64)>, recipient: &Recipient) -> u64 {
-    let (width, height) = size.unwrap_or((2048, 768));
-    // The small models count patches of 32 pixels, times a factor of at most 2.5.
-    if !recipient.model_has("4o") && (recipient.model_has("-mini") || recipient.model_has("-nano"))
+/// From `low`, `MEDIA_RESOLUTION_LOW` and the like.
+fn detail_of(value: Json) -> Detail {
+    match value
+        .text()
+        .to_ascii_lowercase()
+        .trim_start_matches("media_resolution_")
     {
-        return (width.div_ceil(32) * height.div_ceil(32)).min(1536) * 5 / 2;
-    }
-    let detail = part
-        .block
-        .get("detail")
-        .or_else(|| part.block.path(&["image_url", "detail"]));
-    let (long, short) = (width.max(height) as f64, width.min(height) as f64);
-    let scale = (2048.0 / long).min(768.0 / short).min(1.0);
-    let tiles = |side: f64| ((side * scale).round() as u64).div_ceil(512).max(1);
-    let tiles = if detail.is_some_and(|detail| detail.is("low")) {
-        0
-    } else {
-        tiles(long) * tiles(short)
-    };
-    if recipient.model_has("4o-mini") {
-        2833 + 5667 * tiles
-    } else {
-        85 + 170 * tiles
+        "low" => Detail::Low,
+        "medium" => Detail::Medium,
+        "high" => Detail::High,
+        "original" | "ultra_high" => Detail::Original,
+        _ => Detail::Auto,
     }
 }
 
-/// The width and height of an image given as base64 or as a data URL.
-fn size(source: Json) -> Option<(u64, u64)> {
-    let text = source.text();
-    let encoded = text
-        .strip_prefix("data:")
-        .and_then(|url| url.split_once(','))
-        .map_or(&*text, |(_, data)| data)
-        .as_bytes();
-    let bytes = STANDARD
-        .decode(&encoded[..encoded.len().min(HEADER_BYTES)])
-        .ok()?;
-    let size = imagesize::blob_size(&bytes).ok()?;
-    let side = |pixels: usize| pixels.clamp(1, 1 << 20) as u64;
-    Some((side(size.width), side(size.height)))
+/// From a media type, a data URL, a block's type or key, or Bedrock's name for a format.
+fn medium_of(name: &str) -> Option<Medium> {
+    let name = name
+        .trim_start_matches("data:")
+        .trim_start_matches("input_");
+    match name.split(|it: char| !it.is_ascii_lowercase()).next()? {
+        "image" => Some(Medium::Image),
+        "audio" => Some(Medium::Sound),
+        "video" => Some(Medium::Video),
+        "text" | "txt" | "csv" | "md" | "html" => Some(Medium::Text),
+        _ => None,
+    }
+}
+
+impl Counter<'_, '_> {
+    pub(super) fn file(&self, payload: &Payload, hints: &Hints) -> Tally {
+        let text = |text: &str| Tally::estimate(self.text(text), TEXT_FILE);
+        let fixed = |tokens| Tally::estimate(0, tokens);
+        match (payload, hints.medium, self.media_tokens) {
+            (Payload::Text(it), None | Some(Medium::Text), _) => text(it),
+            (Payload::Binary(it), Some(Medium::Text), _) => text(&String::from_utf8_lossy(it)),
+            (.., Some(flat)) => fixed(flat),
+            (&Payload::Image(width, height), ..) => fixed(self.image((width, height), hints)),
+            (Payload::Pdf(bytes), ..) => self
+                .pdf(bytes, hints)
+                .unwrap_or_else(|| self.opaque(bytes, hints)),
+            (_, Some(Medium::Image), _) => fixed(self.image(image::LARGE, hints)),
+            (Payload::Text(it), ..) => text(it),
+            (Payload::Binary(bytes), medium, _) => {
+                let (bytes_a_second, frames) = match medium {
+                    Some(Medium::Sound) => (SOUND_BYTES_A_SECOND, 0),
+                    None if !duration::is_timed(bytes) => return self.opaque(bytes, hints),
+                    _ => (VIDEO_BYTES_A_SECOND, hints.frames_a_second),
+                };
+                let by_size = (bytes.len() as u64).div_ceil(bytes_a_second);
+                let seconds = duration::seconds(bytes).unwrap_or(by_size);
+                fixed(TEXT_FILE + seconds * (SOUND_SECOND + frames * VIDEO_FRAME))
+            }
+        }
+    }
+
+    /// A file that is given by its id or address. Only an image's price has a limit.
+    pub(super) fn absent_file(&self, hints: &Hints) -> Tally {
+        let guess = match hints.medium {
+            Some(Medium::Image) => self.image(image::LARGE, hints),
+            _ => self.page(hints) + PAGE_TEXT,
+        };
+        lower_bound(self.media_tokens.unwrap_or(guess))
+    }
+
+    /// A file that could not be read. It is probably compressed, so its size is no limit.
+    fn opaque(&self, bytes: &[u8], hints: &Hints) -> Tally {
+        lower_bound((bytes.len() as u64 / 4).max(self.page(hints) + PAGE_TEXT))
+    }
+
+    fn image(&self, size: (u64, u64), hints: &Hints) -> u64 {
+        let formulas = self.tariff.media.image.iter();
+        formulas
+            .map(|it| image::price(it, size, hints.detail))
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn page(&self, hints: &Hints) -> u64 {
+        let raised = self.tariff.media.image.iter().map(|vision| match vision {
+            Vision::Levels(levels) if hints.detail != Detail::Auto => levels[hints.detail as usize],
+            _ => 0,
+        });
+        raised.fold(self.tariff.media.page, u64::max)
+    }
+
+    #[cfg(feature = "pdf")]
+    fn pdf(&self, bytes: &[u8], hints: &Hints) -> Option<Tally> {
+        let meter = (self.tokenizer.name(), self.tariff.text);
+        let extent = super::pdf::extent(bytes, meter, |text| self.text(text))?;
+        let pages = extent.pages * self.page(hints) + extent.unread_pages * PAGE_TEXT;
+        Some(Tally::estimate(
+            extent.text,
+            self.tariff.media.document + pages,
+        ))
+    }
+
+    #[cfg(not(feature = "pdf"))]
+    fn pdf(&self, bytes: &[u8], hints: &Hints) -> Option<Tally> {
+        let mut tally = self.opaque(bytes, hints);
+        tally.fixed += self.tariff.media.document;
+        Some(tally)
+    }
+}
+
+fn lower_bound(fixed: u64) -> Tally {
+    Tally {
+        text: 0,
+        fixed,
+        certainty: Certainty::LowerBound,
+    }
 }

@@ -16,7 +16,6 @@ use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Demand, Family, Host, Stance, Words};
 use crate::rules::calls::{CallRules, name_rule, object_arguments_rule};
 use crate::rules::{self, Cure, Review};
-use crate::tariff;
 
 pub(super) const DIALECT: Dialect = Dialect {
     layout: Layout {
@@ -89,7 +88,7 @@ const API: Api = Api {
     id_flaw: |_, _| None,
     name_flaw: |_, _| None,
     words: |_| WORDS,
-    tariff: |_| Some(tariff::GEMINI),
+    framing: None,
 };
 
 const OUT_OF_ORDER: &str = "function response turn comes immediately after a function call turn";

@@ -28,7 +28,6 @@ use crate::rules::Review;
 use crate::rules::calls::CallRules;
 use crate::rules::comparison::Since;
 use crate::rules::order::OnEmpty;
-use crate::tariff;
 
 pub(crate) fn of(format: Format) -> &'static Dialect {
     match format {
@@ -177,7 +176,7 @@ const UNKNOWN_API: Api = Api {
     id_flaw: |_, _| None,
     name_flaw: |_, _| None,
     words: |_| &[],
-    tariff: |recipient| (!recipient.model_is_named()).then_some(tariff::OPENAI),
+    framing: None,
 };
 
 /// Whether any block of a message's content has one of these types.

@@ -9,10 +9,10 @@ use trimcheck_oracle::{Adjacency, Rule};
 
 pub(crate) use self::demand::{Demand, Ruled, Ruling, Stance};
 pub(crate) use self::models::Family;
-use self::models::{MODELS, Model, UNKNOWN};
-use self::name::{ModelName, Version};
+use self::models::{MODELS, Model, UNKNOWN, unnamed};
+use self::name::ModelName;
 pub use self::servers::Provider;
-use crate::tariff::{self, Tariff};
+use crate::tariff::{Framing, Tariff};
 
 /// Who serves an [`Api`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,8 +44,8 @@ pub(crate) struct Api {
     /// Judges the name of a call's tool, which is not empty.
     pub name_flaw: fn(&Recipient, &str) -> Option<Flaw>,
     pub words: fn(&Recipient) -> Words,
-    /// The tariff, where the API and not the model decides it.
-    pub tariff: fn(&Recipient) -> Option<Tariff>,
+    /// The least that it puts around the text, whatever the model.
+    pub framing: Option<Framing>,
 }
 
 #[derive(Clone)]
@@ -59,15 +59,14 @@ pub(crate) struct Recipient {
     /// In lower case, and empty if not known.
     pub model: String,
     row: &'static Model,
-    version: Option<Version>,
 }
 
-fn look_up(name: &ModelName) -> (&'static Model, Option<Version>) {
-    let matched = MODELS.iter().find_map(|row| {
+fn look_up(name: &ModelName) -> &'static Model {
+    let matched = MODELS.iter().find(|row| {
         let mut versions = row.names.iter().filter_map(|it| name.version_if(it));
-        Some((row, versions.find(|&version| version >= row.from)?))
+        versions.any(|version| version >= row.from)
     });
-    matched.unwrap_or((&UNKNOWN, None))
+    matched.unwrap_or(&UNKNOWN)
 }
 
 impl Recipient {
@@ -79,12 +78,12 @@ impl Recipient {
         api_of: impl FnOnce(Option<Provider>, Family) -> &'static Api,
     ) -> Self {
         let model = model.to_ascii_lowercase();
-        let (mut provider, mut row, mut version) = (provider, &UNKNOWN, None);
+        let (mut provider, mut row) = (provider, &UNKNOWN);
         if model.is_empty() {
             provider = provider.or((!is_framework).then_some(Provider::OpenAi));
         } else {
             let name = ModelName::new(&model);
-            (row, version) = look_up(&name);
+            row = look_up(&name);
             provider = provider
                 .or(name.server)
                 .or(row.provider.filter(|_| name.is_makers));
@@ -97,7 +96,6 @@ impl Recipient {
             family: row.family,
             model,
             row,
-            version,
         }
     }
 
@@ -168,11 +166,18 @@ impl Recipient {
     }
 
     pub fn tariff(&self) -> Tariff {
-        match (self.family, (self.api.tariff)(self)) {
-            (Family::Claude, _) => self.row.tariff,
-            (_, Some(of_api)) => of_api,
-            (Family::Unknown, _) if self.is_openai() && !self.model_is_named() => tariff::OPENAI,
-            _ => self.row.tariff,
+        let row = match self.api.host {
+            _ if self.model_is_named() => self.row,
+            Host::Maker(family) => unnamed(family),
+            Host::Many if self.is_openai() => unnamed(Family::Gpt),
+            Host::Unknown => unnamed(Family::Gpt),
+            Host::Many | Host::Converse => &UNKNOWN,
+        };
+        let of_api = self.api.framing;
+        Tariff {
+            text: row.text,
+            framing: of_api.map_or(row.framing, |it| row.framing.at_least(it)),
+            media: row.media,
         }
     }
 
@@ -204,11 +209,6 @@ impl Recipient {
     pub fn model_is_named(&self) -> bool {
         !self.model.is_empty()
     }
-
-    /// The model's version, if it is of this family.
-    pub fn version_of(&self, family: Family) -> Option<Version> {
-        self.version.filter(|_| self.family == family)
-    }
 }
 
 #[cfg(test)]
@@ -225,7 +225,7 @@ mod tests {
                     .from
                     .map_or(String::new(), |(major, minor)| format!("{major}.{minor}"));
                 let name = format!("{first}-{version}-{}", rest.replace("SIZE", "9b"));
-                let (found, _) = look_up(&ModelName::new(&name));
+                let found = look_up(&ModelName::new(&name));
                 (found.names, found.from) == (row.names, row.from)
             };
             assert!(

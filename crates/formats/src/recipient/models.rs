@@ -5,7 +5,9 @@ use super::demand::Ruling;
 use super::demand::Stance::{Accepted, Rejected, Unsure};
 use super::name::Version;
 use super::servers::Provider;
-use crate::tariff::{self, Tariff};
+use crate::tariff::media::{self, MediaPrices};
+use crate::tariff::text::{self, TextScale};
+use crate::tariff::{self, Framing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Family {
@@ -25,7 +27,10 @@ pub(crate) struct Model {
     pub family: Family,
     /// Who serves it under its plain name.
     pub provider: Option<Provider>,
-    pub tariff: Tariff,
+    /// Its tokenizer. This and the other prices have their sources where they are defined.
+    pub text: &'static TextScale,
+    pub framing: Framing,
+    pub media: &'static MediaPrices,
     /// What it demands, whoever serves it.
     pub anywhere: &'static [Ruling],
     /// What its maker's API demands for it. A gateway may pass that on.
@@ -45,7 +50,9 @@ pub(super) const UNKNOWN: Model = Model {
     from: None,
     family: Family::Unknown,
     provider: None,
-    tariff: tariff::HIGHEST,
+    text: &text::HIGHEST,
+    framing: tariff::HIGHEST,
+    media: &media::HIGHEST,
     anywhere: &[],
     at_maker: &[],
     template: &[],
@@ -55,14 +62,17 @@ pub(super) const UNKNOWN: Model = Model {
 
 const OTHER: Model = Model {
     family: Family::Other,
-    tariff: tariff::OTHER,
+    text: &text::LARGE,
+    framing: tariff::OTHER,
     ..UNKNOWN
 };
 const CLAUDE: Model = Model {
     names: &["claude"],
     family: Family::Claude,
     provider: Some(Provider::Anthropic),
-    tariff: tariff::LATER_CLAUDE,
+    text: &text::LATER_CLAUDE,
+    framing: tariff::CLAUDE,
+    media: &media::LATER_CLAUDE,
     converse: &[(StartOnUser, Accepted, ""), (ResultsAlone, Accepted, "")],
     source: "Anthropic's SDK and its guides to prefill, system messages and preserved thinking",
     ..UNKNOWN
@@ -71,7 +81,9 @@ const GEMINI: Model = Model {
     names: &["gemini"],
     family: Family::Gemini,
     provider: Some(Provider::Gemini),
-    tariff: tariff::GEMINI,
+    text: &text::LARGE,
+    framing: tariff::GEMINI,
+    media: &media::GEMINI_3,
     at_maker: &[(SignedCalls, Rejected, "missing a thought_signature")],
     source: "ai.google.dev/gemini-api/docs/thought-signatures, LibreChat-AI/agents#323",
     ..UNKNOWN
@@ -80,7 +92,9 @@ const GPT: Model = Model {
     names: &["gpt", "chatgpt"],
     family: Family::Gpt,
     provider: Some(Provider::OpenAi),
-    tariff: tariff::OPENAI,
+    text: &text::O200K,
+    framing: tariff::OPENAI,
+    media: &media::GPT_4O,
     at_maker: &[(
         NoMediaInResults,
         Rejected,
@@ -89,12 +103,38 @@ const GPT: Model = Model {
     source: "OpenAI's cookbook and vision guide, openai/openai-node#1030",
     ..UNKNOWN
 };
+const REASONING_GPT: Model = Model {
+    framing: tariff::OPENAI_REASONING,
+    ..GPT
+};
+const LATER_GPT: Model = Model {
+    at_maker: &[],
+    source: "openai/openai-openapi#523",
+    ..REASONING_GPT
+};
+const MISTRAL: Model = Model {
+    provider: Some(Provider::Mistral),
+    media: &media::MISTRAL,
+    template: &[
+        (
+            ModelAfterResults,
+            Unsure,
+            "Unexpected role 'user' after role 'tool'",
+        ),
+        (SystemAfterUser, Unsure, "Unexpected role"),
+    ],
+    converse: STRICT_ON_CONVERSE,
+    source: "mistral-common's validator up to 1.11.0, pydantic-ai's providers/bedrock.py",
+    ..OTHER
+};
 const QWEN: Model = Model {
+    media: &media::FINE_CELLS,
     provider: Some(Provider::DashScope),
     converse: &[(StartOnUser, Accepted, ""), (ResultsAlone, Accepted, "")],
     ..OTHER
 };
 const KIMI: Model = Model {
+    media: &media::FINE_CELLS,
     provider: Some(Provider::Moonshot),
     source: "anomalyco/opencode#10996, MoonshotAI/kimi-cli#2498",
     ..OTHER
@@ -116,6 +156,29 @@ const LLAMA: Model = Model {
     source: ON_CONVERSE,
     ..OTHER
 };
+
+const ANY_CLAUDE: Model = Model {
+    framing: tariff::CLAUDE_4_7,
+    ..CLAUDE
+};
+const ANY_GEMINI: Model = Model {
+    media: &media::ANY_GEMINI,
+    ..GEMINI
+};
+const ANY_GPT: Model = Model {
+    media: &media::ANY_GPT,
+    ..GPT
+};
+
+/// The row that prices a request to this family's maker that names no model.
+pub(super) fn unnamed(family: Family) -> &'static Model {
+    match family {
+        Family::Claude => &ANY_CLAUDE,
+        Family::Gemini => &ANY_GEMINI,
+        Family::Gpt => &ANY_GPT,
+        Family::Unknown | Family::Other => &UNKNOWN,
+    }
+}
 
 const PREFILL: &str = "does not support assistant message prefill";
 const NO_PREFILL: Ruling = (EndOnUser, Rejected, PREFILL);
@@ -156,29 +219,41 @@ pub(super) const MODELS: &[Model] = &[
     Model { names: &["claude haiku"], from: Some((4, 8)), anywhere: &[UNBOUND], ..CLAUDE },
     Model { from: Some((5, 5)), anywhere: &[NO_PREFILL, BOUND], ..CLAUDE },
     Model { from: Some((4, 8)), anywhere: &[NO_PREFILL, UNBOUND], ..CLAUDE },
-    Model { from: Some((4, 7)), anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
-    Model { from: Some((4, 6)), tariff: tariff::CLAUDE, anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
-    Model { from: Some((1, 0)), tariff: tariff::CLAUDE, anywhere: &[TAKES_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
-    CLAUDE,
+    Model { from: Some((4, 7)), framing: tariff::CLAUDE_4_7, anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    Model { from: Some((4, 6)), text: &text::CLAUDE, media: &media::CLAUDE, anywhere: &[NO_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    Model { from: Some((1, 0)), text: &text::CLAUDE, media: &media::CLAUDE, anywhere: &[TAKES_PREFILL, NO_SYSTEM_ROLE, UNBOUND], ..CLAUDE },
+    ANY_CLAUDE,
 
     Model { names: &["gemini flash"], from: Some((3, 6)), anywhere: &[NO_MODEL_LAST], ..GEMINI },
     Model { from: Some((3, 6)), ..GEMINI },
     Model { names: &["gemini flash lite"], from: Some((3, 5)), anywhere: &[NO_MODEL_LAST], ..GEMINI },
     Model { from: Some((3, 0)), anywhere: &[TAKES_PREFILL], ..GEMINI },
     Model {
-        from: Some((1, 0)),
+        from: Some((1, 0)), media: &media::GEMINI_2,
         anywhere: &[TAKES_PREFILL, (SignedCalls, Accepted, "")],
         at_maker: &[(NoMediaInResults, Rejected, "Multimodal function responses are not supported")],
         ..GEMINI
     },
-    Model { at_maker: &[(SignedCalls, Unsure, "missing a thought_signature")], ..GEMINI },
+    Model { at_maker: &[(SignedCalls, Unsure, "missing a thought_signature")], ..ANY_GEMINI },
 
-    Model { names: &["gpt oss"], source: "OpenAI's model card", ..OTHER },
-    Model { names: &["gpt 35"], ..GPT },
-    Model { from: Some((5, 2)), tariff: tariff::OPENAI_REASONING, at_maker: &[], source: "openai/openai-openapi#523", ..GPT },
-    Model { from: Some((5, 0)), tariff: tariff::OPENAI_REASONING, ..GPT },
-    Model { from: Some((3, 5)), ..GPT },
-    Model { names: &["o1", "o3", "o4", "codex mini", "computer use preview"], tariff: tariff::OPENAI_REASONING, ..GPT },
+    Model { names: &["gpt oss"], text: &text::O200K, source: "OpenAI's model card", ..OTHER },
+    Model { names: &["gpt 35"], text: &text::CL100K, ..GPT },
+    Model { from: Some((5, 6)), media: &media::GPT_5_6, ..LATER_GPT },
+    Model { from: Some((5, 5)), media: &media::GPT_5_5, ..LATER_GPT },
+    Model { from: Some((5, 4)), media: &media::GPT_5_4, ..LATER_GPT },
+    Model { names: &["gpt codex"], from: Some((5, 2)), media: &media::GPT_MINI, ..LATER_GPT },
+    Model { from: Some((5, 2)), media: &media::GPT_5_2, ..LATER_GPT },
+    Model { names: &["gpt mini"], from: Some((5, 0)), media: &media::GPT_MINI, ..REASONING_GPT },
+    Model { names: &["gpt nano"], from: Some((5, 0)), media: &media::GPT_NANO, ..REASONING_GPT },
+    Model { from: Some((5, 0)), media: &media::GPT_5, ..REASONING_GPT },
+    Model { names: &["gpt mini"], from: Some((4, 1)), media: &media::GPT_MINI, ..GPT },
+    Model { names: &["gpt nano"], from: Some((4, 1)), media: &media::GPT_NANO, ..GPT },
+    Model { from: Some((4, 1)), ..GPT },
+    Model { names: &["gpt 4o mini"], media: &media::GPT_4O_MINI, ..GPT },
+    Model { names: &["gpt 4o", "chatgpt 4o"], ..GPT },
+    Model { from: Some((3, 5)), text: &text::CL100K, ..GPT },
+    Model { names: &["o4", "codex mini"], media: &media::O4_MINI, ..REASONING_GPT },
+    Model { names: &["o1", "o3", "computer use preview"], media: &media::O3, ..REASONING_GPT },
 
     Model { names: &["deepseek chat"], at_maker: &[(ReasoningWithCalls, Accepted, "")], ..DEEPSEEK },
     Model { names: &["deepseek"], at_maker: &[(ReasoningWithCalls, Rejected, "must be passed back to the API")], ..DEEPSEEK },
@@ -187,7 +262,7 @@ pub(super) const MODELS: &[Model] = &[
     Model { names: &["kimi thinking"], at_maker: &[(ReasoningWithCalls, Rejected, "reasoning_content is missing in assistant tool call message")], ..KIMI },
     Model { names: &["kimi", "moonshot"], ..KIMI },
 
-    Model { names: &["glm"], provider: Some(Provider::Zai), source: "diegosouzapw/OmniRoute#11209", ..OTHER },
+    Model { names: &["glm"], media: &media::FINE_CELLS, provider: Some(Provider::Zai), source: "diegosouzapw/OmniRoute#11209", ..OTHER },
 
     Model { from: Some((3, 0)), at_maker: &[(SystemFirst, Unsure, "invalid chat setting")], ..MINIMAX },
     Model { at_maker: &[(SystemFirst, Rejected, "invalid chat setting")], ..MINIMAX },
@@ -202,7 +277,7 @@ pub(super) const MODELS: &[Model] = &[
         source: "llama.cpp's Qwen3.5-0.8B.jinja, QwenLM/Qwen3.8#244, ggml-org/llama.cpp#20861", ..QWEN
     },
     Model {
-        names: &["qwen SIZE"], from: Some((3, 0)),
+        names: &["qwen SIZE"], from: Some((3, 0)), text: &text::QWEN,
         template: &[(EndOnUser, Unsure, "prefill is incompatible with enable_thinking")],
         source: "llama.cpp's Qwen-Qwen3-0.6B.jinja, ggml-org/llama.cpp#15404", ..QWEN
     },
@@ -217,34 +292,31 @@ pub(super) const MODELS: &[Model] = &[
         template: &[(SystemFirst, Rejected, "System message must be at the beginning"), (UserMessage, Rejected, "No user query found in messages")],
         source: "llama.cpp's Qwen3.5-0.8B.jinja", ..QWEN
     },
-    Model { names: &["qwen", "qwq", "qvq"], provider: None, source: "llama.cpp's Qwen-Qwen3-0.6B.jinja", ..QWEN },
+    Model { names: &["qwen", "qwq", "qvq"], provider: None, text: &text::QWEN, source: "llama.cpp's Qwen-Qwen3-0.6B.jinja", ..QWEN },
 
-    Model { names: &["gemma"], from: Some((4, 0)), source: "llama.cpp's google-gemma-4-31B-it.jinja", ..OTHER },
+    Model { names: &["gemma"], media: &media::GEMMA, from: Some((4, 0)), source: "llama.cpp's google-gemma-4-31B-it.jinja", ..OTHER },
     Model {
-        names: &["gemma"], from: Some((3, 0)),
+        names: &["gemma"], media: &media::GEMMA, from: Some((3, 0)),
         template: &[(Alternation, Rejected, ALTERNATE), (StartOnUser, Rejected, ALTERNATE), (SystemFirst, Rejected, ALTERNATE)],
         source: "ShishirPatil/gorilla#1116, huggingface/text-generation-inference#3198", ..OTHER
     },
     Model {
-        names: &["gemma"],
+        names: &["gemma"], media: &media::GEMMA,
         template: &[(Alternation, Rejected, ALTERNATE), (StartOnUser, Rejected, ALTERNATE), (NoSystemRole, Unsure, "System role not supported")],
         source: "llama.cpp's google-gemma-2-2b-it.jinja", ..OTHER
     },
 
-    Model {
-        names: &["mistral", "mixtral", "ministral", "magistral", "devstral", "codestral", "pixtral", "voxtral", "mathstral"],
-        provider: Some(Provider::Mistral),
-        template: &[(ModelAfterResults, Unsure, "Unexpected role 'user' after role 'tool'"), (SystemAfterUser, Unsure, "Unexpected role")],
-        converse: STRICT_ON_CONVERSE,
-        source: "mistral-common's validator up to 1.11.0, pydantic-ai's providers/bedrock.py", ..OTHER
-    },
+    Model { names: &["mistral nemo", "mistral small latest", "mistral medium latest", "ministral", "magistral", "devstral", "voxtral"], text: &text::TEKKEN, ..MISTRAL },
+    // Some versions of each have the older, small vocabulary.
+    Model { names: &["mistral", "mixtral", "codestral", "pixtral", "mathstral"], text: &text::SMALL, ..MISTRAL },
 
-    Model { from: Some((4, 0)), ..LLAMA },
-    Model { from: Some((3, 1)), template: &[(SingleCall, Unsure, "only supports single tool-calls at once")], source: "llama.cpp's meta-llama-Llama-3.1-8B-Instruct.jinja", ..LLAMA },
-    LLAMA,
+    Model { from: Some((4, 0)), text: &text::LLAMA_4, ..LLAMA },
+    Model { from: Some((3, 1)), text: &text::LLAMA_3, template: &[(SingleCall, Unsure, "only supports single tool-calls at once")], source: "llama.cpp's meta-llama-Llama-3.1-8B-Instruct.jinja", ..LLAMA },
+    Model { from: Some((3, 0)), text: &text::LLAMA_3, ..LLAMA },
+    Model { text: &text::SMALL, ..LLAMA },
 
     Model { names: &["grok"], provider: Some(Provider::XAi), source: "BerriAI/litellm#9720", ..OTHER },
-    Model { names: &["nova amazon", "nova micro", "nova lite", "nova pro", "nova premier"], converse: &[USER_FIRST, TAKES_PREFILL, (ResultsAlone, Accepted, "")], source: ON_CONVERSE, ..OTHER },
+    Model { names: &["nova amazon", "nova micro", "nova lite", "nova pro", "nova premier"], media: &media::NOVA, converse: &[USER_FIRST, TAKES_PREFILL, (ResultsAlone, Accepted, "")], source: ON_CONVERSE, ..OTHER },
     Model { names: &["cohere", "command r", "ai21", "jamba"], converse: &[USER_FIRST, MAY_ALTERNATE], source: ON_CONVERSE, ..OTHER },
     Model { names: &["palmyra"], converse: STRICT_ON_CONVERSE, source: ON_CONVERSE, ..OTHER },
 ];

@@ -13,7 +13,6 @@ use crate::rules::calls::{
     is_longer, is_made_of, name_rule, object_arguments_rule, plain_name, reused_id_rule,
 };
 use crate::rules::{self, Cure, Review};
-use crate::tariff;
 
 pub(super) const API: Api = Api {
     host: Host::Maker(Family::Claude),
@@ -44,7 +43,7 @@ pub(super) const API: Api = Api {
         ))
     },
     words: |_| WORDS,
-    tariff: |recipient| (!recipient.model_is_named()).then_some(tariff::LATER_CLAUDE),
+    framing: None,
 };
 
 const NO_RESULT: &str = "without `tool_result` blocks immediately after";

@@ -8,7 +8,7 @@ use trimcheck_oracle::{Adjacency, Role};
 use crate::dialects::{cache, claude};
 use crate::error::excerpt;
 use crate::history::{Kind, ReadPart};
-use crate::recipient::{Api, Demand, Family, Host, Stance, Words};
+use crate::recipient::{Api, Demand, Host, Stance, Words};
 use crate::rules::calls::{is_made_of, name_rule, object_arguments_rule};
 use crate::rules::{self, Cure, Review};
 use crate::tariff;
@@ -49,10 +49,7 @@ pub(super) const API: Api = Api {
         (name.len() > 64 || !is_made_of(name, b"_-")).then_some((stance, flaw, ""))
     },
     words: |_| WORDS,
-    tariff: |recipient| match recipient.family {
-        Family::Unknown => Some(tariff::UNKNOWN_ON_BEDROCK),
-        _ => Some(tariff::OTHER_ON_BEDROCK),
-    },
+    framing: Some(tariff::CONVERSE),
 };
 
 const NO_RESULT: &str = "Expected toolResult blocks at";

@@ -31,7 +31,7 @@ pub(super) const API: Api = Api {
         Some(Provider::DeepSeek) => DEEPSEEK_WORDS,
         _ => WORDS,
     },
-    tariff: |_| None,
+    framing: None,
 };
 
 const ONLY_USERS: &str = "Image URLs are only allowed for messages with role 'user'";

@@ -9,7 +9,7 @@ use super::is_stateful;
 use crate::dialects::openai_chat::{arguments_rule, name_flaw};
 use crate::error::excerpt;
 use crate::history::{History, Kind, ReadPart, Request};
-use crate::recipient::{Api, Demand, Family, Host, Ruled, Stance, Words};
+use crate::recipient::{Api, Demand, Host, Ruled, Stance, Words};
 use crate::rules::calls::{is_longer, is_made_of, name_rule, reused_id_rule};
 use crate::rules::{self, Cure, Review};
 use crate::tariff;
@@ -31,7 +31,7 @@ pub(super) const API: Api = Api {
     },
     name_flaw,
     words: |_| WORDS,
-    tariff: |it| (it.is_openai() && it.family != Family::Gemini).then_some(tariff::RESPONSES),
+    framing: Some(tariff::RESPONSES),
 };
 
 const WORDS: Words = &[
