@@ -2,10 +2,11 @@
 
 mod support;
 
-use base64::Engine;
 use support::{list, request, settings};
-use trimcheck_formats::Format::{self, Anthropic, Gemini, LangChain, OpenAiChat, OpenAiResponses};
-use trimcheck_formats::{Count, Counting, Document, count};
+use trimcheck_formats::Format::{
+    self, AiSdk, Anthropic, Bedrock, Gemini, LangChain, OpenAiChat, OpenAiResponses,
+};
+use trimcheck_formats::{Budget, Count, Counting, Document, TrimOptions, count, trim};
 
 fn counted(format: Format, model: &str, request: &str) -> Count {
     count(
@@ -25,6 +26,11 @@ fn text_for_openai_follows_the_documented_formula() {
     for (model, japanese) in [
         ("gpt-4o", 8),
         ("gpt-4.1", 8),
+        ("", 8),
+        ("openai/gpt-4o", 8),
+        ("ft:gpt-4o-mini:acme:claude-copy:abc", 8),
+        ("chatgpt-4o-latest", 8),
+        ("gpt-35-turbo", 9),
         ("gpt-4-0613", 9),
         ("gpt-3.5-turbo", 9),
     ] {
@@ -35,7 +41,15 @@ fn text_for_openai_follows_the_documented_formula() {
             "{model}"
         );
     }
-    assert!(counted(OpenAiChat, "mistral-large-latest", request).is_estimate);
+    for model in [
+        "mistral-large-latest",
+        "kimi-k2.5",
+        "gpt-oss-120b",
+        "gpt4all-j",
+        "prod",
+    ] {
+        assert!(counted(OpenAiChat, model, request).is_estimate, "{model}");
+    }
 }
 
 #[test]
@@ -51,7 +65,7 @@ fn arguments_results_tools_and_the_system_prompt_count() {
                 r#""systemInstruction":{"parts":[{"text":"SYSTEM"}]}"#,
                 r#""tools":[{"functionDeclarations":[{"description":"TOOL"}]}]"#,
             ),
-            Format::Bedrock => (
+            Bedrock => (
                 r#""system":[{"text":"SYSTEM"}]"#,
                 r#""toolConfig":{"tools":[{"toolSpec":{"description":"TOOL"}}]}"#,
             ),
@@ -90,75 +104,165 @@ fn the_spelling_of_the_file_does_not_count() {
 }
 
 #[test]
-fn signatures_and_artifacts_do_not_count() {
-    let huge = "c2ln".repeat(50_000);
+fn encrypted_text_costs_by_its_size() {
+    let sealed = "c2ln".repeat(3000);
     for (format, history, secret) in [
         (Anthropic, "H ~A", "c2ln"),
         (Gemini, "H A(c1)", "c2ln"),
-        (Format::Bedrock, "H ~A", "c2ln"),
+        (Bedrock, "H ~A", "c2ln"),
         (OpenAiResponses, "compaction R", "ZW5j"),
     ] {
         let request = list(format, history);
-        assert_eq!(
-            counted(format, "", &request.replace(secret, &huge)),
-            counted(format, "", &request)
-        );
+        let added = counted(format, "", &request.replacen(secret, &sealed, 1)).tokens
+            - counted(format, "", &request).tokens;
+        assert!((2800..4200).contains(&added), "{format}: {added}");
     }
-    let result = list(LangChain, "T(c1)");
-    assert_eq!(
-        counted(
-            LangChain,
-            "",
-            &result.replace("\"name\"", &format!("\"artifact\":\"{huge}\",\"name\""))
-        ),
-        counted(LangChain, "", &result)
-    );
 }
 
 #[test]
-fn an_image_costs_by_its_size_and_not_by_its_bytes() {
-    let header = [
-        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".as_slice(),
-        &1024u32.to_be_bytes(),
-        &1024u32.to_be_bytes(),
-        &vec![0; 1 << 20],
-    ]
-    .concat();
-    let png = base64::engine::general_purpose::STANDARD.encode(header);
-    for (format, model, message, cost) in [
-        (
-            OpenAiChat,
-            "gpt-4o",
-            r#"{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,PNG"}}]}"#,
-            4 + 85 + 4 * 170,
-        ),
-        (
-            OpenAiChat,
-            "gpt-4o",
-            r#"{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/png;base64,PNG","detail":"low"}}]}"#,
-            4 + 85,
-        ),
+fn what_is_never_sent_costs_nothing() {
+    let (huge, result) = ("many words ".repeat(500), list(LangChain, "T(c1)"));
+    for key in ["id", "artifact", "response_metadata", "usage_metadata"] {
+        let larger = result.replace("\"name\"", &format!("\"{key}\":\"{huge}\",\"name\""));
+        assert_ne!(larger, result);
+        assert_eq!(
+            counted(LangChain, "", &larger),
+            counted(LangChain, "", &result),
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn what_is_not_known_counts_as_the_text_that_it_holds() {
+    #[rustfmt::skip]
+    let requests = [
+        (OpenAiChat, r#"[{"role":"user","content":[{"type":"novel","novel":{"signature":"TEXT"}}]}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":[{"type":"novel","data":"TEXT"}]}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":"hi","notes":["TEXT"]}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":"hi","status":"TEXT"}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":[{"type":"text","text":"hi","more":"TEXT"}]}]"#),
+        (OpenAiChat, r#"[{"role":"assistant","content":"hi","reasoning_details":[{"type":"reasoning.text","text":"TEXT"}]}]"#),
+        (OpenAiChat, r#"{"documents":[{"text":"TEXT"}],"messages":[{"role":"user","content":"hi"}]}"#),
+        (OpenAiResponses, r#"{"prompt":{"id":"p","variables":{"a":"TEXT"}},"input":"hi"}"#),
+        (Anthropic, r#"[{"role":"user","content":[{"type":"document","context":"TEXT","source":{"type":"text","data":"hi"}}]}]"#),
+        (Anthropic, r#"[{"role":"user","content":[{"type":"document","title":"TEXT","source":{"type":"file","file_id":"f"}}]}]"#),
+        (Anthropic, r#"[{"role":"assistant","content":[{"type":"text","text":"hi","citations":[{"cited_text":"TEXT"}]}]}]"#),
+        (LangChain, r#"[{"type":"ai","data":{"content":"hi","additional_kwargs":{"reasoning_content":"TEXT"}}}]"#),
+        (AiSdk, r#"{"instructions":"hi","system":"TEXT","messages":[{"role":"user","content":"hi"}]}"#),
+    ];
+    for (format, request) in requests {
+        let short = counted(format, "gpt-4o", request);
+        assert!(short.is_estimate, "{request}");
+        for text in ["many words ", "3fa9c07b", "QxZkWvJp"] {
+            let long = counted(
+                format,
+                "gpt-4o",
+                &request.replace("TEXT", &text.repeat(500)),
+            );
+            assert!(long.tokens >= short.tokens + 990, "{text} in {request}");
+        }
+    }
+}
+
+#[test]
+fn an_unknown_model_gets_the_highest_estimate() {
+    let request = list(OpenAiChat, "H A(c1) T(c1)").replace("Lorem", "12345 Привет नमस्ते 你好 😀");
+    let unknown = counted(OpenAiChat, "prod", &request).tokens;
+    for model in [
+        "gpt-5.6",
+        "claude-opus-4-7",
+        "gemini-3-pro",
+        "mixtral-8x7b",
+        "mistral-nemo",
+        "kimi-k2.5",
+    ] {
+        assert!(
+            counted(OpenAiChat, model, &request).tokens < unknown,
+            "{model}"
+        );
+    }
+}
+
+#[test]
+fn built_in_tools_cost_their_hidden_definitions() {
+    for (format, tools, least) in [
+        (Anthropic, r#"[{"type":"computer_toolset_20260801"}]"#, 4590),
+        (Anthropic, r#"[{"type":"novel_toolset_20270101"}]"#, 7550),
         (
             Anthropic,
-            "claude-sonnet-4-5",
-            r#"{"role":"user","content":[{"type":"image","source":{"type":"base64","data":"PNG"}}]}"#,
-            5 + (1024 * 1024u64).div_ceil(750),
+            r#"[{"type":"text_editor_20250728","name":"edit"}]"#,
+            974,
         ),
         (
-            Gemini,
-            "gemini-2.5-pro",
-            r#"{"parts":[{"inlineData":{"mimeType":"image/png","data":"PNG"}}]}"#,
-            4 + 4 * 258,
+            AiSdk,
+            r#"{"pc":{"type":"provider","id":"anthropic.computer_20250124"}}"#,
+            1234,
         ),
+        (Gemini, r#"[{"codeExecution":{}}]"#, 189),
     ] {
-        assert_eq!(
+        let cost = |tools| {
             counted(
                 format,
-                model,
-                &format!("[{}]", message.replace("PNG", &png))
+                "",
+                &request(format, &format!("\"tools\":{tools}"), "H"),
             )
-            .messages,
-            [cost]
+            .tokens
+        };
+        assert!(cost(tools) >= cost(r#"[{"name":"f"}]"#) + least, "{tools}");
+    }
+}
+
+#[test]
+fn a_count_is_a_lower_bound_only_if_the_server_adds_to_the_request() {
+    #[rustfmt::skip]
+    let requests = [
+        (true, OpenAiResponses, r#"{"previous_response_id":"r","input":"hi"}"#),
+        (false, OpenAiResponses, r#"{"previous_response_id":null,"input":"hi"}"#),
+        (true, OpenAiResponses, r#"[{"type":"item_reference","id":"m"}]"#),
+        (true, OpenAiResponses, r#"[{"type":"reasoning","id":"r","summary":[]}]"#),
+        (false, OpenAiResponses, r#"[{"type":"reasoning","id":"r","summary":[],"encrypted_content":"ZW5j"}]"#),
+        (true, OpenAiResponses, r#"[{"role":"user","content":[{"type":"input_file","file_id":"f"}]}]"#),
+        (true, OpenAiResponses, r#"{"tools":[{"type":"web_search"}],"input":"hi"}"#),
+        (false, OpenAiResponses, r#"{"tools":[{"type":"apply_patch"}],"input":"hi"}"#),
+        (true, OpenAiChat, r#"[{"role":"user","content":[{"type":"image_url","image_url":{"url":"https://example.com/a.png"}}]}]"#),
+        (true, OpenAiChat, r#"[{"role":"assistant","audio":{"id":"a"}}]"#),
+        (true, Gemini, r#"{"cachedContent":"c","contents":[{"parts":[{"text":"hi"}]}]}"#),
+        (false, Gemini, r#"{"tools":[{"functionDeclarations":[{"name":"f"}]}],"contents":[{"parts":[{"text":"hi"}]}]}"#),
+        (true, Bedrock, r#"[{"role":"user","content":[{"video":{"format":"mp4","source":{"s3Location":{"uri":"s3://a/b"}}}}]}]"#),
+        (true, Anthropic, r#"[{"role":"user","content":[{"type":"container_upload","file_id":"f"}]}]"#),
+        (true, Anthropic, r#"[{"role":"user","content":[{"type":"document","source":{"type":"content","content":[{"type":"image","source":{"type":"url","url":"https://example.com/a.png"}}]}}]}]"#),
+    ];
+    for (expected, format, request) in requests {
+        assert_eq!(
+            counted(format, "", request).is_lower_bound,
+            expected,
+            "{request}"
         );
+    }
+}
+
+#[test]
+fn a_shortened_request_is_within_its_budget_whatever_the_script() {
+    for text in ["1234567890", "Привет ", "ສະບາຍດີ", "😀"] {
+        let request = list(OpenAiChat, "H A(c1) T(c1) H").replace("Message", &text.repeat(1000));
+        let (document, settings) = (
+            Document::parse(&request).unwrap(),
+            settings(OpenAiChat, "prod"),
+        );
+        let options = TrimOptions {
+            shorten: true,
+            ..TrimOptions::default()
+        };
+        for budget in [200, 333, 500, 900] {
+            let history = document.history(&settings).unwrap();
+            let output =
+                document.render(&trim(&history, Budget::Tokens(budget), &options).unwrap());
+            assert!(output.contains("characters cut"));
+            assert!(
+                counted(OpenAiChat, "prod", &output).tokens <= budget,
+                "{text} {budget}"
+            );
+        }
     }
 }

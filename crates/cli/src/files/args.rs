@@ -54,7 +54,7 @@ pub struct CountingArgs {
     /// How text is counted [default: o200k_base, or cl100k_base for gpt-4 and gpt-3.5]
     #[arg(long, value_parser = one_of(Tokenizer::ALL.to_vec(), |it| it.name()))]
     tokenizer: Option<Tokenizer>,
-    /// A flat cost for each image and attachment [default: the provider's formula]
+    /// A flat cost for each image and attachment but text files [default: the provider's formula]
     #[arg(long, value_name = "N")]
     media_tokens: Option<u64>,
 }

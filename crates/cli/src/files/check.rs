@@ -17,7 +17,7 @@ pub struct Args {
     /// A message list, a request, or JSON Lines of those; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Also hold each whole request to this many tokens
+    /// Also hold each whole request to this many tokens. What only the server holds is not counted
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
     /// The history before it was trimmed, for the rules that take a comparison

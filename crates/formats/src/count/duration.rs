@@ -1,5 +1,8 @@
 //! How long a sound or a video is, where its header says so plainly.
 
+/// Twelve days, in seconds. It keeps a false header from making sums overflow.
+const LONGEST: u64 = 1 << 20;
+
 pub(super) fn is_timed(bytes: &[u8]) -> bool {
     is_wav(bytes) || is_mp4(bytes)
 }
@@ -31,5 +34,5 @@ pub(super) fn seconds(bytes: &[u8]) -> Option<u64> {
     } else {
         return None;
     };
-    (length > 0 && rate > 0).then(|| length.div_ceil(rate.into()))
+    (length > 0 && rate > 0).then(|| length.div_ceil(rate.into()).min(LONGEST))
 }

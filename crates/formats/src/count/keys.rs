@@ -1,5 +1,7 @@
 //! What the keys of messages and blocks say about their values, in any format.
 
+use trimcheck_json::Json;
+
 use crate::history::{Kind, ReadPart};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +50,15 @@ pub(super) fn meaning(key: &str) -> Meaning {
             Meaning::Sealed
         }
         _ => Meaning::Text,
+    }
+}
+
+/// Whether a member outside a file's own part brings in an image or a sound that the server has.
+pub(super) fn is_absent_media(key: &str, value: Json) -> bool {
+    match key {
+        "audio" => value.has("id"),
+        "source" => matches!(&*value.word("type"), "url" | "file"),
+        _ => false,
     }
 }
 

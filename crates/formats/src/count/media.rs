@@ -5,7 +5,7 @@ use trimcheck_json::Json;
 use super::payload::Payload;
 use super::{Certainty, Counter, Tally, duration, image};
 use crate::history::Request;
-use crate::tariff::media::{Detail, PAGE_TEXT, SOUND_SECOND, TEXT_FILE, VIDEO_FRAME, Vision};
+use crate::tariff::media::{Detail, FILE_FRAME, PAGE_TEXT, SOUND_SECOND, VIDEO_FRAME, Vision};
 
 /// Low rates, so that a length that is worked out from a size errs high: 16 and 100 kbit/s.
 const SOUND_BYTES_A_SECOND: u64 = 2000;
@@ -98,7 +98,7 @@ fn medium_of(name: &str) -> Option<Medium> {
 
 impl Counter<'_, '_> {
     pub(super) fn file(&self, payload: &Payload, hints: &Hints) -> Tally {
-        let text = |text: &str| Tally::estimate(self.text(text), TEXT_FILE);
+        let text = |text: &str| Tally::estimate(self.text(text), FILE_FRAME);
         let fixed = |tokens| Tally::estimate(0, tokens);
         match (payload, hints.medium, self.media_tokens) {
             (Payload::Text(it), None | Some(Medium::Text), _) => text(it),
@@ -118,7 +118,7 @@ impl Counter<'_, '_> {
                 };
                 let by_size = (bytes.len() as u64).div_ceil(bytes_a_second);
                 let seconds = duration::seconds(bytes).unwrap_or(by_size);
-                fixed(TEXT_FILE + seconds * (SOUND_SECOND + frames * VIDEO_FRAME))
+                fixed(FILE_FRAME + seconds * (SOUND_SECOND + frames * VIDEO_FRAME))
             }
         }
     }
@@ -158,17 +158,12 @@ impl Counter<'_, '_> {
         let meter = (self.tokenizer.name(), self.tariff.text);
         let extent = super::pdf::extent(bytes, meter, |text| self.text(text))?;
         let pages = extent.pages * self.page(hints) + extent.unread_pages * PAGE_TEXT;
-        Some(Tally::estimate(
-            extent.text,
-            self.tariff.media.document + pages,
-        ))
+        Some(Tally::estimate(extent.text, FILE_FRAME + pages))
     }
 
     #[cfg(not(feature = "pdf"))]
-    fn pdf(&self, bytes: &[u8], hints: &Hints) -> Option<Tally> {
-        let mut tally = self.opaque(bytes, hints);
-        tally.fixed += self.tariff.media.document;
-        Some(tally)
+    fn pdf(&self, _: &[u8], _: &Hints) -> Option<Tally> {
+        None
     }
 }
 

@@ -4,6 +4,7 @@ use trimcheck_json::{Json, KeyCase};
 
 use super::survey::{Survey, Terrain};
 use super::{Certainty, Counter, Tally};
+use crate::history::{Kind, ReadPart};
 use crate::tariff;
 use crate::tariff::tools::{RunBy, built_in};
 
@@ -56,6 +57,9 @@ impl Counter<'_, '_> {
         }
         if let Some(schema) = request.schema {
             tally.add(Tally::estimate(self.value(schema), framing.schema));
+        }
+        if self.history.parts.iter().any(is_citable) {
+            tally.add(Tally::estimate(0, tariff::CITATIONS));
         }
         if let Some(body) = request.body {
             let extensions = EXTENSIONS.iter().filter_map(|key| body.get(key));
@@ -120,12 +124,20 @@ impl Counter<'_, '_> {
             }
             let is_stored = is_any(STORED)
                 || (key.is("prompt") && value.has("id"))
+                || (key.is("reasoning") && value.word("mode") == "pro")
                 || (key.is("thread") && value.word("type") == "continue");
             if is_stored {
                 tally.doubt(Certainty::LowerBound);
             }
         }
     }
+}
+
+fn is_citable(part: &ReadPart) -> bool {
+    let is_enabled = |it: Json| it.get("citations").is_some_and(|it| it.flag("enabled"));
+    // Bedrock has it one level down.
+    matches!(part.kind, Kind::Attachment | Kind::Other)
+        && (is_enabled(part.own()) || part.own().values().any(is_enabled))
 }
 
 /// The names of the built-in tools that an entry of `tools` switches on.

@@ -106,7 +106,8 @@ fn data_of(text: &str) -> Option<&str> {
 
 fn is_address(text: &str) -> bool {
     let scheme = text.split_once("://").map(|it| it.0);
-    scheme.is_some_and(|it| it.chars().all(char::is_alphanumeric)) && !text.contains('\n')
+    let is_prose = text.contains('\n') || (text.len() > 1024 && text.contains(' '));
+    scheme.is_some_and(|it| it.chars().all(char::is_alphanumeric)) && !is_prose
 }
 
 /// In either alphabet, and in lines or not.

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use trimcheck_json::Json;
 
-use super::keys::{Meaning, meaning};
+use super::keys::{Meaning, is_absent_media, meaning};
 use super::media::Hints;
 use super::payload::Payload;
 use super::{Certainty, Counter, Tally};
@@ -142,14 +142,18 @@ impl<'s, 't> Survey<'s, 't> {
             Meaning::Id if !is_data && !value.is_object() => return,
             Meaning::Unsent if !is_json => return,
             Meaning::Payload if self.terrain == Terrain::Thought => Meaning::Sealed,
+            Meaning::Text if self.terrain == Terrain::File && key == "text" => Meaning::Payload,
             _ if outer == Meaning::Sealed => outer,
             meaning => meaning,
         };
         if value.is_null() {
             return;
         }
-        // A citation names a file without bringing it in.
-        self.has_reference |= meaning == Meaning::Reference && !is_data && is_json;
+        self.has_reference |= match meaning {
+            // Elsewhere, it is a citation that names a file without bringing it in.
+            Meaning::Reference => is_json && !is_data,
+            _ => self.terrain != Terrain::Unknown && is_absent_media(key, value),
+        };
         let before = self.text.len();
         self.visit(value, meaning);
         if is_json || (self.text.len() > before && self.terrain == Terrain::Rest) {

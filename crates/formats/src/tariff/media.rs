@@ -49,12 +49,10 @@ pub(crate) struct MediaPrices {
     pub image: &'static [Vision],
     /// The picture of a PDF's page, which comes on top of its text.
     pub page: u64,
-    /// What introduces a PDF.
-    pub document: u64,
 }
 
-/// What introduces a text file.
-pub(crate) const TEXT_FILE: u64 = 100;
+/// What introduces a file that is not an image.
+pub(crate) const FILE_FRAME: u64 = 100;
 /// The text of a page that could not be read.
 pub(crate) const PAGE_TEXT: u64 = 3000;
 /// Gemini 2.5's, the highest known. Source: ai.google.dev/gemini-api/docs/media-resolution.
@@ -63,11 +61,7 @@ pub(crate) const SOUND_SECOND: u64 = 32;
 pub(crate) const VIDEO_FRAME: u64 = 288;
 
 const fn prices(image: &'static [Vision], page: u64) -> MediaPrices {
-    MediaPrices {
-        image,
-        page,
-        document: TEXT_FILE,
-    }
+    MediaPrices { image, page }
 }
 
 const fn grid(cell: u64, edge: u64, most_cells: u64) -> Grid {
@@ -123,10 +117,7 @@ pub(crate) const ANY_GPT: MediaPrices = prices(&[TILES_4O, PATCHES_5_6], 3000);
 // Source: Anthropic's guides to vision and to PDF support.
 const CELLS_CLAUDE: Vision = Vision::Cells(grid(28, 2576, 4784));
 pub(crate) const CLAUDE: MediaPrices = prices(&[Vision::Cells(grid(28, 1568, 1568))], 1650);
-pub(crate) const LATER_CLAUDE: MediaPrices = MediaPrices {
-    document: 800,
-    ..prices(&[CELLS_CLAUDE], 4800)
-};
+pub(crate) const LATER_CLAUDE: MediaPrices = prices(&[CELLS_CLAUDE], 4800);
 
 // Source: ai.google.dev/gemini-api/docs/media-resolution.
 const CROPS: Vision = Vision::Crops(258);

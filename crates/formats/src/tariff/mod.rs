@@ -117,5 +117,7 @@ pub(crate) const HIGHEST: Framing = Framing {
 
 /// The hidden prompt that switches thinking on.
 pub(crate) const THINKING: u64 = 40;
+/// The hidden prompt that comes with any document that may be cited.
+pub(crate) const CITATIONS: u64 = 800;
 /// What introduces a summary that the provider made.
 pub(crate) const COMPACTION: u64 = 100;

@@ -1,63 +1,31 @@
 """Token estimates against the providers' own `input_tokens`. As a script, prints a table."""
 
+import functools
 import json
+import re
 import statistics
+from typing import NamedTuple
 
+import pytest
 from common import REQUEST_FILES, answers, list_key, recordings
 
 FITTED_ON = {"pydantic-ai", "mirascope", "activeagent"}
 
-# The provider's figure says something else where a request has any of these.
-MEDIA = (
-    "image",
-    "document",
-    "video",
-    "audio",
-    "file_data",
-    "fileData",
-    "inlineData",
-    "inline_data",
-    "file_id",
-    "input_file",
+# The prices of these were fitted on every project, so no request that has one is held out.
+PRICED_ON_ALL = re.compile(
+    r'"(\w*[sS]ignature|encrypted_\w+|redactedContent|image|image_url|document|document_url|video'
+    r'|file|file_id|file_url|file_data|fileData|inlineData|inline_data|source)": [^n]'
 )
-STATE = (
-    "previous_response_id",
-    "conversation",
-    "container",
-    "mcp_servers",
-    "web_search_options",
-    "compaction",
-)
-CACHING = ("cache_control", "cachePoint", "cachedContent")
-THINKING = (
-    "reasoningContent",
-    "reasoning_content",
-    "encrypted_content",
-    "signature",
-    "thoughtSignature",
-    "thought_signature",
-)
-SERVER_BLOCKS = (
-    "server_tool_use",
-    "mcp_tool_use",
-    "citationsContent",
-    "container_upload",
-    "thinking",
-    "reasoning",
-    "image_url",
-)
+# Anthropic and Bedrock report only the tokens that were not cached.
+CACHING = re.compile(r'"(cache_control|cachePoint)": \{')
 
 
-def words(value):
-    """Every key with a value, and every `type`."""
-    if isinstance(value, list):
-        for item in value:
-            yield from words(item)
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            if inner is not None:
-                yield inner if key == "type" and isinstance(inner, str) else key
-                yield from words(inner)
+class Trial(NamedTuple):
+    format: str
+    is_held_out: bool
+    is_cached: bool
+    is_lower_bound: bool
+    excess: int
 
 
 def is_client_tool(tool):
@@ -65,54 +33,65 @@ def is_client_tool(tool):
     return tool.get("type") in ("function", "custom") or bool(declared & set(tool))
 
 
-def is_comparable(row):
+def is_held_out(row):
     body = row["body"]
-    if row["status"] != 200 or not row["input_tokens"] or "REDACTED" in json.dumps(body):
-        return False
     tools = body.get("tools") or (body.get("toolConfig") or {}).get("tools") or []
-    in_messages = set(words(body[list_key(body)]))
     return (
-        all(map(is_client_tool, tools if isinstance(tools, list) else [tools]))
-        and not in_messages
-        & {*MEDIA, *STATE, *THINKING, *SERVER_BLOCKS, "input_image", "file", "document_url"}
-        and not any(word.endswith("_call") and word != "function_call" for word in in_messages)
-        and not set(body) & set(STATE)
-        and not set(words(body)) & set(CACHING)
+        row["source"].split("/")[1] not in FITTED_ON
+        and all(map(is_client_tool, tools if isinstance(tools, list) else [tools]))
+        and not PRICED_ON_ALL.search(json.dumps(body[list_key(body)]))
     )
 
 
-def excesses():
-    """For each comparable row: its format, whether it was fitted on, and estimate minus truth."""
+@functools.cache
+def trials():
+    """One for every accepted request that has a figure."""
+    found = []
     for name, format_name in REQUEST_FILES.items():
-        rows = list(filter(is_comparable, recordings(name)))
+        rows = [row for row in recordings(name) if row["status"] == 200 and row["input_tokens"]]
         for row, count in zip(rows, answers(["count", "--json"], rows), strict=True):
-            yield (
-                format_name,
-                row["source"].split("/")[1] in FITTED_ON,
-                count["tokens"] - row["input_tokens"],
-            )
+            is_cached = bool(CACHING.search(json.dumps(row["body"])))
+            excess = count["tokens"] - row["input_tokens"]
+            found.append(Trial(format_name, is_held_out(row), is_cached, count["at_least"], excess))
+    return found
 
 
-def test_estimates_err_high_but_not_by_much():
-    measured = list(excesses())
-    for held_out_only in (False, True):
-        excess = [tokens for _, fitted, tokens in measured if not (fitted and held_out_only)]
-        assert len(excess) > 100
-        assert sum(tokens >= 0 for tokens in excess) >= 0.99 * len(excess)
-        assert statistics.median(excess) <= 250
+GROUPS = {
+    "all": lambda it: True,
+    "not at least": lambda it: not it.is_lower_bound,
+    "held out": lambda it: it.is_held_out and not it.is_lower_bound,
+}
+
+
+def not_under(group):
+    return sum(it.excess >= 0 for it in group)
+
+
+def median_excess(group):
+    return statistics.median(it.excess for it in group if not it.is_cached)
+
+
+@pytest.mark.parametrize("name", GROUPS)
+def test_estimates_err_high_but_not_by_much(name):
+    group = list(filter(GROUPS[name], trials()))
+    assert len(group) > 200
+    assert not_under(group) >= 0.98 * len(group)
+    assert median_excess(group) <= 250
+
+
+def test_a_count_that_is_far_too_low_says_at_least():
+    assert min(it.excess for it in trials() if not it.is_lower_bound) > -100
+
+
+def test_most_counts_do_not_say_at_least():
+    assert sum(it.is_lower_bound for it in trials()) < 0.25 * len(trials())
 
 
 if __name__ == "__main__":
-    rows = list(excesses())
-    print("| Format | Projects | Requests | Not below | Median excess |\n|---|---|---|---|---|")
+    print("| Format |", " | ".join(f"{name} | Median excess" for name in GROUPS), "|")
     for label in [*REQUEST_FILES.values(), "all"]:
-        for group, wanted in (("fitted", True), ("held out", False)):
-            found = [
-                tokens
-                for name, fitted, tokens in rows
-                if fitted == wanted and label in (name, "all")
-            ]
-            if found:
-                above = sum(tokens >= 0 for tokens in found)
-                median = statistics.median(found)
-                print(f"| {label} | {group} | {len(found)} | {above} | {median:.0f} |")
+        cells = []
+        for belongs in GROUPS.values():
+            group = [it for it in trials() if belongs(it) and label in (it.format, "all")]
+            cells += [f"{not_under(group)} of {len(group)}", f"{median_excess(group):.0f}"]
+        print(f"| {label} |", " | ".join(cells), "|")
