@@ -12,7 +12,7 @@ from pathlib import Path
 PACKAGES = Path(sysconfig.get_paths()["purelib"])
 LENGTH = 20_000
 
-# The scales were fitted on texts of these languages. There are 20 scripts among them.
+# The scales were fitted on texts of these languages. They cover over 15 scripts.
 FITTED = "de id sw vi tr ru kk el hy ka ar ug he hi bn pa ta te kn ml th km my zh_Hans ja ko"
 FITTED_ON_PLACES = "am gu si"
 HELD_OUT = "af be br ca da eo ga gd gl hr hsb ig is kab lv mk ms nb os sk sl sq sv tg tk tt uz"
