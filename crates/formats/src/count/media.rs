@@ -20,13 +20,13 @@ enum Medium {
 }
 
 /// What a block says about its file. Formats keep this at different depths.
-pub(super) struct Hints {
+pub(super) struct FileHints {
     medium: Option<Medium>,
     detail: Detail,
     frames_a_second: u64,
 }
 
-impl Hints {
+impl FileHints {
     pub fn new(block: Json, request: &Request, is_image: bool) -> Self {
         let general = request.any_path(&[
             &["generationConfig", "mediaResolution"],
@@ -97,7 +97,7 @@ fn medium_of(name: &str) -> Option<Medium> {
 }
 
 impl Counter<'_, '_> {
-    pub(super) fn file(&self, payload: &Payload, hints: &Hints) -> Tally {
+    pub(super) fn file(&self, payload: &Payload, hints: &FileHints) -> Tally {
         let text = |text: &str| Tally::estimate(self.text(text), FILE_FRAME);
         let fixed = |tokens| Tally::estimate(0, tokens);
         match (payload, hints.medium, self.media_tokens) {
@@ -124,7 +124,7 @@ impl Counter<'_, '_> {
     }
 
     /// A file that is given by its id or address. Only an image's price has a limit.
-    pub(super) fn absent_file(&self, hints: &Hints) -> Tally {
+    pub(super) fn absent_file(&self, hints: &FileHints) -> Tally {
         let guess = match hints.medium {
             Some(Medium::Image) => self.image(image::LARGE, hints),
             _ => self.page(hints) + PAGE_TEXT,
@@ -133,11 +133,11 @@ impl Counter<'_, '_> {
     }
 
     /// A file that could not be read. It is probably compressed, so its size is no limit.
-    fn opaque(&self, bytes: &[u8], hints: &Hints) -> Tally {
+    fn opaque(&self, bytes: &[u8], hints: &FileHints) -> Tally {
         lower_bound((bytes.len() as u64 / 4).max(self.page(hints) + PAGE_TEXT))
     }
 
-    fn image(&self, size: (u64, u64), hints: &Hints) -> u64 {
+    fn image(&self, size: (u64, u64), hints: &FileHints) -> u64 {
         let formulas = self.tariff.media.image.iter();
         formulas
             .map(|it| image::price(it, size, hints.detail))
@@ -145,7 +145,7 @@ impl Counter<'_, '_> {
             .unwrap_or(0)
     }
 
-    fn page(&self, hints: &Hints) -> u64 {
+    fn page(&self, hints: &FileHints) -> u64 {
         let raised = self.tariff.media.image.iter().map(|vision| match vision {
             Vision::Levels(levels) if hints.detail != Detail::Auto => levels[hints.detail as usize],
             _ => 0,
@@ -154,7 +154,7 @@ impl Counter<'_, '_> {
     }
 
     #[cfg(feature = "pdf")]
-    fn pdf(&self, bytes: &[u8], hints: &Hints) -> Option<Tally> {
+    fn pdf(&self, bytes: &[u8], hints: &FileHints) -> Option<Tally> {
         let meter = (self.tokenizer.name(), self.tariff.text);
         let extent = super::pdf::extent(bytes, meter, |text| self.text(text))?;
         let pages = extent.pages * self.page(hints) + extent.unread_pages * PAGE_TEXT;
@@ -162,7 +162,7 @@ impl Counter<'_, '_> {
     }
 
     #[cfg(not(feature = "pdf"))]
-    fn pdf(&self, _: &[u8], _: &Hints) -> Option<Tally> {
+    fn pdf(&self, _: &[u8], _: &FileHints) -> Option<Tally> {
         None
     }
 }

@@ -18,7 +18,7 @@ pub use tokenizer::Tokenizer;
 use smallvec::SmallVec;
 use trimcheck_json::Json;
 
-use self::survey::{Survey, Terrain};
+use self::survey::{Surveyor, Terrain};
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
 use crate::tariff::{self, Tariff};
@@ -162,6 +162,11 @@ impl<'h, 't> Counter<'h, 't> {
         text.saturating_add(tally.fixed)
     }
 
+    /// How much of [`Self::value`] takes this many of the model's tokens.
+    pub fn unscaled(&self, tokens: u64) -> u64 {
+        tokens.saturating_mul(100) / self.tariff.text.percent
+    }
+
     /// What the request costs with no messages.
     pub fn overhead(&self) -> u64 {
         self.total(self.surroundings())
@@ -190,7 +195,7 @@ impl<'h, 't> Counter<'h, 't> {
             }
         }
         claimed.sort_unstable();
-        tally.add(Survey::of(self, json, Terrain::Rest, &claimed));
+        tally.add(Surveyor::of(self, json, Terrain::Rest, &claimed));
         tally
     }
 
@@ -222,13 +227,13 @@ impl<'h, 't> Counter<'h, 't> {
             }
             Kind::Marker => Terrain::Rest,
             Kind::Image => Terrain::Image,
-            Kind::Attachment => Terrain::File,
+            Kind::Attachment => Terrain::Attachment,
             Kind::Thinking | Kind::Compaction => Terrain::Thought,
             Kind::ServerCall | Kind::ServerResult | Kind::Other => Terrain::Listed,
             Kind::Unknown => Terrain::Unknown,
         };
         claimed.push(part.own);
-        let mut tally = Survey::of(self, part.own(), terrain, &[]);
+        let mut tally = Surveyor::of(self, part.own(), terrain, &[]);
         let fixed = match part.kind {
             Kind::Compaction => tariff::COMPACTION,
             Kind::Other if part.own().word("type") == "additional_tools" => framing.tools,

@@ -2,7 +2,7 @@
 
 use trimcheck_json::{Json, KeyCase};
 
-use super::survey::{Survey, Terrain};
+use super::survey::{Surveyor, Terrain};
 use super::{Certainty, Counter, Tally};
 use crate::history::{Kind, ReadPart};
 use crate::tariff;
@@ -76,7 +76,7 @@ impl Counter<'_, '_> {
             let text = block.get("text").or(block.is_string().then_some(block));
             let claimed = text.map(Json::node);
             tally.text += text.map_or(0, |text| self.value(text));
-            tally.add(Survey::of(self, block, Terrain::Rest, claimed.as_slice()));
+            tally.add(Surveyor::of(self, block, Terrain::Rest, claimed.as_slice()));
         }
         tally
     }
@@ -116,7 +116,7 @@ impl Counter<'_, '_> {
             let is_any = |keys: &[&str]| keys.iter().any(|it| key.is_key(it));
             let is_counted = counted.iter().flatten().any(|it| it.node() == value.node());
             if is_any(PROMPTS) && !is_counted && !value.is_empty() {
-                tally.add(Survey::of(self, value, Terrain::Unknown, &[]));
+                tally.add(Surveyor::of(self, value, Terrain::Unknown, &[]));
                 tally.fixed += self.tariff.framing.message;
             }
             if key.is("thinking") && value.get("type").is_some_and(|it| !it.is("disabled")) {

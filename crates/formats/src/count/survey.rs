@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use trimcheck_json::Json;
 
 use super::keys::{Meaning, is_absent_media, meaning};
-use super::media::Hints;
+use super::media::FileHints;
 use super::payload::Payload;
 use super::{Certainty, Counter, Tally};
 
@@ -20,26 +20,26 @@ pub(super) enum Terrain {
     /// Thinking or a compaction. What is encrypted in it is the whole of what its text shows.
     Thought,
     Image,
-    File,
+    Attachment,
     /// A part that the model may be shown as JSON.
     Listed,
     /// The same, but its keys are not trusted to make anything cheaper.
     Unknown,
 }
 
-pub(super) struct Survey<'s, 't> {
+pub(super) struct Surveyor<'s, 't> {
     counter: &'s Counter<'s, 's>,
     root: Json<'t>,
     terrain: Terrain,
     claimed: &'s [u32],
-    hints: OnceCell<Hints>,
+    hints: OnceCell<FileHints>,
     text: String,
     sealed: u64,
     files: Option<Tally>,
     has_reference: bool,
 }
 
-impl<'s, 't> Survey<'s, 't> {
+impl<'s, 't> Surveyor<'s, 't> {
     /// `claimed` has the nodes to pass over, in order.
     pub fn of(counter: &'s Counter, root: Json<'t>, terrain: Terrain, claimed: &'s [u32]) -> Tally {
         let mut survey = Self {
@@ -92,20 +92,20 @@ impl<'s, 't> Survey<'s, 't> {
     }
 
     fn is_file(&self) -> bool {
-        matches!(self.terrain, Terrain::Image | Terrain::File)
+        matches!(self.terrain, Terrain::Image | Terrain::Attachment)
     }
 
     fn is_shown_as_json(&self) -> bool {
         matches!(self.terrain, Terrain::Listed | Terrain::Unknown)
     }
 
-    fn hints(&self) -> &Hints {
+    fn hints(&self) -> &FileHints {
         let (request, is_image) = (
             &self.counter.history.request,
             self.terrain == Terrain::Image,
         );
         self.hints
-            .get_or_init(|| Hints::new(self.root, request, is_image))
+            .get_or_init(|| FileHints::new(self.root, request, is_image))
     }
 
     fn visit(&mut self, value: Json<'t>, meaning: Meaning) {
@@ -142,7 +142,9 @@ impl<'s, 't> Survey<'s, 't> {
             Meaning::Id if !is_data && !value.is_object() => return,
             Meaning::Unsent if !is_json => return,
             Meaning::Payload if self.terrain == Terrain::Thought => Meaning::Sealed,
-            Meaning::Text if self.terrain == Terrain::File && key == "text" => Meaning::Payload,
+            Meaning::Text if self.terrain == Terrain::Attachment && key == "text" => {
+                Meaning::Payload
+            }
             _ if outer == Meaning::Sealed => outer,
             meaning => meaning,
         };
@@ -164,7 +166,7 @@ impl<'s, 't> Survey<'s, 't> {
     fn payload(&self, value: Json<'t>, meaning: Meaning) -> Option<Payload> {
         match self.terrain {
             _ if meaning == Meaning::Sealed => None,
-            Terrain::Image | Terrain::File if meaning == Meaning::Payload => {
+            Terrain::Image | Terrain::Attachment if meaning == Meaning::Payload => {
                 Payload::declared(value)
             }
             Terrain::Listed if meaning == Meaning::Payload => {

@@ -92,7 +92,10 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
     pub fn select(&mut self, selector: &Selector) -> Result<Trimmed, Error> {
         let budget = selector.budget;
         let mut caps = Caps {
-            results: (budget / RESULT_SHARE).max(SMALLEST_CAP),
+            results: self
+                .counter
+                .unscaled(budget / RESULT_SHARE)
+                .max(SMALLEST_CAP),
             ..self.caps
         };
         if self.try_caps(selector, caps).is_err() {
