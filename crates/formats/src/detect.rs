@@ -5,7 +5,7 @@ use trimcheck_json::Json;
 use crate::dialects::{self, Signal};
 use crate::format::Format;
 use crate::history::{History, Kind, Request};
-use crate::reader::{self, BadMessage, Reading};
+use crate::reader::{self, BadMessage, Grammar};
 use crate::recipient::Provider;
 use crate::rules::Review;
 use crate::unsupported;
@@ -195,12 +195,12 @@ pub(crate) fn read<'t>(
     list: impl Iterator<Item = Json<'t>>,
 ) -> Result<History<'t>, BadMessage> {
     let (format, dialect) = (request.format, dialects::of(request.format));
-    let reading = Reading {
+    let grammar = Grammar {
         read: dialect.read,
         fields: dialect.fields,
         foreign: &|message| foreign(format, message),
     };
-    let mut history = reader::messages(request, list, &reading)?;
+    let mut history = reader::messages(request, list, &grammar)?;
     (dialect.link)(&mut history);
     dialects::tie_unknown(&mut history);
     Ok(history)

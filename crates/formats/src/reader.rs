@@ -25,7 +25,7 @@ pub(crate) type Read<T = Role> = Result<T, String>;
 pub(crate) type ReadFn = for<'t> fn(&mut Reader<'t>, Json<'t>) -> Read;
 
 /// How the messages of one format are read.
-pub(crate) struct Reading<'f> {
+pub(crate) struct Grammar<'f> {
     pub read: ReadFn,
     /// The keys that a message with a role may have.
     pub fields: &'static [&'static str],
@@ -206,7 +206,7 @@ impl<'t> Reader<'t> {
         &mut self,
         request: &Request,
         (index, json): (usize, Json<'t>),
-        reading: &Reading,
+        grammar: &Grammar,
     ) -> Result<ReadMessage<'t>, BadMessage> {
         let start = self.parts.len();
         (self.content, self.pinned) = (NONE, false);
@@ -214,8 +214,8 @@ impl<'t> Reader<'t> {
             self.value(json);
             Ok(Role::Human)
         } else if json.is_object() {
-            (reading.read)(self, json)
-                .and_then(|role| self.account_for(index, json, reading.fields).map(|()| role))
+            (grammar.read)(self, json)
+                .and_then(|role| self.account_for(index, json, grammar.fields).map(|()| role))
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
@@ -223,7 +223,7 @@ impl<'t> Reader<'t> {
         // What was not understood may be another format's call, which must not pass unread.
         let is_doubtful = |part: &ReadPart| matches!(part.kind, Kind::Unknown | Kind::Data);
         if (sent_as.is_err() || parts.is_empty() || parts.iter().any(is_doubtful))
-            && let Some(bad) = (reading.foreign)(json)
+            && let Some(bad) = (grammar.foreign)(json)
         {
             return Err(BadMessage { index, ..bad });
         }
@@ -318,7 +318,7 @@ pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
 pub(crate) fn messages<'t>(
     request: Request<'t>,
     list: impl Iterator<Item = Json<'t>>,
-    reading: &Reading,
+    grammar: &Grammar,
 ) -> Result<History<'t>, BadMessage> {
     let mut reader = Reader {
         parts: Vec::new(),
@@ -328,7 +328,7 @@ pub(crate) fn messages<'t>(
         pinned: false,
         unknown_fields: Vec::new(),
     };
-    let read = |message| reader.message(&request, message, reading);
+    let read = |message| reader.message(&request, message, grammar);
     let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
     Ok(History {
         request,

@@ -267,11 +267,11 @@ fn output<'t>(reader: &mut Reader<'t>, result: Json<'t>) -> Read<()> {
     ];
     let output = result.get("output");
     if let Some(other) = output.filter(|it| !TYPES.contains(&&*it.word("type"))) {
-        return if other.has("type") {
-            reader.unknown(other)
-        } else {
-            Ok(reader.value(other))
-        };
+        if other.has("type") {
+            return reader.unknown(other);
+        }
+        reader.value(other);
+        return Ok(());
     }
     let value = output
         .and_then(|output| output.any(&["value", "reason"]))

@@ -10,7 +10,7 @@ use crate::history::{History, Id, Kind, ReadPart, Scope};
 
 /// Of a pair that is not made by ids, the call or the result `is_loose`.
 pub(super) fn pair_by_position(history: &mut History, is_loose: impl Fn(&ReadPart) -> bool) {
-    let mut step = Step::default();
+    let mut step = CallsAndResults::default();
     for index in 0..history.len() {
         if history.makes_calls(index) && !history.messages[index].joins {
             take(&mut step).pair(history, &is_loose);
@@ -31,14 +31,14 @@ pub(super) fn pair_by_position(history: &mut History, is_loose: impl Fn(&ReadPar
 
 /// The calls of one model turn, and the results up to the next such turn.
 #[derive(Default)]
-struct Step {
+struct CallsAndResults {
     calls: Vec<usize>,
     /// Each with whether it follows the calls directly.
     results: Vec<(usize, bool)>,
     moved_on: bool,
 }
 
-impl Step {
+impl CallsAndResults {
     /// Gives each result its call's id. They match by id if both have one, else by name and
     /// order, else by order alone.
     fn pair(mut self, history: &mut History, is_loose: impl Fn(&ReadPart) -> bool) {

@@ -89,12 +89,13 @@ fn adopt(editor: &mut Editor, errors: &Review) {
     let Some(unpaired) = Unpaired::of(history, errors).filter(|_| needs_ids) else {
         return;
     };
-    let mut step = Step::default();
+    let mut candidates = Candidates::default();
     for index in 0..history.len() {
-        if history.makes_calls(index) && (step.has_moved_on || !history.continues_turn(index)) {
-            std::mem::take(&mut step).settle(editor);
+        if history.makes_calls(index) && (candidates.has_moved_on || !history.continues_turn(index))
+        {
+            std::mem::take(&mut candidates).settle(editor);
         }
-        step.has_moved_on |= !history.makes_calls(index)
+        candidates.has_moved_on |= !history.makes_calls(index)
             && history.role(index) != Some(Role::Tool)
             && !history.continues_turn(index);
         for at in history.messages[index].part_range() {
@@ -105,10 +106,10 @@ fn adopt(editor: &mut Editor, errors: &Review) {
             {
                 continue;
             } else if unpaired.calls.contains(&at) && !part.id_text().is_empty() {
-                step.calls.push(part);
+                candidates.calls.push(part);
             } else if unpaired.results.contains(&at) {
-                let is_direct = !step.has_moved_on;
-                step.strays.push(Stray {
+                let is_direct = !candidates.has_moved_on;
+                candidates.strays.push(Stray {
                     index,
                     part,
                     is_direct,
@@ -116,12 +117,12 @@ fn adopt(editor: &mut Editor, errors: &Review) {
             }
         }
     }
-    step.settle(editor);
+    candidates.settle(editor);
 }
 
 /// The open calls of one turn of the model, and the stray results up to its next calls.
 #[derive(Default)]
-struct Step<'h, 't> {
+struct Candidates<'h, 't> {
     calls: Vec<&'h ReadPart<'t>>,
     strays: Vec<Stray<'h, 't>>,
     has_moved_on: bool,
@@ -134,7 +135,10 @@ struct Stray<'h, 't> {
     is_direct: bool,
 }
 
-impl Step<'_, '_> {
+/// Whether a stray result may be that of a call.
+type Likeness = fn(&ReadPart, &Stray) -> bool;
+
+impl Candidates<'_, '_> {
     fn settle(mut self, editor: &mut Editor) {
         if self.calls.len().max(self.strays.len()) > MOST_CALLS {
             return;
@@ -142,7 +146,7 @@ impl Step<'_, '_> {
         let mut give = |stray: &Stray, call: &ReadPart, why| {
             ids::set_id(editor, stray.index, stray.part, &call.id_text(), why);
         };
-        let tests: [(fn(&ReadPart, &Stray) -> bool, _); 3] = [
+        let tests: [(Likeness, _); 3] = [
             (
                 |call, it| bare(call) == bare(it.part),
                 "it is that id in another spelling",
