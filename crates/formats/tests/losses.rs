@@ -86,6 +86,23 @@ fn a_stray_result_goes_to_a_call_only_where_there_is_no_doubt() {
 }
 
 #[test]
+fn dropping_a_stray_gives_no_call_the_result_of_the_next() {
+    for format in [OpenAiResponses, Anthropic] {
+        let (request, settings) = (list(format, "H A(c1) T(c2) A(c1) T(c1)"), format.into());
+        let edited = repaired(format, &request);
+        assert_eq!(shape(&edited, &settings), "H A(c1) T(c1) A(c1) T(c1)");
+        assert!(
+            edited.find(OUTCOME_UNKNOWN) < edited.find("Message 4."),
+            "{edited}"
+        );
+        assert_eq!(
+            shape(&trimmed(&settings, &request, 9), &settings),
+            "H A(c1) T(c1)"
+        );
+    }
+}
+
+#[test]
 fn a_cut_keeps_the_finished_results_of_a_half_answered_exchange() {
     for format in Format::ALL {
         let (request, settings) = (list(format, "H A H A(c1,c2) T(c1) H"), format.into());

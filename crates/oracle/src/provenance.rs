@@ -133,6 +133,13 @@ pub(crate) fn mispaired<Id: Eq + Hash + Display>(
         let [(_, id)] = lineage.of_result(answer.index, answer.id)[..] else {
             return None;
         };
+        // No id was changed if the calls have theirs, and the old one is still there: this result moved in.
+        if is_same(call_index)
+            && id != answer.id
+            && lineage.output.messages[answer.index].results.contains(id)
+        {
+            return None;
+        }
         let before = of_source().find(|it| it.id == id)?;
         let call_before = before.call_index?;
         let was_at_fault = before.is_second || units.broken[input.head[call_before]];

@@ -568,6 +568,18 @@ fn no_accusation_rests_on_a_guess_or_a_name() {
             ("H", 0, "0=A", "altered task-lost"),
             ("S H", 0, "0=A 1", "altered system-lost"),
             ("S H", 0, "0=H 1", "altered"),
+            (
+                "H A(c1,c2) T(c3,c1) H T(c2)",
+                0,
+                "0 1 2=T(c1,c2) 3",
+                "altered",
+            ),
+            (
+                "H A(c1,c2) T(c1) H T(c2)",
+                0,
+                "0 1 2=T(c2) 4=T(c1) 3",
+                "altered mispaired",
+            ),
             ("H T(c0) H", 0, "0 1=T(x) 2", "altered"),
             ("H A(c1,c2) T(c2) H", 0, "0 1=A(x,y) 2=T(y) 3", "altered"),
             ("H A(c1) T(c1,c0) H", 0, "0 1=A(x) 2=T(x,y) 3", "altered"),

@@ -88,7 +88,7 @@ proptest! {
 
     #[test]
     fn values_of_the_wrong_type_cause_no_panic((format, history) in jumble(), swaps in prop::collection::vec((any::<Index>(), any::<Index>()), 1..4)) {
-        let mut request: serde_json::Value = serde_json::from_str(&list(format, &history)).unwrap();
+        let mut request: serde_json::Value = serde_json::from_str(&list(format, &history).replace(r"\ud83d", "")).unwrap();
         for (at, value) in swaps {
             let pointers = pointers(&request, "");
             let value = value.get(&["null", "7", "\"\"", "\"user\"", "[]", "{}", "[null]", "[\"x\"]", "[{}]", "true"]);

@@ -136,7 +136,11 @@ impl Pipeline {
                 self.errors += printout.errors;
                 self.warnings += printout.warnings;
                 if let Some(refused) = &printout.refused {
-                    tally.refusals.add(refused, &mut notes);
+                    match printout.status {
+                        // Each has its own figure to give.
+                        FileStatus::CannotFit => notes.extend([&refused.text(), "\n"]),
+                        _ => tally.refusals.add(refused, &mut notes),
+                    }
                 } else if !self.closed {
                     notes.push_str(&printout.noted);
                 }

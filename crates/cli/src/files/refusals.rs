@@ -31,7 +31,7 @@ impl Refused {
         }
     }
 
-    fn text(&self) -> String {
+    pub fn text(&self) -> String {
         terminal_safe(&format!("{}: error: {}", self.place, self.cause)).into_owned()
     }
 

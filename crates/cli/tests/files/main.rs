@@ -109,13 +109,19 @@ fn exit_codes() {
             "trim - --max-messages 9",
             ORPHAN,
             0,
-            "dropped message 0: a result with no call",
+            "dropped message 0: the result for c1 has no call",
         ),
         (
             "trim - --max-messages 9",
             &mixed,
+            0,
+            "the result for c0 has no call",
+        ),
+        (
+            "trim - --max-messages 9",
+            r#"[{"role":"user","content":null}]"#,
             1,
-            "the output still has error[orphan-result] at 2",
+            "the output still has error[invalid-content] at 0",
         ),
         (
             "trim - --max-messages 2",

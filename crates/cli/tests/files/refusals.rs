@@ -155,14 +155,16 @@ fn a_second_list_of_messages_is_never_passed_unread() {
 
 #[test]
 fn one_cause_on_many_lines_is_summed_up() {
-    let input = format!("{LOOP}\n").repeat(3000) + &format!("{GOOD}\n{LOOP}\n[1,]\n");
+    let input =
+        "[7]\n".repeat(3000) + &format!("{GOOD}\n[7]\n[1,]\n") + &format!("{LOOP}\n").repeat(20);
     let (code, _, stderr) = run("trim - --max-messages 2", &input);
     let errors: Vec<_> = stderr.lines().filter(|it| it.contains("error")).collect();
-    assert_eq!((code, errors.len()), (2, 12));
+    assert_eq!((code, errors.len()), (2, 32));
     assert!(errors[10].starts_with("-:3003:4: error"));
     assert!(
-        errors[11].starts_with("-:11: error: cannot fit")
-            && errors[11].ends_with("(and 2990 more like it, on lines 12-3000, 3002)"),
+        errors[30].starts_with("-:3023: error: cannot fit")
+            && errors[31].starts_with("-:11:2: error: message 0 is a number")
+            && errors[31].ends_with("(and 2990 more like it, on lines 12-3000, 3002)"),
         "{stderr}"
     );
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use trimcheck_oracle::Role;
-use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT};
+use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT, UNANSWERED_CALL};
 
 use super::editor::{Editor, Edits};
 use super::{gather, ids};
@@ -89,13 +89,12 @@ fn adopt(editor: &mut Editor, errors: &Review) {
     let Some(unpaired) = Unpaired::of(history, errors).filter(|_| needs_ids) else {
         return;
     };
-    let mut candidates = Candidates::default();
+    let mut open = OpenCalls::default();
     for index in 0..history.len() {
-        if history.makes_calls(index) && (candidates.has_moved_on || !history.continues_turn(index))
-        {
-            std::mem::take(&mut candidates).settle(editor);
+        if history.makes_calls(index) && (open.has_moved_on || !history.continues_turn(index)) {
+            std::mem::take(&mut open).settle(editor);
         }
-        candidates.has_moved_on |= !history.makes_calls(index)
+        open.has_moved_on |= !history.makes_calls(index)
             && history.role(index) != Some(Role::Tool)
             && !history.continues_turn(index);
         for at in history.messages[index].part_range() {
@@ -106,10 +105,10 @@ fn adopt(editor: &mut Editor, errors: &Review) {
             {
                 continue;
             } else if unpaired.calls.contains(&at) && !part.id_text().is_empty() {
-                candidates.calls.push(part);
+                open.calls.push(part);
             } else if unpaired.results.contains(&at) {
-                let is_direct = !candidates.has_moved_on;
-                candidates.strays.push(Stray {
+                let is_direct = !open.has_moved_on;
+                open.strays.push(Stray {
                     index,
                     part,
                     is_direct,
@@ -117,12 +116,12 @@ fn adopt(editor: &mut Editor, errors: &Review) {
             }
         }
     }
-    candidates.settle(editor);
+    open.settle(editor);
 }
 
 /// The open calls of one turn of the model, and the stray results up to its next calls.
 #[derive(Default)]
-struct Candidates<'h, 't> {
+struct OpenCalls<'h, 't> {
     calls: Vec<&'h ReadPart<'t>>,
     strays: Vec<Stray<'h, 't>>,
     has_moved_on: bool,
@@ -138,7 +137,7 @@ struct Stray<'h, 't> {
 /// Whether a stray result may be that of a call.
 type Likeness = fn(&ReadPart, &Stray) -> bool;
 
-impl Candidates<'_, '_> {
+impl OpenCalls<'_, '_> {
     fn settle(mut self, editor: &mut Editor) {
         if self.calls.len().max(self.strays.len()) > MOST_CALLS {
             return;
@@ -229,10 +228,25 @@ fn drop_rest(editor: &mut Editor, errors: &Review) {
     if orphans.is_empty() && duplicates.is_empty() {
         return;
     }
+    // Till a turn's calls are all answered, what follows it keeps it apart from the next.
+    let open = errors.indices(&[UNANSWERED_CALL]);
+    let (strays, mut is_waiting) = (history.strays(), false);
+    let wait = |index: usize| {
+        let message = &history.messages[index];
+        is_waiting &=
+            history.continues_turn(index) || (message.role == Role::Tool && !message.user_content);
+        is_waiting |= open.contains(&index);
+        is_waiting
+            && history.messages[index]
+                .part_range()
+                .all(|at| history.parts[at].kind != Kind::Result || strays.contains_key(&at))
+    };
+    let waits: Vec<bool> = (0..history.len()).map(wait).collect();
     let mut answered = HashSet::default();
     for matched in history.matches() {
         let Place { index, at } = matched.result;
         let fault = match matched.call {
+            _ if waits[index] => continue,
             None if orphans.contains(&index) => "has no call",
             Some(call) if !answered.insert(call.at) && duplicates.contains(&index) => {
                 "is the second for its call"

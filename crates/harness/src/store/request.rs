@@ -50,6 +50,7 @@ struct RequestOptions {
     max_tokens: Option<u64>,
     max_messages: Option<u64>,
     keep_messages: usize,
+    reserve: Option<u64>,
     no_keep_task: bool,
     end_on: Vec<String>,
     pin: Vec<usize>,
@@ -65,6 +66,8 @@ enum RightAnswer {
     Violations(Vec<String>),
     /// The output, which must also pass `check` against the input, `faults` aside.
     Output(RightOutput),
+    /// The output is the request, byte for byte.
+    Unchanged,
     /// The least that the command could keep.
     CannotFit {
         needed: u64,
@@ -128,6 +131,9 @@ impl RequestCase {
                     same(&faults.collect(), &expected.faults)?;
                     self.output_holds(&document.render(&edited), expected, (&history, settings))
                 }
+                (Ok(edited), RightAnswer::Unchanged) if edited.faults.is_empty() => {
+                    same(&&*document.render(&edited), &document.text())
+                }
                 (
                     Err(EditError::Cut(Error::CannotFit { needed, .. })),
                     RightAnswer::CannotFit { needed: expected },
@@ -187,6 +193,8 @@ impl RequestCase {
                 let mut it = CutoffOptions::new(Keep::Messages(options.keep_messages));
                 (it.counting, it.cut.budget) = (counting, options.max_tokens);
                 (it.cut.keep_task, it.cut.pins) = (keep_task, pins);
+                (it.cut.reserve, it.reserves_by_default) =
+                    (options.reserve.unwrap_or(0), options.reserve.is_none());
                 let summary = options.summary.as_deref().ok_or("cutoff needs a summary")?;
                 summarize(history, summary, &it)
             }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use trimcheck_cases::CallId;
 use trimcheck_core::{Error, Keep};
 use trimcheck_formats::{
-    Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History, Settings,
-    Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
+    Action, Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History,
+    Settings, Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
 };
 use trimcheck_oracle::{
     self as oracle, CutoffTerms, Level, Message, Role, Terms, TrimTerms, Violation,
@@ -143,23 +143,19 @@ impl Asked {
             .iter()
             .filter(|it| it.reason.contains("lacks results"))
             .count();
+        let adds_turn = mended
+            .changes
+            .iter()
+            .any(|it| it.action == Action::Added && it.reason.contains(" message "));
         if dead == mended.changes.len() {
             return self.safe_cut(input, settings);
-        } else if dead > 0 || !pins.is_empty() {
+        } else if dead > 0 || adds_turn || !pins.is_empty() {
             return Ok(None);
         }
         let written = document.render(&mended);
         let document = Document::parse(&written).map_err(text)?;
         let output = document.history(settings).map_err(text)?;
-        let ends_on_model = |it: &History| {
-            it.oracle_messages()
-                .last()
-                .is_some_and(|it| it.role == Role::Ai && it.calls.is_empty())
-        };
-        match ends_on_model(&output) && !ends_on_model(input) {
-            true => Ok(None),
-            false => self.safe_cut(&output, settings),
-        }
+        self.safe_cut(&output, settings)
     }
 
     fn safe_cut(&self, input: &History, settings: &Settings) -> Result<Option<Vec<usize>>, String> {

@@ -32,7 +32,7 @@ const RESULTS: [&str; 5] = [
     "tool-result",
 ];
 
-type Edit<'e> = &'e dyn Fn(&History) -> Result<Edited, EditError>;
+type Editing<'e> = &'e dyn Fn(&History) -> Result<Edited, EditError>;
 
 /// `bits` choose the disguise, the budget, and whether the format is named.
 ///
@@ -92,7 +92,7 @@ pub fn disguises_hold(format: Format, request: &str, bits: u64) -> Result<(), St
     let size = digits.below(len + 2);
     let mut options = TrimOptions::default();
     options.cut.keep_task = digits.below(2) == 0;
-    let commands: [(&str, Edit); 3] = [
+    let commands: [(&str, Editing); 3] = [
         ("trim", &|it| {
             trim(it, Budget::Messages(size as u64), &options)
         }),
