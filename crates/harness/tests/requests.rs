@@ -20,12 +20,14 @@ fn every_case_gives_its_answer_and_a_wrong_answer_is_noticed() {
             path.display()
         );
 
-        let mut emptied: serde_json::Value = serde_json::from_str(&text).unwrap();
-        emptied["request"] = serde_json::json!([]);
-        let case: RequestCase = serde_json::from_str(&emptied.to_string()).unwrap();
+        let mut spoiled: serde_json::Value =
+            serde_json::from_str(&text.replace(r"\ud83d", "")).unwrap();
+        spoiled["request"] =
+            serde_json::json!([{"role": "tool", "tool_call_id": "x", "content": ""}]);
+        let case: RequestCase = serde_json::from_str(&spoiled.to_string()).unwrap();
         assert!(
             case.replay().is_err() || text.contains("the summary is empty"),
-            "{} passes with no messages",
+            "{} passes with another request",
             path.display()
         );
         replayed += 1;

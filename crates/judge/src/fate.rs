@@ -52,18 +52,25 @@ pub(crate) fn of(
             .any(|host| after.texts(host).concat().contains(&start))
     };
     let (mut old, mut new) = (old, own.map(|own| texts(after, own)).unwrap_or_default());
-    // Results that no provider would take may go from beside the others.
-    if portion == Portion::Results && !new.is_empty() {
+    // Results that no provider would take may go from beside the others, or from beside words.
+    let are_strays = if portion == Portion::Results {
+        before.are_strays(at)
+    } else {
+        Vec::new()
+    };
+    if are_strays.contains(&true) {
+        if !are_strays.contains(&false) {
+            return of(input, output, origins, at, Portion::Words);
+        }
         let without_strays = |texts: &mut Vec<String>, are_strays: Vec<bool>| {
             let mut are_strays = are_strays.into_iter();
             texts.retain(|_| are_strays.next() == Some(false));
         };
-        let are_strays = before.are_strays(at);
-        if let Some(own) = own.filter(|_| are_strays.contains(&true) && are_strays.contains(&false))
-        {
-            without_strays(&mut old, are_strays);
-            without_strays(&mut new, after.are_strays(own));
-        }
+        without_strays(&mut old, are_strays);
+        without_strays(
+            &mut new,
+            own.map(|own| after.are_strays(own)).unwrap_or_default(),
+        );
     }
     let survives = |(nth, text): (usize, &String)| {
         // Results that were turned into plain text are no longer one for one.

@@ -387,6 +387,48 @@ fn shortened_or_moved_text_is_not_gone() {
 }
 
 #[test]
+fn a_stray_may_go_from_the_newest_message_but_nothing_beside_it() {
+    let call = r#"{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"f","input":{"q":"[m1]"}}]}"#;
+    let result =
+        |id, text| format!(r#"{{"type":"tool_result","tool_use_id":"{id}","content":"{text}"}}"#);
+    let (stray, answer) = (
+        result("c0", "[m2] stale rows"),
+        result("c1", "[m2] fresh rows"),
+    );
+    let (cleared, words) = (result("c1", "-"), r#"{"type":"text","text":"[m2] go on"}"#);
+    let history = |call: Option<&str>, blocks: &[&str]| {
+        let last = format!(r#"{{"role":"user","content":[{}]}}"#, blocks.join(","));
+        let first = r#"{"role":"user","content":"[m0] question"}"#;
+        Vec::from_iter(
+            [Some(first), call, Some(&last)]
+                .into_iter()
+                .flatten()
+                .map(String::from),
+        )
+    };
+    for (call, before, after, is_lost) in [
+        (Some(call), [&*stray, &answer], &*answer, false),
+        (Some(call), [&stray, &answer], &cleared, true),
+        (None, [&stray, words], words, false),
+        (None, [&stray, words], r#"{"type":"text","text":"-"}"#, true),
+    ] {
+        let given = Conversation::parse(Anthropic, &history(call, &before)).unwrap();
+        let answer = Answer::Json(history(call, &[after]));
+        let errors = rules(&judged(
+            &contract(Anthropic),
+            &given,
+            &trim(100_000),
+            answer,
+        ));
+        assert_eq!(
+            errors.iter().any(|it| it.ends_with("-lost")),
+            is_lost,
+            "{after}: {errors:?}"
+        );
+    }
+}
+
+#[test]
 fn breaking_what_is_kept_is_an_error_unless_it_was_broken() {
     const INPUT: &str = "H:[m0] A(c1):[m1] T(c1):[m2]";
     let edited = |from, to| {

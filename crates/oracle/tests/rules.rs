@@ -569,9 +569,9 @@ fn no_accusation_rests_on_a_guess_or_a_name() {
             ("S H", 0, "0=A 1", "altered system-lost"),
             ("S H", 0, "0=H 1", "altered"),
             (
-                "H A(c1,c2) T(c3,c1) H T(c2)",
+                "H A(c1,c2) T(c3,c1) H T(c2) H",
                 0,
-                "0 1 2=T(c1,c2) 3",
+                "0 1 2=T(c1,c2) 3 5",
                 "altered",
             ),
             (

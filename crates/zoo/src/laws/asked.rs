@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use trimcheck_cases::CallId;
 use trimcheck_core::{Error, Keep};
 use trimcheck_formats::{
-    Action, Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History,
-    Settings, Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
+    Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History, Settings,
+    Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
 };
 use trimcheck_oracle::{
     self as oracle, CutoffTerms, Level, Message, Role, Terms, TrimTerms, Violation,
@@ -143,13 +143,11 @@ impl Asked {
             .iter()
             .filter(|it| it.reason.contains("lacks results"))
             .count();
-        let adds_turn = mended
-            .changes
-            .iter()
-            .any(|it| it.action == Action::Added && it.reason.contains(" message "));
+        // What a cut's own aftermath added or changed, the model cannot know of.
+        let has_aftermath = mended.changes.iter().any(|it| it.reason.ends_with(']'));
         if dead == mended.changes.len() {
             return self.safe_cut(input, settings);
-        } else if dead > 0 || adds_turn || !pins.is_empty() {
+        } else if dead > 0 || has_aftermath || !pins.is_empty() {
             return Ok(None);
         }
         let written = document.render(&mended);
