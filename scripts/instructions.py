@@ -23,7 +23,7 @@ COMMANDS = {
     "trim": ["trim", "--tokenizer", "approx", "--max-tokens", "{budget}"],
     "repair": ["repair"],
 }
-# About one and a half times what each takes on x86-64, for a message of an ordinary chat or a case.
+# Some way above what each takes on x86-64, for a message of an ordinary chat or a case.
 CEILINGS = {"check": 9_000, "trim": 7_500, "repair": 16_000, "verify": 125_000}
 
 

@@ -185,15 +185,17 @@ impl<'t> Reader<'t> {
     fn account_for(&mut self, index: usize, message: Json<'t>, fields: &[&str]) -> Read<()> {
         let (mut seen, has_role) = ([None; 16], std::cell::LazyCell::new(|| message.has("role")));
         for (key, value) in message.members().filter(|(_, it)| !it.is_null()) {
-            match fields.iter().position(|field| key.is_key(field)) {
+            let text = key.text();
+            let as_listed = fields.iter().position(|&field| field == text);
+            match as_listed.or_else(|| fields.iter().position(|field| key.is_key(field))) {
                 Some(nth) => {
                     let earlier: Option<Json> = seen[nth].replace(key);
-                    if let Some(earlier) = earlier.filter(|it| it.text() != key.text()) {
+                    if let Some(earlier) = earlier.filter(|it| it.text() != text) {
                         return Err(format!("has both {} and {}", earlier.raw(), key.raw()));
                     }
                 }
                 None if value.is_empty() || !*has_role => {}
-                None if (value.is_array() || value.is_object()) && names_call(&key.text()) => {
+                None if (value.is_array() || value.is_object()) && names_call(&text) => {
                     return Err(unread("key", key));
                 }
                 None => self.unknown_fields.push((index, key, value)),

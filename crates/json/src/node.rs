@@ -7,7 +7,7 @@ macro_rules! common_words {
         const _: () = assert!(WORDS.len() <= 32, "a word's number has five bits");
 
         /// The place of a text in `WORDS`, or 0. Unrolled, it compiles to a switch on the length.
-        #[inline]
+        #[inline(always)]
         pub(crate) fn word_number(text: &[u8]) -> u32 {
             let mut number = 0;
             $(number += 1; if text == $word.as_bytes() { return number; })*

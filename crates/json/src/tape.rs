@@ -214,35 +214,52 @@ impl<'t> Json<'t> {
     /// Whether it is this key, in camelCase or in snake_case.
     #[inline]
     pub fn is_key(self, key: &str) -> bool {
-        let (node, key) = (self.entry(), key.as_bytes());
-        match (node.word_number(), word_number(key)) {
-            (own @ 1.., other @ 1..) => own == other,
-            _ => {
-                (node.savings() != 0 || key.first().is_none_or(|&it| it == node.first_byte()))
-                    && self.is_key_in_any_case(key)
-            }
-        }
+        self.is_numbered_key(key, word_number(key.as_bytes()))
     }
 
-    fn is_key_in_any_case(self, key: &[u8]) -> bool {
-        self.text_len().abs_diff(key.len()) * 3 <= key.len() && is_same_key(&self.bytes(), key)
+    #[inline(always)]
+    fn is_numbered_key(self, key: &str, number: u32) -> bool {
+        let node = self.entry();
+        if number != 0 && node.word_number() != 0 {
+            return number == node.word_number();
+        }
+        let may_be = |&first: &u8| first == node.first_byte() || node.savings() != 0;
+        key.as_bytes().first().is_none_or(may_be) && self.is_key_in_any_case(key)
+    }
+
+    fn is_key_in_any_case(self, key: &str) -> bool {
+        self.text_len().abs_diff(key.len()) * 3 <= key.len()
+            && is_same_key(&self.bytes(), key.as_bytes())
     }
 
     /// The value under `key` in either case, null included. Of two such keys the last counts, as in
     /// most parsers, but a null in one case hides nothing in the other.
-    #[inline]
+    #[inline(always)]
     pub fn member(self, key: &str) -> Option<Self> {
-        let mut found: Option<(Self, Self)> = None;
-        for (name, value) in self.members().filter(|(name, _)| name.is_key(key)) {
-            if found.is_none_or(|(earlier, _)| !value.is_null() || earlier.text() == name.text()) {
-                found = Some((name, value));
+        // Inlined, the number of a literal key is a constant.
+        self.numbered_member(key, word_number(key.as_bytes()))
+    }
+
+    fn numbered_member(self, key: &str, number: u32) -> Option<Self> {
+        let mut found: Option<Self> = None;
+        if self.is_object() {
+            let (mut name, end) = (self.at(self.node + 1), self.after());
+            while name.node < end {
+                let value = self.at(name.node + 1);
+                let hides = |earlier: Self| {
+                    !value.is_null() || self.at(earlier.node - 1).text() == name.text()
+                };
+                if name.is_numbered_key(key, number) && found.is_none_or(hides) {
+                    found = Some(value);
+                }
+                name = self.at(value.after());
             }
         }
-        found.map(|(_, value)| value)
+        found
     }
 
     /// The value under `key`, unless it is null: SDKs dump absent fields as nulls.
-    #[inline]
+    #[inline(always)]
     pub fn get(self, key: &str) -> Option<Self> {
         self.member(key).filter(|value| !value.is_null())
     }
@@ -259,19 +276,19 @@ impl<'t> Json<'t> {
     }
 
     /// Whether `key` holds anything but null.
-    #[inline]
+    #[inline(always)]
     pub fn has(self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
     /// The text under `key`, or `""`.
-    #[inline]
+    #[inline(always)]
     pub fn word(self, key: &str) -> Cow<'t, str> {
         self.get(key).map(Self::text).unwrap_or_default()
     }
 
     /// Whether `key` holds `true`.
-    #[inline]
+    #[inline(always)]
     pub fn flag(self, key: &str) -> bool {
         self.get(key)
             .is_some_and(|value| value.entry().is(Type::True))

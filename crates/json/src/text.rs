@@ -62,6 +62,12 @@ fn runs(mut text: &str, mut visit: impl FnMut(&str, Option<char>)) {
 
 /// Whether valid JSON has half of a surrogate pair in a string.
 pub fn has_half_surrogate(mut json: &str) -> bool {
+    // Most texts have escapes, but none of this kind.
+    if memchr::memchr_iter(b'\\', json.as_bytes())
+        .all(|at| json.as_bytes().get(at + 1) != Some(&b'u'))
+    {
+        return false;
+    }
     while let Some(at) = json.find('\\') {
         let (decoded, length) = escape(&json[at..]);
         if decoded == char::REPLACEMENT_CHARACTER
