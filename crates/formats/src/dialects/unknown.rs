@@ -152,11 +152,16 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
                 .map(|earlier| (earlier, index)),
         );
     }
+    let needs_ids = super::of(history.format()).calls.needs_ids;
     let mut claimed = Vec::new();
     for (index, at, part) in history.all_parts().filter(|(.., part)| {
         part.link != NONE || matches!(part.kind, Kind::ServerCall | Kind::ServerResult)
     }) {
-        let Some(list) = by_id.get(&*part.id_text()) else {
+        // Where pairs are made by position, an id that nothing has is as good as none.
+        let id = Some(part.id_text())
+            .filter(|id| needs_ids || by_id.contains_key(&**id))
+            .unwrap_or_default();
+        let Some(list) = by_id.get(&*id) else {
             continue;
         };
         let (earlier, rest) = list.split_at(list.partition_point(|it| it.index < index));
@@ -181,7 +186,7 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             }
             _ => None,
         };
-        let span = span.filter(|&(from, to)| !part.id_text().is_empty() || to == from + 1);
+        let span = span.filter(|&(from, to)| !id.is_empty() || to == from + 1);
         claimed.extend(span.map(|span| (at, span)));
     }
     for &(at, _) in &claimed {

@@ -26,7 +26,7 @@ const SUMMARY: &str = "In short.";
 ///
 /// Says which law was broken.
 pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
-    let mut written = Vec::new();
+    let (mut written, mut is_other_kind) = (Vec::new(), false);
     for record in Records::new(bytes) {
         let record = record.map_err(text)?;
         let mut read = 0;
@@ -34,6 +34,10 @@ pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
             let whole = &record.bytes()[read..][..parcel.size];
             written.extend(whole);
             read += whole.len();
+            is_other_kind = parcel
+                .documents
+                .iter()
+                .any(|it| it.as_ref().is_err_and(|it| it.is_unsupported));
             for document in parcel.documents.iter().flatten() {
                 ensure(document.text().as_bytes() == whole, || {
                     format!("{:?} is not its parcel's text", document.text())
@@ -52,9 +56,12 @@ pub fn round_trip(bytes: &[u8]) -> Result<(), String> {
             .replace('\u{feff}', "")
             .trim_ascii()
             .is_empty();
-    ensure(written == bytes || is_utf16 || is_blank, || {
-        format!("written back as {:?}", String::from_utf8_lossy(&written))
-    })
+    // A binary file is refused by its start, and the rest is not read.
+    let is_refused = is_other_kind && bytes.starts_with(&written);
+    ensure(
+        written == bytes || is_refused || is_utf16 || is_blank,
+        || format!("written back as {:?}", String::from_utf8_lossy(&written)),
+    )
 }
 
 /// One value or more, as a history with a message on each line is.
