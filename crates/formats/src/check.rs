@@ -6,7 +6,8 @@ use trimcheck_oracle::{self as oracle, Levels, Violation};
 use crate::count::{Counting, count};
 use crate::dialects;
 use crate::history::History;
-use crate::rules::{Review, calls, comparison, order, parts, turns};
+use crate::recipient::{Family, Host};
+use crate::rules::{self, Review, calls, comparison, order, parts, turns};
 
 /// What [`check`] holds a request to, beyond its provider's rules.
 #[derive(Clone, Debug, Default)]
@@ -102,6 +103,30 @@ fn add_provider_rules(review: &mut Review) {
     order::rules(review, dialect.on_empty);
     turns::rules(review);
     parts::unknown_types(review);
+    wrong_api(review);
+}
+
+/// Logs and gateways do mix them, so this is no more than a warning.
+fn wrong_api(review: &mut Review) {
+    let (request, format) = (&review.history.request, review.history.format());
+    let dialect = dialects::of(format);
+    let is_elsewhere = request
+        .body
+        .is_some_and(|it| it.has("model") && it.any(dialect.list_keys).is_none());
+    let is_for_gpt =
+        request.recipient.family == Family::Gpt && matches!(dialect.api.host, Host::Maker(_));
+    if !dialect.is_framework && (is_elsewhere || is_for_gpt) {
+        let whose = if is_elsewhere {
+            "the key that they are under"
+        } else {
+            "the model"
+        };
+        review.add(
+            rules::WRONG_API,
+            None,
+            format!("the messages are in the {format} format, and {whose} is not of it"),
+        );
+    }
 }
 
 pub(crate) fn add_since(review: &mut Review, before: &History, origins: &[Option<usize>]) {

@@ -197,12 +197,11 @@ pub(crate) fn read<'t>(
     let (format, dialect) = (request.format, dialects::of(request.format));
     let grammar = Grammar {
         read: dialect.read,
-        fields: dialect.fields,
         foreign: &|message| foreign(format, message),
     };
     let mut history = reader::messages(request, list, &grammar)?;
     (dialect.link)(&mut history);
-    dialects::tie_unknown(&mut history);
+    dialects::tie_unknown(&mut history)?;
     Ok(history)
 }
 

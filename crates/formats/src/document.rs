@@ -92,9 +92,10 @@ impl<'a> Document<'a> {
     /// No edit to its history starts before this offset of [`Self::text`].
     pub(crate) fn earliest_edit(&self) -> usize {
         let in_string = |it: &Envelope| it.string().span().start + it.written;
+        let request = self.value(self.body.unwrap_or(self.list));
         self.envelopes
             .last()
-            .map_or(self.list().span().start, in_string)
+            .map_or(request.span().start, in_string)
     }
 
     /// The place of a value of the request. If that is inside a string, the place of the string.

@@ -9,6 +9,10 @@ use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Sc
 /// The first line of a summary message, by which it is known again.
 pub const SUMMARY_HEADING: &str = "Summary of the earlier conversation:";
 
+/// The text before a part that had to move to a user message. Such a message is not the user's
+/// request, any more than a summary is.
+pub(crate) const DISPLACED: &str = "(This belongs to the message before.)";
+
 /// A message that cannot be read.
 #[derive(Debug)]
 pub(crate) struct BadMessage {
@@ -27,8 +31,6 @@ pub(crate) type ReadFn = for<'t> fn(&mut Reader<'t>, Json<'t>) -> Read;
 /// How the messages of one format are read.
 pub(crate) struct Grammar<'f> {
     pub read: ReadFn,
-    /// The keys that a message with a role may have.
-    pub fields: &'static [&'static str],
     /// Says why a message that was not fully understood is plainly of another format.
     pub foreign: &'f dyn Fn(Json) -> Option<BadMessage>,
 }
@@ -58,7 +60,7 @@ fn names_call(name: &str) -> bool {
     rest.is_some_and(|rest| WHAT.contains(&rest.strip_suffix('s').unwrap_or(rest)))
 }
 
-fn unread(what: &str, name: Json) -> String {
+pub(crate) fn unread(what: &str, name: Json) -> String {
     format!(
         "has the {what} {}, a call or a result that its format would not read",
         excerpt(name.raw())
@@ -68,6 +70,8 @@ fn unread(what: &str, name: Json) -> String {
 pub(crate) struct Reader<'t> {
     parts: Vec<ReadPart<'t>>,
     ids: Vec<Id<'t>>,
+    /// That of the message being read.
+    index: usize,
     nested: bool,
     content: u32,
     pinned: bool,
@@ -181,9 +185,9 @@ impl<'t> Reader<'t> {
         self.pinned = true;
     }
 
-    /// Notes the members that `fields` does not list, and refuses those that hide calls.
-    fn account_for(&mut self, index: usize, message: Json<'t>, fields: &[&str]) -> Read<()> {
-        let (mut seen, has_role) = ([None; 16], std::cell::LazyCell::new(|| message.has("role")));
+    /// Notes the members that `fields`, 16 at most, does not list, and refuses those that hide calls.
+    pub fn account_for(&mut self, message: Json<'t>, fields: &[&str]) -> Read<()> {
+        let mut seen = [None; 16];
         for (key, value) in message.members().filter(|(_, it)| !it.is_null()) {
             let text = key.text();
             let as_listed = fields.iter().position(|&field| field == text);
@@ -194,11 +198,11 @@ impl<'t> Reader<'t> {
                         return Err(format!("has both {} and {}", earlier.raw(), key.raw()));
                     }
                 }
-                None if value.is_empty() || !*has_role => {}
+                None if value.is_empty() => {}
                 None if (value.is_array() || value.is_object()) && names_call(&text) => {
                     return Err(unread("key", key));
                 }
-                None => self.unknown_fields.push((index, key, value)),
+                None => self.unknown_fields.push((self.index, key, value)),
             }
         }
         Ok(())
@@ -211,13 +215,12 @@ impl<'t> Reader<'t> {
         grammar: &Grammar,
     ) -> Result<ReadMessage<'t>, BadMessage> {
         let start = self.parts.len();
-        (self.content, self.pinned) = (NONE, false);
+        (self.index, self.content, self.pinned) = (index, NONE, false);
         let sent_as = if json.is_string() && request.list.is_string() {
             self.value(json);
             Ok(Role::Human)
         } else if json.is_object() {
             (grammar.read)(self, json)
-                .and_then(|role| self.account_for(index, json, grammar.fields).map(|()| role))
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
@@ -264,10 +267,12 @@ impl<'t> Reader<'t> {
 
 fn is_summary(part: &ReadPart) -> bool {
     // Decoding is left to the few texts that could start with the heading.
-    let could = |body: Json| matches!(body.first_byte(), Some(b'S' | b'\\'));
+    let could = |body: Json| matches!(body.first_byte(), Some(b'S' | b'(' | b'\\'));
     part.kind == Kind::Text
         && part.body().is_some_and(could)
-        && part.text().starts_with(SUMMARY_HEADING)
+        && [SUMMARY_HEADING, DISPLACED]
+            .iter()
+            .any(|it| part.text().starts_with(it))
 }
 
 /// The part just added.
@@ -325,6 +330,7 @@ pub(crate) fn messages<'t>(
     let mut reader = Reader {
         parts: Vec::new(),
         ids: Vec::new(),
+        index: 0,
         nested: false,
         content: NONE,
         pinned: false,

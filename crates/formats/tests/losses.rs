@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{list, output, settings, shape, verdicts};
+use support::{list, output, request, settings, shape, verdicts};
 use trimcheck_formats::Format::{
     self, AiSdk, Anthropic, Gemini, LangChain, OpenAiChat, OpenAiResponses,
 };
@@ -47,41 +47,167 @@ fn a_result_before_its_call_moves_behind_it() {
     assert!(nameless.contains(r#"{"n":1}"#), "{nameless}");
 }
 
+/// Each call's id, and the text of its result or `?` for a placeholder.
+fn answers(request: &str) -> String {
+    let document = Document::parse(request).unwrap();
+    let history = document.history(&Settings::default()).unwrap();
+    let mut answers = Vec::new();
+    for (index, message) in history.oracle_messages().iter().enumerate() {
+        for (id, text) in message.results.iter().zip(history.result_texts(index)) {
+            let text = text.replace(OUTCOME_UNKNOWN, "?").replace("Message ", "");
+            answers.push(format!("{id}={}", text.split('.').next().unwrap()));
+        }
+    }
+    answers.join(" ")
+}
+
 #[test]
 fn a_stray_result_goes_to_a_call_only_where_there_is_no_doubt() {
-    const LONG: &str = "call_Zk3pQ8rT5vWx1yAb";
-    let long = format!("T({LONG}) H A({LONG}) H");
-    for (history, expected, placeholders) in [
-        (&*long, &*format!("H A({LONG}) T({LONG}) H"), 0),
+    // A result's text is the number of its word.
+    for (history, expected) in [
+        ("T(LONG) H A(LONG) H", "LONG=0"),
+        ("T(c1) A(c1) H", "c1=0"),
+        ("H T(c-1) A(c_1) H", "c_1=1"),
         // A counter may have started again.
-        ("T(c1) H A(c1) H", "H A(c1) T(c1) H", 1),
-        ("H T(c1) T(c1) A(c1) H", "H A(c1) T(c1) H", 1),
-        (
-            "H A(f.a,f.b) T(f_b,f_a) H",
-            "H A(f.a,f.b) T(f.b) T(f.a) H",
-            0,
-        ),
-        (
-            "H A(call_abcd,call_wxyz) H T(call_wx) A",
-            "H A(call_abcd,call_wxyz) T(call_wxyz) T(call_abcd) H A",
-            1,
-        ),
-        ("H A(c1) T(toolu_9) H", "H A(c1) T(c1) H", 0),
-        ("H A(c1,c2) T(toolu_9) H", "H A(c1,c2) T(c1) T(c2) H", 2),
+        ("T(c1) H A(c1) H", "c1=?"),
+        ("H T(c1) T(c1) A(c1) H", "c1=?"),
+        ("H A(f.a,f.b) T(f_b) T(f_a) H", "f.b=2 f.a=3"),
+        ("H A(c_a) H A(c_b) T(ca) H", "c_a=4 c_b=?"),
+        ("H A(c_a,c_b) T(c_a) T(ca) H", "c_a=2 c_b=?"),
+        ("H A(c1,LONG) H T(call_Zk3pQ8rT5) A", "LONG=3 c1=?"),
+        ("H A(c1) T(f) H", "c1=2"),
+        ("H A(c1) idless-result H", "c1=found"),
+        ("H A(c1) function H", "c1=ok"),
+        ("H A(c1,c2) idless-result H", "c1=? c2=?"),
         // What a cut in the middle leaves: the result of another call.
-        ("H A(call_1) T(call_10) H", "H A(call_1) T(call_1) H", 1),
+        ("H A(call_1) T(call_10) H", "call_1=?"),
+        ("H A(pay.2) T(search.7) H", "pay.2=?"),
+        ("H A(call_abc) T(call_xyz) H", "call_abc=?"),
+        // The real result comes after its placeholder.
+        ("H A(c1) placeholder H T(c1)", "c1=4"),
+        ("H A(c1) T(c1) H placeholder", "c1=2"),
+    ] {
+        let [history, expected] =
+            [history, expected].map(|it| it.replace("LONG", "call_Zk3pQ8rT5vWx1yAb"));
+        let edited = repaired(OpenAiChat, &list(OpenAiChat, &history));
+        assert_eq!(answers(&edited), expected, "{history}");
+    }
+}
+
+#[test]
+fn an_id_under_another_key_counts_and_so_does_the_kind_of_call() {
+    let swapped = list(OpenAiChat, "H A(c1,c2) T(c2) T(c1)").replace("tool_call_id", "call_id");
+    assert_eq!(answers(&repaired(OpenAiChat, &swapped)), "c2=2 c1=3");
+    let by_item = list(OpenAiResponses, "H fc A(c2) T(fc_a) T(c2)");
+    assert_eq!(answers(&repaired(OpenAiResponses, &by_item)), "c1=3 c2=4");
+    let of_shell =
+        list(OpenAiResponses, "H A(c1) T(C1)").replace("function_call_output", "shell_call_output");
+    assert_eq!(answers(&repaired(OpenAiResponses, &of_shell)), "c1=?");
+}
+
+#[test]
+fn a_late_result_takes_the_place_of_its_placeholder() {
+    for format in Format::ALL {
+        let first = trimmed(&format.into(), &list(format, "H A(c1,c2) T(c1) H"), 9);
+        let late = list(format, "H H H H T(c2)");
+        let late = Document::parse(&late)
+            .unwrap()
+            .list()
+            .items()
+            .last()
+            .unwrap()
+            .raw()
+            .to_owned();
+        let second = trimmed(
+            &format.into(),
+            &format!("{},{late}]", &first[..first.len() - 1]),
+            9,
+        );
+        assert!(
+            second.contains("Message 4.") && !second.contains(OUTCOME_UNKNOWN),
+            "{second}"
+        );
+        assert_eq!(verdicts(&second, None, &format.into()), "", "{second}");
+    }
+}
+
+#[test]
+fn a_result_in_the_wrong_place_in_the_models_turn_is_kept() {
+    let moved = repaired(Anthropic, &list(Anthropic, "H self-answered H"));
+    assert_eq!(answers(&moved), "c1=found");
+    let swapped = repaired(Anthropic, &list(Anthropic, "H served server H"));
+    assert!(
+        swapped.find("server_tool_use").unwrap() < swapped.find("web_search_tool_result").unwrap()
+    );
+}
+
+#[test]
+fn the_models_words_beside_an_open_call_stay() {
+    let request = list(OpenAiChat, "H A(c1) H").replace("null", r#""The code is 4711""#);
+    assert_eq!(
+        shape(
+            &trimmed(&OpenAiChat.into(), &request, 9),
+            &OpenAiChat.into()
+        ),
+        "H A(c1) T(c1) H"
+    );
+}
+
+#[test]
+fn after_a_repair_a_cut_still_keeps_the_system_prompt_and_the_task() {
+    for (format, model, fields, history, kept) in [
         (
-            "H A(call_abc) T(call_xyz) H",
-            "H A(call_abc) T(call_abc) H",
-            1,
+            Anthropic,
+            "claude-haiku-4-5",
+            r#""max_tokens":9"#,
+            "S H A H",
+            r#""system":"Message 0. ""#,
+        ),
+        (
+            Anthropic,
+            "claude-opus-5-5",
+            r#""system":[{"type":"text","text":"Old"}]"#,
+            "S H A H",
+            r#"Old"},{"type":"text","text":"Message 0. "}]"#,
+        ),
+        (
+            Anthropic,
+            "claude-opus-5-5",
+            r#""system":"Old""#,
+            "S H A H",
+            r#""Old\n\nMessage 0. ""#,
+        ),
+        (
+            Gemini,
+            "",
+            r#""tools":[]"#,
+            "S H A H",
+            r#""systemInstruction":{"parts":[{"text":"Message 0. "}]}"#,
+        ),
+        (
+            OpenAiChat,
+            "qwen3.5-9b",
+            "",
+            "S S H A H",
+            r"Message 0. \n\nMessage 1.",
+        ),
+        (
+            OpenAiChat,
+            "gpt-4o",
+            "",
+            "H A H A(c1) image-result",
+            "Message 2.",
         ),
     ] {
-        let edited = repaired(OpenAiChat, &list(OpenAiChat, history));
-        let found = (
-            shape(&edited, &OpenAiChat.into()),
-            edited.matches(OUTCOME_UNKNOWN).count(),
+        let settings = settings(format, model);
+        let mended = output(&request(format, fields, history), &settings, |it| {
+            repair(it, &RepairOptions::default())
+        });
+        let cut = trimmed(&settings, &mended, 2);
+        assert!(
+            cut.contains(kept) && verdicts(&cut, None, &settings).is_empty(),
+            "{cut}"
         );
-        assert_eq!(found, (expected.into(), placeholders), "{history}");
     }
 }
 
@@ -269,6 +395,7 @@ fn what_is_wrapped_or_unknown_stays_with_its_partner_and_settings_stay() {
         (OpenAiResponses, "H errand receipt A", 3, 2),
         (Anthropic, "H server novel-served A(c1) T(c1)", 4, 3),
         (LangChain, "H patch patched A", 3, 2),
+        (LangChain, "H chunks T(c1) A", 9, 4),
         (LangChain, "H server served A", 3, 2),
     ] {
         let edited = trimmed(&format.into(), &list(format, history), messages);
@@ -295,6 +422,14 @@ fn what_is_wrapped_or_unknown_stays_with_its_partner_and_settings_stay() {
 #[test]
 fn calls_that_would_pass_unread_are_refused() {
     for (request, cause) in [
+        (
+            r#"[{"type":"ai","data":{"content":"","function_calls":[{"name":"f"}]}}]"#,
+            r#"the key "function_calls""#,
+        ),
+        (
+            r#"[{"role":"assistant","deeds":[{"id":"c1"}]},{"role":"tool","tool_call_id":"c1"}]"#,
+            r#"the key "deeds""#,
+        ),
         (
             r#"[{"role":"assistant","content":[{"type":"tool_call","value":"f()"}]},{"role":"tool","content":"1"}]"#,
             r#"the part "tool_call""#,

@@ -15,7 +15,7 @@ use trimcheck_harness::{
     Patience, Question, Reply, Target, catch_panic,
 };
 use trimcheck_oracle::Terms;
-use trimcheck_oracle::rules::{ALTERED, INVENTED, KEPT_TOO_FEW, WASTEFUL};
+use trimcheck_oracle::rules::{ALTERED, INVENTED, WASTEFUL};
 
 /// What trimcheck ships for requests in one format.
 pub struct Shipped {
@@ -35,15 +35,7 @@ impl Shipped {
             model: settings.model.clone(),
             unit,
             // It edits only what a provider is sure to refuse, and evicts in batches only when told to.
-            // A half-answered exchange, which is debris to the oracle, counts among what it keeps.
-            policy: &[
-                ALTERED,
-                INVENTED,
-                KEPT_TOO_FEW,
-                WASTEFUL,
-                CACHE_CHURN,
-                ENDS_ON_ASSISTANT,
-            ],
+            policy: &[ALTERED, INVENTED, WASTEFUL, CACHE_CHURN, ENDS_ON_ASSISTANT],
             ..Contract::new(format!("trimcheck {}", op.name()), ask)
         };
         Self {

@@ -12,7 +12,7 @@ use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{RESULT_NOT_ADJACENT, UNANSWERED_CALL};
 
 use super::{Dialect, Signal, UNKNOWN_API, anthropic, echoed, has_block, links};
-use crate::history::{History, Kind, ReadPart, Scope};
+use crate::history::{History, Kind, Match, ReadPart, Scope};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Stance, Words};
 use crate::rules::calls::{CallRules, name_rule};
@@ -47,7 +47,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[&["responseFormat", "schema"]],
     id_keys: ["toolCallId", "toolCallId"],
-    fields: &["role", "content", "providerOptions", "summary"],
+    prompt_templates: None,
     telltales: &["tool-call", "tool-result", "toolCallId"],
     signal,
     body_signal: |body| {
@@ -91,6 +91,8 @@ const ROLES: &[(&str, Role)] = &[
     ("system", Role::System),
 ];
 
+const FIELDS: &[&str] = &["role", "content", "providerOptions", "summary"];
+
 fn signal(message: Json) -> Signal {
     let proof = has_block(
         message,
@@ -116,6 +118,7 @@ fn signal(message: Json) -> Signal {
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = role_of(message, ROLES)?;
+    reader.account_for(message, FIELDS)?;
     if role == Role::Tool
         && (message.has("tool_call_id") || !message.get("content").is_some_and(Json::is_array))
     {
@@ -292,10 +295,17 @@ fn is_approval_request(history: &History, at: usize) -> bool {
 }
 
 fn link(history: &mut History) {
-    // A call whose approval is answered needs no result: the SDK runs it, or says it was denied.
+    // A call whose approval is answered at the very end needs no result: the SDK runs it, or says it was denied.
     // And the denial of a call that the provider would have run comes as an ordinary result.
     if history.parts.iter().any(|part| part.optional) {
-        let decided = history.answered_calls();
+        let last_other = (0..history.len()).rfind(|&it| history.role(it) != Some(Role::Tool));
+        let matches = history.matches();
+        let is_last = |it: &&Match| Some(it.result.index) > last_other;
+        let decided: HashSet<usize> = matches
+            .iter()
+            .filter(is_last)
+            .filter_map(|it| Some(it.call?.at))
+            .collect();
         let (mut calls, mut spans, mut optional) = (HashMap::default(), Vec::new(), Vec::new());
         for (index, at, part) in history.all_parts() {
             if is_approval_request(history, at) {

@@ -36,7 +36,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         &["generationConfig", "responseSchema"],
     ],
     id_keys: ["id", "id"],
-    fields: &["role", "parts"],
+    prompt_templates: Some([r#"{"parts":[{"text":$}]}"#, r#"{"text":$}"#]),
     telltales: &["functionCall", "functionResponse", "function_response"],
     signal: |message| {
         Signal::of(
@@ -112,6 +112,7 @@ const ROLES: &[(&str, Role)] = &[
     ("tool", Role::Human),
     ("system", Role::System),
 ];
+const FIELDS: &[&str] = &["role", "parts"];
 const CALL: &str = "functionCall";
 const RESPONSE: &str = "functionResponse";
 const SIGNATURE: &str = "thoughtSignature";
@@ -127,6 +128,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     if message.member("parts").is_none() && (!message.has("role") || message.has("content")) {
         return Err("has no `parts`".into());
     }
+    reader.account_for(message, FIELDS)?;
     match message.get("parts") {
         Some(one) if one.is_object() && one.any(&[CALL, RESPONSE]).is_some() => {
             return Err("has an object for `parts`, not an array".into());

@@ -47,7 +47,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[],
     id_keys: ["id", "tool_call_id"],
-    fields: openai_chat::DIALECT.fields,
+    prompt_templates: None,
     telltales: &["messages_from_dict", "mapStoredMessagesToChatMessages"],
     signal: |message| {
         // Tracers write its calls under OpenAI's roles.
@@ -108,6 +108,25 @@ fn class_of(message: Json) -> Option<Class> {
     )
 }
 
+const FIELDS: &[&str] = &[
+    "content",
+    "type",
+    "id",
+    "name",
+    "role",
+    "additional_kwargs",
+    "response_metadata",
+    "usage_metadata",
+    "tool_calls",
+    "invalid_tool_calls",
+    "tool_call_chunks",
+    "tool_call_id",
+    "artifact",
+    "status",
+    "example",
+    "chunk_position",
+];
+
 /// The object that holds a message's fields.
 fn fields_of(message: Json) -> Json {
     message
@@ -127,6 +146,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         };
     };
     let fields = fields_of(message);
+    reader.account_for(fields, FIELDS)?;
     let content = fields.get("content");
     let role = match class {
         Class::Of(Role::Tool) | Class::Function => {
@@ -166,6 +186,11 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let raw = fields
         .path(&["additional_kwargs", "tool_calls"])
         .filter(|list| !list.is_empty());
+    // A chunk that is loaded makes its calls of these.
+    let chunks = fields
+        .get("tool_call_chunks")
+        .filter(|_| lists.iter().all(Option::is_none) && raw.is_none());
+    let lists = [lists[0], lists[1], chunks.filter(|list| !list.is_empty())];
     let parsed = lists.iter().any(Option::is_some);
     let listed = || lists.into_iter().flatten().chain(raw.filter(|_| !parsed));
     let ids = std::cell::LazyCell::new(|| {

@@ -139,8 +139,9 @@ pub(crate) struct Dialect {
     pub schema: Paths,
     /// Where a call keeps its id, and where a result does, in the block or in its one member.
     pub id_keys: [&'static str; 2],
-    /// The keys that a message with a role may have: 16 at most.
-    pub fields: &'static [&'static str],
+    /// How the system prompt outside the list is written, where a leading system message has to go
+    /// there: as a whole, and as one more of its blocks.
+    pub prompt_templates: Option<[&'static str; 2]>,
     /// Words that a program has in its source only if it handles this format's calls.
     pub telltales: &'static [&'static str],
     pub signal: fn(Json) -> Signal,
@@ -246,6 +247,8 @@ mod tests {
             ("deepseek-r1-distill-llama-70b", None),
             ("australiaeast-prod", None),
             ("gpt4all-j", None),
+            ("gpt-prod-12", None),
+            ("deepseek-v3.1", None),
             ("openai/gpt-oss-120b", None),
             ("gpt-oss-120b", None),
             (

@@ -1,12 +1,14 @@
 //! Keeps what no dialect lists together with whatever it names by an id.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
 use crate::history::{History, Kind, NONE};
+use crate::reader::{BadMessage, unread};
 
 /// How deep in an unknown value its ids are looked for.
 const DEPTH: usize = 3;
@@ -81,10 +83,48 @@ fn mentions<'t>(history: &History<'t>) -> Vec<Mention<'t>> {
     all
 }
 
-pub(crate) fn tie_unknown(history: &mut History) {
+/// An error if a member that is not listed has the call that the results after it lack.
+fn refuse_hidden_calls(history: &History) -> Result<(), BadMessage> {
+    let strays = LazyCell::new(|| history.strays());
+    let of_model = |it: &[(usize, Json, Json)]| history.role(it[0].0) == Some(Role::Ai);
+    for fields in history
+        .unknown_fields
+        .chunk_by(|one, next| one.0 == next.0)
+        .filter(|it| of_model(it))
+    {
+        let index = fields[0].0;
+        let replies =
+            (index + 1..history.len()).take_while(|&it| history.role(it) == Some(Role::Tool));
+        let results = replies.flat_map(|it| history.messages[it].part_range());
+        let lacking: HashSet<_> = results
+            .filter(|at| strays.contains_key(at))
+            .map(|at| history.parts[at].id_text())
+            .collect();
+        for &(_, key, value) in fields
+            .iter()
+            .filter(|it| !it.1.is("id") && !lacking.is_empty())
+        {
+            let mut has_call = false;
+            find_ids(&key.text(), value, DEPTH, &mut |id, is_own| {
+                has_call |= is_own && lacking.contains(&id)
+            });
+            if has_call {
+                return Err(BadMessage {
+                    index,
+                    cause: unread("key", key),
+                    needs_format: false,
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn tie_unknown(history: &mut History) -> Result<(), BadMessage> {
+    refuse_hidden_calls(history)?;
     let mentions = mentions(history);
     if mentions.is_empty() {
-        return;
+        return Ok(());
     }
     let mut spans = stand_in_for_partners(history, &mentions);
     // For each id, the messages that have a part with it, in order.
@@ -128,17 +168,16 @@ pub(crate) fn tie_unknown(history: &mut History) {
         spans.extend(partner.map(|&it| (it.min(index), it.max(index))));
     }
     history.tie_where(spans, |message| message.joins);
+    Ok(())
 }
 
-/// What has the id of an unpaired call or result may be its partner. That one is then not held to
+/// A part that has the id of an unpaired call or result may be its partner. That one is then not held to
 /// be at fault, which would have it dropped, and the two are tied.
 fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(usize, usize)> {
     let (answered, strays) = (history.answered_calls(), history.strays());
     let mut by_id: HashMap<&str, Vec<&Mention>> = HashMap::default();
-    for mention in mentions {
-        if mention.is_in_part || (mention.is_own && history.role(mention.index) == Some(Role::Ai)) {
-            by_id.entry(&mention.id).or_default().push(mention);
-        }
+    for mention in mentions.iter().filter(|it| it.is_in_part) {
+        by_id.entry(&mention.id).or_default().push(mention);
     }
     // For a call whose id is used again, the message that does so.
     let (mut latest, mut next_calls) = (HashMap::default(), HashMap::default());
@@ -178,8 +217,7 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             (Kind::Call, _) if !answered.contains(&at) => {
                 let next = rest.get(rest.partition_point(|it| it.index == index));
                 let is_meant = |it: &&&Mention| {
-                    it.is_in_part
-                        && history.messages[it.index].json.word("role") != "assistant"
+                    history.messages[it.index].json.word("role") != "assistant"
                         && next_calls.get(&at).is_none_or(|&rival| it.index < rival)
                 };
                 next.filter(is_meant).map(|it| (index, it.index))

@@ -170,7 +170,7 @@ impl<'m> Splitter<'m> {
                 .chain(self.mended.pins.iter().copied())
                 .collect(),
             reserve,
-            keep: self.keep(),
+            keep: self.keep()?,
             ..self.options.cut
         };
         let mut run = |budget| {
@@ -197,19 +197,34 @@ impl<'m> Splitter<'m> {
         Ok(within(self.cost_of(&found).checked_sub(1))?)
     }
 
-    /// A wish in messages is for the user's own, so placeholders come on top.
-    fn keep(&self) -> Keep {
-        let (Keep::Messages(wished), false) = (
-            self.options.cut.keep,
-            self.mended.revision.changes().is_empty(),
-        ) else {
-            return self.options.cut.keep;
+    /// Debris does not count toward a wish in messages, so what was saved of it comes on top.
+    fn keep(&self) -> Result<Keep, EditError> {
+        let revision = self.mended.revision;
+        let (Keep::Messages(wished), [_, ..]) = (self.options.cut.keep, revision.changes()) else {
+            return Ok(self.options.cut.keep);
         };
-        let origins = self.mended.revision.origins();
-        let own = (1..)
-            .zip(origins.iter().rev())
-            .filter(|(_, origin)| origin.is_some());
-        Keep::Messages(own.take(wished).last().map_or(0, |(all, _)| all))
+        let sound = |history: &History, pins: &[usize]| {
+            let mut all = core::CutoffOptions::new(Keep::Messages(usize::MAX));
+            all.pins.extend(history.pins().chain(pins.iter().copied()));
+            core::cutoff(&views(history), &all, |_| 0).map(|it| it.keep)
+        };
+        let of_input = sound(revision.input, &self.options.cut.pins)?;
+        let counts = |at| {
+            revision
+                .origin(at)
+                .is_some_and(|it| of_input.binary_search(&it).is_ok())
+        };
+        let from_end = (1..).zip(
+            sound(self.mended.history, &self.mended.pins)?
+                .into_iter()
+                .rev(),
+        );
+        let mut counted = from_end.filter(|&(_, at)| counts(at)).map(|(all, _)| all);
+        Ok(Keep::Messages(
+            wished
+                .checked_sub(1)
+                .map_or(0, |nth| counted.nth(nth).unwrap_or(usize::MAX)),
+        ))
     }
 
     fn cost_of(&self, found: &Cutoff) -> u64 {

@@ -12,6 +12,7 @@ use super::Action;
 use crate::count::compact;
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
+use crate::reader::DISPLACED;
 use crate::rules::{Breach, Cure, GO_ON, Review};
 
 /// One kind of cure, given the errors that are left.
@@ -37,13 +38,15 @@ pub(super) struct Slot {
 #[derive(Default)]
 pub(super) struct Edits {
     pub slots: BTreeMap<usize, Slot>,
+    /// Texts for the end of the request's own system prompt.
+    pub prompt: Vec<String>,
     pub notes: Vec<(Action, usize, Cow<'static, str>)>,
 }
 
 pub(super) struct Editor<'h, 't> {
     pub history: &'h History<'t>,
     rewrites: BTreeMap<usize, Rewrite>,
-    edits: Edits,
+    pub edits: Edits,
     key_case: OnceCell<Option<KeyCase>>,
     /// The rest of the exchange that a part was last moved out of.
     displaced_from: std::ops::Range<usize>,
@@ -112,7 +115,11 @@ impl<'h, 't> Editor<'h, 't> {
             self.note(
                 Action::Edited,
                 index,
-                format!("removed a part: {}", reason.into()),
+                format!(
+                    "removed a {}: {}",
+                    if block.is_object() { "part" } else { "key" },
+                    reason.into()
+                ),
             );
         }
     }
@@ -173,18 +180,31 @@ impl<'h, 't> Editor<'h, 't> {
             None => self.rewrite(index).remove(block),
         }
         let history = self.history;
+        let is_result = history
+            .blocks(index)
+            .any(|it| it.kind == Kind::Result && it.block.node() == block.node());
         let goes_on =
             |&next: &usize| history.role(next) == Some(Role::Tool) || history.continues_turn(next);
         if !self.displaced_from.contains(&index) {
             self.displaced_from =
                 index..index + 1 + (index + 1..history.len()).take_while(goes_on).count();
         }
+        let mut message = String::new();
+        let draft = Draft {
+            is_listed: true,
+            ..Draft::new(Role::Human, 0, DISPLACED)
+        };
+        history.format().compose(&draft, &mut message);
+        // A result stands alone, and needs no word.
         let key = if history.messages[index].json.has("parts") {
             "parts"
         } else {
             "content"
         };
-        let message = Insert::New(format!(r#"{{"role":"user","{key}":[{}]}}"#, block.raw()));
+        let message = Insert::New(match message.strip_suffix("]}").filter(|_| !is_result) {
+            Some(start) => format!("{start},{}]}}", block.raw()),
+            None => format!(r#"{{"role":"user","{key}":[{}]}}"#, block.raw()),
+        });
         self.slot(self.displaced_from.end - 1).after.push(message);
     }
 

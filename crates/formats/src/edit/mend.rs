@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use trimcheck_core::{self as core, Fault, Reason};
-use trimcheck_oracle::rules::{ORPHAN_RESULT, PENDING_CALL};
+use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT, PENDING_CALL};
 use trimcheck_oracle::{Levels, Role};
 
 use super::editor::Editor;
@@ -14,7 +14,7 @@ use crate::check;
 use crate::history::{History, Kind, Place};
 use crate::rules::INVALID_CALL_ID;
 
-/// A history in which all that is left of debris are calls without a single result.
+/// A history in which all that is left of debris are calls without a word or a result.
 pub(super) struct Mended<'m> {
     /// How it came from the input.
     pub revision: &'m Revision<'m, 'm>,
@@ -44,7 +44,7 @@ pub(super) fn with_mended<T>(
     })
 }
 
-/// The messages that core would drop for lack of results, and that tell of nothing that happened.
+/// The messages that core would drop for lack of results, and that say and tell of nothing else.
 /// Nothing if it finds no fault at all.
 fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>>, core::Error> {
     let options = core::TrimOptions {
@@ -64,7 +64,8 @@ fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>
             Kind::ServerResult,
             Kind::Unknown,
         ];
-        kinds.into_iter().any(|kind| history.holds(index, kind))
+        let speaks = history.own_texts(index).any(|text| !text.trim().is_empty());
+        speaks || kinds.into_iter().any(|kind| history.holds(index, kind))
     };
     let units = dead.chunk_by(|&one, &next| {
         one + 1 == next && (history.messages[next].joins || history.role(next) == Some(Role::Tool))
@@ -82,7 +83,7 @@ fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), 
         deny: Vec::new(),
     };
     let were_strays: Vec<usize> = check::errors(input, &levels)
-        .indices(&[ORPHAN_RESULT])
+        .indices(&[ORPHAN_RESULT, DUPLICATE_RESULT])
         .into_iter()
         .collect();
     revision.edit_in_rounds(&levels, |revision, errors| {

@@ -6,7 +6,7 @@ use trimcheck_oracle::Levels;
 use super::editor::{Editor, Edits};
 use super::revision::Revision;
 use super::select::views;
-use super::{EditError, Edited, gather, strays};
+use super::{EditError, Edited, gather, prompt, strays};
 use crate::history::History;
 use crate::rules::Review;
 
@@ -38,7 +38,7 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
         let complete =
             |editor: &mut Editor, errors: &Review| gather::gather(editor, errors, |_| true);
         let edits = match strays::settle(errors)
-            .or_else(|| Editor::first_of(&[&cure_each, &complete], errors))
+            .or_else(|| Editor::first_of(&[&prompt::gather, &cure_each, &complete], errors))
         {
             None => peel(errors.history, &options.end_on)?,
             edits => edits,

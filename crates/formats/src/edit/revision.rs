@@ -9,7 +9,7 @@ use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{Levels, Violation};
 
 use super::editor::{Edits, Insert};
-use super::{Action, Change, EditError, Edited, Splice};
+use super::{Action, Change, EditError, Edited, Splice, prompt};
 use crate::history::History;
 use crate::rules::Review;
 use crate::rules::order::ends_on_assistant;
@@ -52,6 +52,8 @@ pub(super) struct Revision<'h, 't> {
     /// An end on the model's text is meant, as a prefill or as an example to train on.
     pub may_end_on_model: bool,
     faults: Vec<Violation>,
+    /// Texts for the end of the request's own system prompt.
+    prompt: Vec<String>,
 }
 
 /// This fails only where an edit takes a message past the limits of size or nesting.
@@ -71,6 +73,7 @@ impl<'h, 't> Revision<'h, 't> {
             changes: Vec::new(),
             may_end_on_model: !input.is_empty() && ends_on_assistant(input, input.len() - 1),
             faults: Vec::new(),
+            prompt: Vec::new(),
         }
     }
 
@@ -177,6 +180,7 @@ impl<'h, 't> Revision<'h, 't> {
     }
 
     pub fn apply(&mut self, mut edits: Edits) -> Result<(), EditError> {
+        self.prompt.append(&mut edits.prompt);
         for (action, position, reason) in edits.notes {
             self.note(action, self.items[position].index, reason);
         }
@@ -246,8 +250,11 @@ impl<'h, 't> Revision<'h, 't> {
     /// The output, with the faults that the last round left.
     pub fn finish(mut self) -> Edited {
         self.changes.sort_by_key(|change| change.indices.start);
+        let mut splices = self.splices();
+        splices.extend(prompt::splice_of(self.input, &self.prompt));
+        splices.sort_by_key(|splice| splice.range.start);
         Edited {
-            splices: self.splices(),
+            splices,
             origins: self.origins(),
             changes: self.changes,
             faults: self.faults,

@@ -1,11 +1,14 @@
 //! Results that pair with no call: finds the call where there is no doubt of it, and drops the rest.
 
 use foldhash::{HashMap, HashSet};
+use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT, UNANSWERED_CALL};
 
 use super::editor::{Editor, Edits};
-use super::{gather, ids};
+use super::gather::{self, OUTCOME_UNKNOWN};
+use super::ids;
+use super::likeness::{bare, holds_other};
 use crate::dialects;
 use crate::history::{History, Kind, Match, Place, ReadPart, Scope};
 use crate::rules::Review;
@@ -17,7 +20,16 @@ const MOST_CALLS: usize = 128;
 
 /// The next round of edits after which each result has a call of its own.
 pub(super) fn settle(errors: &Review) -> Option<Edits> {
-    Editor::first_of(&[&move_early, &adopt, &ids::rename, &drop_rest], errors)
+    Editor::first_of(
+        &[
+            &move_early,
+            &adopt_by_id,
+            &adopt_in_turn,
+            &ids::rename,
+            &drop_rest,
+        ],
+        errors,
+    )
 }
 
 /// The places in the parts of the calls that have no result, and of the results that have no call.
@@ -28,26 +40,36 @@ struct Unpaired {
 
 impl Unpaired {
     fn of(history: &History, errors: &Review) -> Option<Self> {
-        let orphans = errors.indices(&[ORPHAN_RESULT]);
-        if orphans.is_empty() {
+        let faulty = errors.indices(&[ORPHAN_RESULT, DUPLICATE_RESULT]);
+        if faulty.is_empty() {
             return None;
         }
         let is_call = |&at: &usize| history.parts[at].is_linked(Kind::Call);
         let calls: HashSet<usize> = (0..history.parts.len()).filter(is_call).collect();
-        let is_orphan = |it: &&Match| it.call.is_none() && orphans.contains(&it.result.index);
+        // A second result that names another tool is not that call's.
+        let strays = history.strays();
+        let is_free = |at: usize| {
+            strays.get(&at).is_some_and(|call| {
+                call.is_none_or(|it| !suits(&history.parts[it.at], &history.parts[at]))
+            })
+        };
         let results = history
-            .matches()
-            .iter()
-            .filter(is_orphan)
-            .map(|it| it.result.at)
-            .collect();
-        let calls = &calls - &history.answered_calls();
-        Some(Self { calls, results })
+            .all_parts()
+            .filter(|&(index, at, _)| faulty.contains(&index) && is_free(at));
+        Some(Self {
+            calls: &calls - &history.answered_calls(),
+            results: results.map(|(_, at, _)| at).collect(),
+        })
     }
 }
 
-fn names_agree(call: &ReadPart, result: &ReadPart) -> bool {
-    result.name_text().is_empty() || result.name_text() == call.name_text()
+/// Nothing but its id speaks against its being that call's result.
+fn suits(call: &ReadPart, result: &ReadPart) -> bool {
+    let kind = result.own().word("type");
+    let is_of_kind = kind
+        .strip_suffix("_call_output")
+        .is_none_or(|it| call.own().word("type").starts_with(it));
+    is_of_kind && (result.name_text().is_empty() || result.name_text() == call.name_text())
 }
 
 /// Moves each result that was stored before its call behind it.
@@ -57,23 +79,23 @@ fn move_early(editor: &mut Editor, errors: &Review) {
         return;
     };
     let (mut waiting, mut early) = (HashMap::<_, Vec<Place>>::default(), Vec::new());
-    let mut turn_start = 0;
+    let mut latest_human = None;
     for (index, at, part) in history.all_parts() {
         let Some(link) = history.link_of(part) else {
             if history.role(index) == Some(Role::Human) {
-                turn_start = index;
+                latest_human = Some(index);
             }
             continue;
         };
         // Without an id, the link has the tool's name.
-        let key = (&link.text, link.scope == Scope::Approval);
+        let key = (bare(link.as_str()), link.scope == Scope::Approval);
         if unpaired.results.contains(&at) {
             waiting.entry(key).or_default().push(Place { index, at });
         } else if part.kind == Kind::Call
             && let Some(&[result]) = waiting.remove(&key).as_deref()
             && unpaired.calls.contains(&at)
-            && names_agree(part, &history.parts[result.at])
-            && (result.index > turn_start || part.id_text().len() >= UNIQUE_ID)
+            && suits(part, &history.parts[result.at])
+            && (Some(result.index) > latest_human || part.id_text().len() >= UNIQUE_ID)
         {
             let call = Some(Place { index, at });
             early.push(Match { result, call });
@@ -82,11 +104,92 @@ fn move_early(editor: &mut Editor, errors: &Review) {
     gather::bring(editor, &early);
 }
 
-/// Gives each result under a missing or mangled id that of its call.
-fn adopt(editor: &mut Editor, errors: &Review) {
+/// Each id that a call or a result has under any key, such as an item's own or another format's.
+fn all_ids(part: &ReadPart) -> HashSet<String> {
+    let is_id = |(key, value): &(Json, Json)| {
+        let key = key.text().to_ascii_lowercase();
+        value.is_string()
+            && (key == "id"
+                || ["call_id", "callid", "use_id", "useid"]
+                    .iter()
+                    .any(|it| key.ends_with(it)))
+    };
+    let members = part.own().members().filter(is_id).map(|(_, value)| value);
+    let ids = members.chain(part.id()).map(|id| bare(&id.text()));
+    ids.filter(|id| !id.is_empty()).collect()
+}
+
+/// Gives each result that has the id of an earlier open call, in another spelling or under another
+/// key, that id as it should be.
+fn adopt_by_id(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
+    let Some(unpaired) = adoptable(history, errors) else {
+        return;
+    };
+    let (mut nearest, mut claims) = (
+        HashMap::<_, Vec<Place>>::default(),
+        HashMap::<_, Vec<Place>>::default(),
+    );
+    for (index, at, part) in history
+        .all_parts()
+        .filter(|(.., part)| has_call_id(history, part))
+    {
+        if part.kind == Kind::Call {
+            for id in all_ids(part) {
+                let calls = nearest.entry(id).or_default();
+                calls.retain(|it| it.index == index);
+                calls.extend((calls.len() < 2).then_some(Place { index, at }));
+            }
+        } else if unpaired.results.contains(&at) {
+            let calls: HashSet<usize> = all_ids(part)
+                .iter()
+                .filter_map(|id| nearest.get(id))
+                .flatten()
+                .map(|it| it.at)
+                .collect();
+            if let [&call] = Vec::from_iter(&calls)[..] {
+                claims.entry(call).or_default().push(Place { index, at });
+            }
+        }
+    }
+    let mut claims = Vec::from_iter(claims);
+    claims.sort_unstable_by_key(|&(call, _)| call);
+    // A second result gets its id too, so that it is known for what it is.
+    for (call, strays) in claims {
+        let call = &history.parts[call];
+        for stray in strays
+            .into_iter()
+            .filter(|it| suits(call, &history.parts[it.at]))
+        {
+            let part = &history.parts[stray.at];
+            if part.id_text() != call.id_text() && !call.id_text().is_empty() {
+                ids::set_id(
+                    editor,
+                    stray.index,
+                    part,
+                    &call.id_text(),
+                    "it has that id in another form",
+                );
+            }
+        }
+    }
+}
+
+fn adoptable(history: &History, errors: &Review) -> Option<Unpaired> {
     let needs_ids = dialects::of(history.format()).calls.needs_ids;
-    let Some(unpaired) = Unpaired::of(history, errors).filter(|_| needs_ids) else {
+    Unpaired::of(history, errors).filter(|_| needs_ids)
+}
+
+fn has_call_id(history: &History, part: &ReadPart) -> bool {
+    history
+        .link_of(part)
+        .is_some_and(|id| id.scope != Scope::Approval)
+}
+
+/// Finds the calls of other strays among the open ones of the model's latest turn.
+fn adopt_in_turn(editor: &mut Editor, errors: &Review) {
+    let history = editor.history;
+    let Some(unpaired) = adoptable(history, errors) else {
         return;
     };
     let mut open = OpenCalls::default();
@@ -99,10 +202,7 @@ fn adopt(editor: &mut Editor, errors: &Review) {
             && !history.continues_turn(index);
         for at in history.messages[index].part_range() {
             let part = &history.parts[at];
-            if history
-                .link_of(part)
-                .is_none_or(|id| id.scope == Scope::Approval)
-            {
+            if !has_call_id(history, part) {
                 continue;
             } else if unpaired.calls.contains(&at) && !part.id_text().is_empty() {
                 open.calls.push(part);
@@ -113,6 +213,8 @@ fn adopt(editor: &mut Editor, errors: &Review) {
                     part,
                     is_direct,
                 });
+            } else if part.kind == Kind::Call {
+                open.answered.insert(part.id_text().into());
             }
         }
     }
@@ -123,6 +225,8 @@ fn adopt(editor: &mut Editor, errors: &Review) {
 #[derive(Default)]
 struct OpenCalls<'h, 't> {
     calls: Vec<&'h ReadPart<'t>>,
+    /// The ids of the turn's other calls.
+    answered: HashSet<String>,
     strays: Vec<Stray<'h, 't>>,
     has_moved_on: bool,
 }
@@ -134,126 +238,143 @@ struct Stray<'h, 't> {
     is_direct: bool,
 }
 
-/// Whether a stray result may be that of a call.
-type Likeness = fn(&ReadPart, &Stray) -> bool;
-
 impl OpenCalls<'_, '_> {
     fn settle(mut self, editor: &mut Editor) {
-        if self.calls.len().max(self.strays.len()) > MOST_CALLS {
+        if self
+            .calls
+            .len()
+            .max(self.strays.len())
+            .max(self.answered.len())
+            > MOST_CALLS
+        {
             return;
         }
-        let mut give = |stray: &Stray, call: &ReadPart, why| {
-            ids::set_id(editor, stray.index, stray.part, &call.id_text(), why);
-        };
-        let tests: [(Likeness, _); 3] = [
-            (
-                |call, it| bare(call) == bare(it.part),
-                "it is that id in another spelling",
-            ),
-            (
-                |call, it| holds_other(call, it.part),
-                "the one is a part of the other",
-            ),
-            (
-                |call, it| it.is_direct && !are_siblings(&call.id_text(), &it.part.id_text()),
-                "no other call is waiting for it",
-            ),
-        ];
-        for (test, why) in tests {
-            let suits = |call: &ReadPart, it: &Stray| names_agree(call, it.part) && test(call, it);
-            let mut nth = 0;
-            while let Some(stray) = self.strays.get(nth) {
-                let mut suited = (0..self.calls.len()).filter(|&it| suits(self.calls[it], stray));
-                let has_no_rival =
-                    |call| self.strays.iter().filter(|it| suits(call, it)).count() == 1;
-                match (suited.next(), suited.next()) {
-                    (Some(only), None) if has_no_rival(self.calls[only]) => {
-                        give(&self.strays.remove(nth), self.calls.remove(only), why);
-                    }
-                    _ => nth += 1,
-                }
-            }
-        }
-        // Results with no id at all come in the order of their calls.
-        for stray in self
-            .strays
-            .iter()
-            .filter(|it| it.is_direct && it.part.id_text().is_empty())
+        let answered = std::mem::take(&mut self.answered);
+        let is_like = |id: &str, it: &Stray| holds_other(id, &it.part.id_text());
+        self.adopt(editor, "the one is a part of the other", |call, it| {
+            is_like(&call.id_text(), it) && !answered.iter().any(|id| is_like(id, it))
+        });
+        self.adopt(editor, "it names that call's tool", |call, it| {
+            let (id, name) = (it.part.id_text(), call.name_text());
+            let has_no_own_id = id.is_empty() || answered.contains(&*id);
+            it.is_direct
+                && !name.is_empty()
+                && (id == name || (has_no_own_id && it.part.name_text() == name))
+        });
+        // Results with no id at all come in the order of their calls, if none is missing.
+        let is_bare = |it: &Stray| it.is_direct && it.part.id_text().is_empty();
+        let pairs = || self.calls.iter().zip(&self.strays);
+        if self.calls.len() == self.strays.len()
+            && pairs().all(|(call, it)| is_bare(it) && suits(call, it.part))
         {
-            if let Some(first) = self
-                .calls
-                .iter()
-                .position(|call| names_agree(call, stray.part))
-            {
-                give(
-                    stray,
-                    self.calls.remove(first),
-                    "that call is the next to wait for a result",
+            for (call, it) in pairs() {
+                ids::set_id(
+                    editor,
+                    it.index,
+                    it.part,
+                    &call.id_text(),
+                    "that call is in its place",
                 );
             }
         }
     }
-}
 
-/// The id without what sanitizers replace.
-fn bare(part: &ReadPart) -> String {
-    let id = part.id_text().to_lowercase();
-    id.chars().filter(|it| it.is_alphanumeric()).collect()
-}
-
-/// One id was cut short, or got a prefix or a suffix.
-fn holds_other(call: &ReadPart, result: &ReadPart) -> bool {
-    let (one, other) = (bare(call), bare(result));
-    one.len().min(other.len()) > 1
-        && (one.contains(&other) || other.contains(&one))
-        && !are_siblings(&call.id_text(), &result.id_text())
-}
-
-/// Whether one source made both ids, so that the result is that of another call, which was cut off.
-fn are_siblings(one: &str, other: &str) -> bool {
-    fn stem(id: &str) -> &str {
-        id.trim_end_matches(|it: char| it.is_ascii_digit())
+    /// Pairs each stray with the one call that `may_be` its own, unless another stray may be too.
+    fn adopt(
+        &mut self,
+        editor: &mut Editor,
+        why: &str,
+        may_be: impl Fn(&ReadPart, &Stray) -> bool,
+    ) {
+        let calls_of = |it: &Stray| {
+            Vec::from_iter(
+                (0..self.calls.len())
+                    .filter(|&nth| suits(self.calls[nth], it.part) && may_be(self.calls[nth], it)),
+            )
+        };
+        let candidates: Vec<Vec<usize>> = self.strays.iter().map(calls_of).collect();
+        let is_sole = |call: &usize| candidates.iter().filter(|it| it.contains(call)).count() == 1;
+        let mut found = candidates
+            .iter()
+            .map(|it| it.first().filter(|call| it.len() == 1 && is_sole(call)));
+        let mut taken = Vec::new();
+        self.strays.retain(|it| {
+            let call = found.next().flatten();
+            if let Some(&call) = call {
+                ids::set_id(editor, it.index, it.part, &self.calls[call].id_text(), why);
+                taken.push(call);
+            }
+            call.is_none()
+        });
+        let mut places = 0..;
+        self.calls
+            .retain(|_| places.next().is_some_and(|nth| !taken.contains(&nth)));
     }
-    fn prefix(id: &str) -> &str {
-        id.split_once('_').map_or("", |(prefix, _)| prefix)
-    }
-    let are_counted = stem(one) == stem(other) && stem(one).len() < UNIQUE_ID;
-    !other.is_empty() && (are_counted || (one.len() == other.len() && prefix(one) == prefix(other)))
 }
 
-/// Drops the results that have no call, or are the second for theirs.
+/// Drops the results that have no call, and of two for one call the second, unless the first says nothing.
 fn drop_rest(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let [orphans, duplicates] = [ORPHAN_RESULT, DUPLICATE_RESULT].map(|it| errors.indices(&[it]));
     if orphans.is_empty() && duplicates.is_empty() {
         return;
     }
-    // Till a turn's calls are all answered, what follows it keeps it apart from the next.
-    let open = errors.indices(&[UNANSWERED_CALL]);
-    let (strays, mut is_waiting) = (history.strays(), false);
-    let wait = |index: usize| {
+    let waits = waiting_strays(history, errors);
+    let mut answers = HashMap::default();
+    for Match { result, call } in history.matches() {
+        let first = call.map(|call| answers.entry(call.at).or_insert(result));
+        let (Place { index, at }, fault) = match first {
+            _ if waits[result.index] => continue,
+            None if orphans.contains(&result.index) => (result, "has no call"),
+            Some(first) if *first != result && duplicates.contains(&result.index) => {
+                match says_nothing(history, first.at) && !says_nothing(history, result.at) {
+                    true => (
+                        std::mem::replace(first, result),
+                        "gives way to a later one that says more",
+                    ),
+                    false => (result, "is the second for its call"),
+                }
+            }
+            _ => continue,
+        };
+        let reason = match history.parts[at].id_text().is_empty() && call.is_none() {
+            true => "a result has no id, and no call that is plainly its own".into(),
+            false => format!("the result for {} {fault}", gather::id_at(history, at)),
+        };
+        editor.remove(index, history.parts[at].block, reason);
+    }
+}
+
+/// For each message, whether it is nothing but strays after a turn with open calls. Till those are
+/// answered, it keeps that turn apart from the next.
+fn waiting_strays(history: &History, errors: &Review) -> Vec<bool> {
+    let (open, strays) = (errors.indices(&[UNANSWERED_CALL]), history.strays());
+    let mut is_waiting = false;
+    let waits = |index: usize| {
         let message = &history.messages[index];
         is_waiting &=
             history.continues_turn(index) || (message.role == Role::Tool && !message.user_content);
         is_waiting |= open.contains(&index);
-        is_waiting
-            && history.messages[index]
-                .part_range()
-                .all(|at| history.parts[at].kind != Kind::Result || strays.contains_key(&at))
+        let is_stray =
+            |at: usize| history.parts[at].kind != Kind::Result || strays.contains_key(&at);
+        is_waiting && message.part_range().all(is_stray)
     };
-    let waits: Vec<bool> = (0..history.len()).map(wait).collect();
-    let mut answered = HashSet::default();
-    for matched in history.matches() {
-        let Place { index, at } = matched.result;
-        let fault = match matched.call {
-            _ if waits[index] => continue,
-            None if orphans.contains(&index) => "has no call",
-            Some(call) if !answered.insert(call.at) && duplicates.contains(&index) => {
-                "is the second for its call"
-            }
-            _ => continue,
-        };
-        let reason = format!("the result for {} {fault}", gather::id_at(history, at));
-        editor.remove(index, history.parts[at].block, reason);
-    }
+    (0..history.len()).map(waits).collect()
+}
+
+/// Whether the result at this place is empty, or a placeholder.
+fn says_nothing(history: &History, at: usize) -> bool {
+    let is_void = |text: &str| text.trim().is_empty() || text == OUTCOME_UNKNOWN;
+    let mut inside = history.parts[at + 1..]
+        .iter()
+        .take_while(|part| part.nested);
+    inside.all(|part| match part.body() {
+        Some(body) if part.kind == Kind::Data && body.is_object() => body
+            .values()
+            .all(|it| it.is_string() && is_void(&it.text())),
+        _ => {
+            (part.kind == Kind::Text && is_void(&part.text()))
+                || part.block.word("output") == OUTCOME_UNKNOWN
+        }
+    })
 }

@@ -27,6 +27,7 @@ pub(crate) enum Demand {
     /// There is a user message at all.
     UserMessage,
     NoSystemRole,
+    NoDeveloperRole,
     /// A system message is the first message.
     SystemFirst,
     /// A system message follows only a user message or another such.

@@ -82,7 +82,8 @@ impl Recipient {
         if model.is_empty() {
             provider = provider.or((!is_framework).then_some(Provider::OpenAi));
         } else {
-            let name = ModelName::new(&model);
+            let spaced = model.replace("gpt4o", "gpt-4o");
+            let name = ModelName::new(&spaced);
             row = look_up(&name);
             provider = provider
                 .or(name.server)

@@ -122,6 +122,11 @@ const MISTRAL: ModelRow = ModelRow {
             "Unexpected role 'user' after role 'tool'",
         ),
         (SystemAfterUser, Unsure, "Unexpected role"),
+        (
+            Alternation,
+            Unsure,
+            "conversation roles must alternate user and assistant",
+        ),
     ],
     converse: STRICT_ON_CONVERSE,
     source: "mistral-common's validator up to 1.11.0, pydantic-ai's providers/bedrock.py",
@@ -192,6 +197,11 @@ const NO_MODEL_LAST: Ruling = (
     "ending with a model turn are not supported",
 );
 const TAKES_PREFILL: Ruling = (EndOnUser, Accepted, "");
+const REASONING_BACK: Ruling = (
+    ReasoningWithCalls,
+    Rejected,
+    "must be passed back to the API",
+);
 const ALTERNATE: &str = "Conversation roles must alternate";
 const ON_CONVERSE: &str = "pydantic-ai's providers/bedrock.py, strands-agents/harness-sdk#1223";
 const USER_FIRST: Ruling = (StartOnUser, Rejected, "must start with a user message");
@@ -256,7 +266,10 @@ pub(super) const MODELS: &[ModelRow] = &[
     ModelRow { names: &["o1", "o3", "computer use preview"], media: &media::O3, ..REASONING_GPT },
 
     ModelRow { names: &["deepseek chat"], at_maker: &[(ReasoningWithCalls, Accepted, "")], ..DEEPSEEK },
-    ModelRow { names: &["deepseek"], at_maker: &[(ReasoningWithCalls, Rejected, "must be passed back to the API")], ..DEEPSEEK },
+    ModelRow { names: &["deepseek"], from: Some((4, 0)), at_maker: &[REASONING_BACK], ..DEEPSEEK },
+    ModelRow { names: &["deepseek reasoner"], at_maker: &[REASONING_BACK], ..DEEPSEEK },
+    // Its maker's API does not serve the older ones under these names.
+    ModelRow { names: &["deepseek"], provider: None, ..DEEPSEEK },
 
     ModelRow { names: &["kimi"], from: Some((2, 5)), at_maker: &[(ReasoningWithCalls, Rejected, "reasoning_content is missing in assistant tool call message")], ..KIMI },
     ModelRow { names: &["kimi thinking"], at_maker: &[(ReasoningWithCalls, Rejected, "reasoning_content is missing in assistant tool call message")], ..KIMI },
@@ -272,6 +285,7 @@ pub(super) const MODELS: &[ModelRow] = &[
         template: &[
             (SystemFirst, Rejected, "System message must be at the beginning"),
             (UserMessage, Rejected, "No user query found in messages"),
+            (NoDeveloperRole, Unsure, "Unexpected message role"),
             (EndOnUser, Unsure, "prefill is incompatible with enable_thinking"),
         ],
         source: "llama.cpp's Qwen3.5-0.8B.jinja, QwenLM/Qwen3.8#244, ggml-org/llama.cpp#20861", ..QWEN

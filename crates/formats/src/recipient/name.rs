@@ -43,10 +43,12 @@ impl<'a> ModelName<'a> {
     pub fn version_if(&self, pattern: &str) -> Option<Option<Version>> {
         let mut words = pattern.split(' ');
         let first = self.find(words.next()?)?;
+        // Only Claude's names have a word before the version.
+        let gap = usize::from(self.parts[first] == "claude");
         let later = self.parts[first..].iter().copied();
         words
             .all(|word| self.find(word).is_some())
-            .then(|| version(later))
+            .then(|| version(later, gap))
     }
 
     /// A number may be joined to the word, as in `qwen3`.
@@ -71,11 +73,11 @@ fn is_size(part: &str) -> bool {
         .is_some_and(|it| it.ends_with(|it: char| it.is_ascii_digit()))
 }
 
-/// The first short number, and the one straight after it. Longer ones are dates.
-fn version<'a>(mut parts: impl Iterator<Item = &'a str>) -> Option<Version> {
+/// The short number in the first two parts, or `gap` parts later, and the one straight after it. Longer ones are dates.
+fn version<'a>(mut parts: impl Iterator<Item = &'a str>, gap: usize) -> Option<Version> {
     let number = |digits: &str| digits.parse().ok().filter(|_| digits.len() <= 2);
     // As in `k2`, `4o` and `3n`.
-    let major = parts.find_map(|part| {
+    let major = parts.by_ref().take(2 + gap).find_map(|part| {
         number(
             part.trim_start_matches(char::is_alphabetic)
                 .trim_end_matches(['o', 'n']),

@@ -55,16 +55,21 @@ providers! {
         ],
         refused_keys: (&["reasoning_content", "metadata"], "Extra inputs are not permitted"),
     };
-    DeepSeek = "deepseek", "its guide to thinking mode, CherryHQ/cherry-studio#20614", Server {
+    DeepSeek = "deepseek", "its guide to thinking mode, CherryHQ/cherry-studio#20614, earendil-works/pi#1048", Server {
         prefixes: &["deepseek:"],
         rulings: &[
             (ReasoningWithCalls, Unsure, "must be passed back to the API"),
             (WholeCharacters, Rejected, "lone leading surrogate in hex escape"),
+            (NoDeveloperRole, Rejected, "unknown variant `developer`"),
         ],
         ..PLAIN
     };
     Anthropic = "anthropic", "its SDK", Server { prefixes: &["anthropic:"], ..PLAIN };
-    Gemini = "gemini", "its SDK, crmne/ruby_llm#588", Server { prefixes: &["google_genai:"], ..PLAIN };
+    Gemini = "gemini", "its SDK, crmne/ruby_llm#588", Server {
+        prefixes: &["google_genai:"],
+        rulings: &[(UserMessage, Rejected, "contents is not specified")],
+        ..PLAIN
+    };
     Vertex = "vertex", "Google's SDK", Server { prefixes: &["google_vertexai:", "google_anthropic_vertex:"], ..PLAIN };
     Bedrock = "bedrock", "botocore's service model", Server { prefixes: &["bedrock:", "bedrock_converse:"], ..PLAIN };
     Moonshot = "moonshot", "anomalyco/opencode#10996, Toloka/tolokaforge#1286", Server {
@@ -97,7 +102,7 @@ providers! {
     };
     Groq = "groq", "tashfeenahmed/freellmapi#1070, ServiceStack/llms#17", Server {
         prefixes: &["groq/", "groq:"],
-        refused_keys: (&["reasoning_content", "metadata", "timestamp", "id", "status"], "is unsupported"),
+        refused_keys: (&["reasoning_content", "metadata", "timestamp", "id", "status", "annotations"], "is unsupported"),
         ..PLAIN
     };
     Cerebras = "cerebras", "QwenLM/qwen-code#11045, elizaOS/eliza#18079", Server {
@@ -125,7 +130,10 @@ providers! {
     };
     Ollama = "ollama", "its openai.go", Server {
         prefixes: &["ollama/", "ollama_chat/", "ollama:"],
-        rulings: &[(JsonArguments, Rejected, "invalid tool call arguments")],
+        rulings: &[
+            (JsonArguments, Rejected, "invalid tool call arguments"),
+            (ContentOrCalls, Unsure, "invalid message content type: <nil>"),
+        ],
         ..PLAIN
     };
 }

@@ -37,7 +37,10 @@ pub(crate) fn rules<'t>(review: &mut Review<'_, 't>, of_format: &CallRules) {
             } else {
                 "a result is not in a reply to the model"
             };
-            review.add_if(of_format.misplaced, MISPLACED_BLOCK, index, sentence);
+            let can_move =
+                part.kind == Kind::Result && role == Role::Ai && !history.recipient().is_framework;
+            let breach = review.add_if(of_format.misplaced, MISPLACED_BLOCK, index, sentence);
+            breach.cure(can_move.then_some(Cure::Displace(part.block, None)));
         }
         if part.kind != Kind::Call
             || history

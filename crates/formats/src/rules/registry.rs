@@ -18,7 +18,8 @@ with_cures! {
     BLANK_TEXT = "blank-text", Error, "A text block is empty, or a message has only whitespace.", "drop the block, or give it text";
     INVALID_CONTENT = "invalid-content", Error, "The content is null, or of a type that the provider refuses.", "send text or a list of blocks";
     UNSUPPORTED_PART = "unsupported-part", Error, "A part is of a type that its message's role, or its result, may not hold.", "send media in a user message, and text under the type for its role";
-    UNSUPPORTED_FIELD = "unsupported-field", Error, "A message has a key that the server refuses.", "leave the key out";
+    UNSUPPORTED_FIELD = "unsupported-field", Error, "A message or a block has a key that the server refuses.", "leave the key out";
+    WRONG_API = "wrong-api", Warning, "The messages are in the format of another API than the request or its model is for.", "convert them, unless a gateway does";
     UNKNOWN_TYPE = "unknown-type", Warning, "An item or a block is of a type that its format does not list.", "check its spelling; it is kept as it is, with whatever it names by an id";
     HALF_CHARACTER = "half-character", Error, "A text has half a surrogate pair. `verify` reports it as `broken-text`.", "cut text between code points, not UTF-16 units";
     TRAILING_WHITESPACE = "trailing-whitespace", Error, "The last message is the model's, and ends in whitespace.", "strip it";

@@ -17,6 +17,15 @@ pub fn words(format: Format) -> Words {
 }
 
 const OPENAI_CHAT: Words = &[
+    ("developer", r#"{"role":"developer","content":"Be brief"}"#),
+    (
+        "rows",
+        r#"{"role":"tool","tool_call_id":"c1","content":[{"row":1}]}"#,
+    ),
+    (
+        "placeholder",
+        r#"{"role":"tool","tool_call_id":"c1","content":"No result was recorded for this tool call, so its outcome is unknown."}"#,
+    ),
     (
         "camel",
         r#"{"role":"assistant","toolCalls":[{"id":"c1","function":{"name":"f","arguments":"{}"}}]}"#,
@@ -109,6 +118,10 @@ const OPENAI_CHAT: Words = &[
 
 const OPENAI_RESPONSES: Words = &[
     (
+        "idless-result",
+        r#"{"type":"function_call_output","output":"found"}"#,
+    ),
+    (
         "foreign-id",
         r#"{"type":"function_call","id":"call_7","call_id":"c1","name":"f","arguments":"{}"}"#,
     ),
@@ -188,6 +201,10 @@ const OPENAI_RESPONSES: Words = &[
 ];
 
 const ANTHROPIC: Words = &[
+    (
+        "self-answered",
+        r#"{"role":"assistant","content":[{"type":"tool_use","id":"c1","name":"f","input":{}},{"type":"tool_result","tool_use_id":"c1","content":"found"}]}"#,
+    ),
     (
         "prefill",
         r#"{"role":"assistant","content":"The answer is"}"#,
@@ -376,6 +393,10 @@ const BEDROCK: Words = &[
 ];
 
 const LANGCHAIN: Words = &[
+    (
+        "chunks",
+        r#"{"type":"AIMessageChunk","content":"","tool_call_chunks":[{"id":"c1","name":"f","args":"{}"}]}"#,
+    ),
     (
         "patch",
         r#"{"type":"ai","content":[{"type":"non_standard","value":{"type":"apply_patch_call","call_id":"p1","operation":{}}}]}"#,

@@ -47,7 +47,7 @@ impl Asked {
         }
     }
 
-    /// Every message that a summary replaces was among those to summarize.
+    /// All words that go were among those to summarize, and no result goes that was to be kept.
     pub(super) fn replaces_only_the_summarized(
         &self,
         input: &History,
@@ -57,13 +57,14 @@ impl Asked {
             return Ok(());
         };
         let planned = cutoff(input, &splitting(terms, terms.budget)).map_err(text)?;
-        let replaced = edited
-            .changes
-            .iter()
-            .filter(|it| it.reason.contains("summary"));
-        let lost = replaced
-            .flat_map(|it| it.indices.clone())
-            .find(|at| !planned.summarize.contains(at));
+        let has_words = |at| input.own_texts(at).any(|it| !it.trim().is_empty());
+        let is_lost = |&at: &usize| {
+            !edited.origins.contains(&Some(at))
+                && !planned.summarize.contains(&at)
+                && (has_words(at)
+                    || (planned.keep.contains(&at) && !input.result_texts(at).is_empty()))
+        };
+        let lost = (0..input.len()).find(is_lost);
         ensure(lost.is_none(), || {
             format!("message {lost:?} goes, and is not among {planned:?}")
         })

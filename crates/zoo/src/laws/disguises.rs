@@ -147,8 +147,6 @@ fn rename(value: &mut Value, names: &[&str], new: &str) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|it| rename(it, names, new)),
         Value::Object(members) => {
-            // LangChain's own classes have no fields but those that it declares.
-            let is_class = members.contains_key("type") && members.contains_key("data");
             if let Some(kind) = members
                 .get_mut("type")
                 .filter(|it| names.iter().any(|name| *it == name))
@@ -157,7 +155,7 @@ fn rename(value: &mut Value, names: &[&str], new: &str) {
             }
             if let Some(inner) = names.iter().find_map(|name| members.shift_remove(*name)) {
                 members.insert(new.into(), inner);
-            } else if !is_class {
+            } else {
                 members.values_mut().for_each(|it| rename(it, names, new));
             }
         }

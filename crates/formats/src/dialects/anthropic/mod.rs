@@ -42,7 +42,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[&["output_config", "format"], &["output_format"]],
     id_keys: ["id", "tool_use_id"],
-    fields: &["role", "content", "output_config", "clear_at"],
+    prompt_templates: Some(["$", TEXT_PART]),
     telltales: &["tool_use", "tool_result", "tool_use_id"],
     signal,
     body_signal: |body| {
@@ -85,6 +85,8 @@ pub(super) const ROLES: &[(&str, Role)] = &[
     ("system", Role::System),
 ];
 
+const FIELDS: &[&str] = &["role", "content", "output_config", "clear_at"];
+
 fn signal(message: Json) -> Signal {
     if !message.has("role") {
         return Signal::None;
@@ -119,6 +121,7 @@ const SERVER_RESULTS: &[&str] = &[
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = role_of(message, ROLES)?;
+    reader.account_for(message, FIELDS)?;
     if message
         .get("output_config")
         .is_some_and(|it| it.values().any(|value| !value.is_null()))

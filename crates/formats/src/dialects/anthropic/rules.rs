@@ -89,6 +89,16 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             breach
                 .quote("blocks are not permitted within assistant turns")
                 .cure(Cure::Displace(part.block, Some(SEE_NEXT)));
+        } else if let Some(parsed) = part.block.get("parsed_output") {
+            let breach = review.add_if(
+                by_claude,
+                rules::UNSUPPORTED_FIELD,
+                index,
+                "a block has the key `parsed_output`",
+            );
+            breach
+                .quote("Extra inputs are not permitted")
+                .cure(Cure::Remove(parsed));
         } else if matches!(part.kind, Kind::ServerCall | Kind::ServerResult) {
             server_id_rule(review, index, part);
         }
@@ -242,7 +252,7 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
         .rposition(|message| message.is_human());
     let is_judged = |part: &ReadPart| !part.optional && is_claudes(part);
     let mut open = HashMap::default();
-    let mut unanswered = Vec::new();
+    let (mut unanswered, mut early) = (Vec::new(), HashMap::default());
     for (index, at, part) in history.all_parts() {
         if part.kind == Kind::ServerCall {
             unanswered.extend(open.insert(part.id_text(), (index, at)));
@@ -254,6 +264,7 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
             && open.remove(&part.id_text()).is_none()
             && is_judged(part)
         {
+            early.insert(part.id_text(), part.block);
             let stance = Stance::rejected_if(history.request.path(&["thread"]).is_none());
             let sentence = "a server tool's result has no call before it";
             let breach = review.add_if(stance, rules::UNPAIRED_SERVER_TOOL, index, sentence);
@@ -268,9 +279,19 @@ fn server_tool_rules<'t>(review: &mut Review<'_, 't>, is_claudes: fn(&ReadPart) 
         if Some(index) < last_human && is_judged(&history.parts[at]) {
             let sentence = "a server tool's call has no result block";
             let breach = review.add(rules::UNPAIRED_SERVER_TOOL, index, sentence);
-            breach
-                .quote("was found without a corresponding")
-                .cure(Cure::Remove(history.parts[at].block));
+            // A result that was stored before it is taken from there, and comes back here.
+            let call = history.parts[at].block;
+            let both = |result: Json| {
+                Cure::Replace(
+                    call,
+                    format!("{},{}", call.raw(), result.raw()),
+                    "put its result behind it",
+                )
+            };
+            let cure = early
+                .remove(&history.parts[at].id_text())
+                .map_or(Cure::Remove(call), both);
+            breach.quote("was found without a corresponding").cure(cure);
         }
     }
 }

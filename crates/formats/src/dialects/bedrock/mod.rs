@@ -31,7 +31,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["toolConfig", "tools"]],
     schema: &[&["outputConfig", "textFormat"]],
     id_keys: ["toolUseId", "toolUseId"],
-    fields: &["role", "content"],
+    prompt_templates: Some([r#"[{"text":$}]"#, r#"{"text":$}"#]),
     telltales: &["toolUse", "toolResult", "toolUseId"],
     signal,
     body_signal: |body| {
@@ -59,6 +59,8 @@ pub(super) const DIALECT: Dialect = Dialect {
 
 const RESULT: &str = r#"{"toolResult":{"toolUseId":$,"content":[{"text":$}]}}"#;
 
+const FIELDS: &[&str] = &["role", "content"];
+
 fn signal(message: Json) -> Signal {
     let has = |keys| {
         message.has("role")
@@ -85,6 +87,7 @@ fn signal(message: Json) -> Signal {
 
 fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = role_of(message, super::anthropic::ROLES)?;
+    reader.account_for(message, FIELDS)?;
     reader
         .content(message.get("content"), |reader, item| {
             block(reader, item, role)

@@ -32,21 +32,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"], &["functions"]],
     schema: &[&["response_format", "json_schema"]],
     id_keys: ["id", "tool_call_id"],
-    fields: &[
-        "role",
-        "content",
-        "tool_calls",
-        "tool_call_id",
-        "name",
-        "tool_name",
-        "function_call",
-        "refusal",
-        "audio",
-        "prefix",
-        "reasoning_content",
-        "reasoning",
-        "reasoning_details",
-    ],
+    prompt_templates: None,
     telltales: &["tool_calls", "tool_call_id"],
     signal,
     body_signal: |body| {
@@ -97,6 +83,22 @@ pub(super) const ROLES: &[(&str, Role)] = &[
     ("function", Role::Tool),
 ];
 
+const FIELDS: &[&str] = &[
+    "role",
+    "content",
+    "tool_calls",
+    "tool_call_id",
+    "name",
+    "tool_name",
+    "function_call",
+    "refusal",
+    "audio",
+    "prefix",
+    "reasoning_content",
+    "reasoning",
+    "reasoning_details",
+];
+
 fn signal(message: Json) -> Signal {
     let role = message.word("role");
     let has_calls = message.list("tool_calls").any(|call| !call.has("args"));
@@ -113,6 +115,7 @@ fn signal(message: Json) -> Signal {
 
 pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     let role = role_of(message, ROLES)?;
+    reader.account_for(message, FIELDS)?;
     let content = message.get("content");
     if role == Role::Tool {
         if message.get("role").is_some_and(|role| role.is("function")) {

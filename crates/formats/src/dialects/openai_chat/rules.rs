@@ -144,11 +144,36 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
         }
     }
     system_rules(review);
+    misplaced_results(review);
     gemini::signature_rule(review, |call, message| {
         const DUMMY: &str =
             r#"{"google":{"thought_signature":"skip_thought_signature_validator"}}"#;
         (!is_signed(call, message)).then_some(Cure::Set(call, "extra_content", DUMMY))
     });
+}
+
+/// A result under the role `user` or `function`, straight after calls that want the role `tool`.
+fn misplaced_results(review: &mut Review) {
+    let history = review.history;
+    let mut follows_calls = false;
+    for (index, message) in history.messages.iter().enumerate() {
+        let is_disguised = follows_calls
+            && match message.role {
+                Role::Human => message.json.has("tool_call_id"),
+                _ => history.holds(index, Kind::LegacyResult) && !message.joins,
+            };
+        if is_disguised {
+            let breach = review.add(
+                rules::MISPLACED_BLOCK,
+                index,
+                "a result does not have the role `tool`",
+            );
+            breach.cure(Cure::Set(message.json, "role", "\"tool\""));
+        }
+        follows_calls = is_disguised
+            || history.makes_calls(index)
+            || (follows_calls && message.role == Role::Tool);
+    }
 }
 
 /// Gateways carry Gemini's signature in places of their own.
@@ -225,6 +250,18 @@ fn field_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
             .quote(words)
             .cure(Cure::Remove(value));
     }
+    if let Some(prefix) = message.json.get("prefix").filter(|_| {
+        recipient.is_mistral() && message.json.flag("prefix") && index + 1 < history.len()
+    }) {
+        let breach = review.add(
+            rules::UNSUPPORTED_FIELD,
+            index,
+            "a message that is not last has `prefix`",
+        );
+        breach
+            .quote("prefix True must be last message")
+            .cure(Cure::Remove(prefix));
+    }
     let is_refused = |it: char| it.is_whitespace() || "<|\\/>".contains(it);
     if recipient.is_openai()
         && message.role != Role::Tool
@@ -257,9 +294,10 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize, content_or_calls
     let history = review.history;
     let (message, recipient) = (&history.messages[index], history.recipient());
     let content = message.content().or_else(|| message.json.get("content"));
-    if content
-        .is_some_and(|content| !content.is_empty() && (content.is_string() || content.is_array()))
-    {
+    let is_parts = |it: Json| {
+        it.is_array() && (message.role != Role::Tool || it.items().all(|part| part.has("type")))
+    };
+    if content.is_some_and(|it| !it.is_empty() && (it.is_string() || is_parts(it))) {
         return;
     }
     let has_calls = history.holds(index, Kind::Call) || history.holds(index, Kind::LegacyCall);
@@ -270,8 +308,11 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize, content_or_calls
             && !message.json.word("reasoning_content").is_empty()
     };
     match content {
-        Some(content) if !content.is_string() && !content.is_array() => {
-            let sentence = format!("the content is {}", content.kind());
+        Some(content) if !content.is_string() && !is_parts(content) => {
+            let sentence = format!(
+                "the content is {}, and neither text nor a list of parts",
+                content.kind()
+            );
             let breach = review.add_if(stance, rules::INVALID_CONTENT, index, sentence);
             breach
                 .quote("expected one of a string or array of objects")
@@ -356,11 +397,20 @@ fn system_rules(review: &mut Review) {
     // Claude's stance is about its own API. A gateway moves the messages to the system prompt.
     let none =
         Some(ruling(Demand::NoSystemRole)).filter(|_| history.recipient().family != Family::Claude);
-    let mut follows_user = true;
+    let (no_developer, mut follows_user) = (ruling(Demand::NoDeveloperRole), true);
     for (index, message) in history.messages.iter().enumerate() {
         if message.role != Role::System {
             follows_user = !matches!(message.role, Role::Ai | Role::Tool);
             continue;
+        }
+        if message.json.word("role") == "developer" {
+            let breach = review.add_ruled(
+                no_developer,
+                rules::UNSUPPORTED_SYSTEM_ROLE,
+                index,
+                "the server takes no `developer` role",
+            );
+            breach.cure(Cure::Set(message.json, "role", "\"system\""));
         }
         let breaches = [
             (index > 0).then_some((

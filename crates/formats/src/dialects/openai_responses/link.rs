@@ -7,7 +7,7 @@ use trimcheck_oracle::Role;
 
 use super::is_stateful;
 use crate::dialects::links;
-use crate::history::{History, Kind, NONE, Scope};
+use crate::history::{History, Kind, NONE, ReadPart, Scope};
 
 pub(super) fn link(history: &mut History) {
     if is_stateful(&history.request) {
@@ -18,6 +18,7 @@ pub(super) fn link(history: &mut History) {
     // DeepSeek lets nothing but other calls follow a call within its turn.
     let strict = history.recipient().is_deepseek();
     number_repeated_ids(history, strict);
+    hold_to_open_calls(history);
     links::hide_unpaired_optionals(history);
 
     links::join_after_calls(history, |history, index| {
@@ -37,6 +38,19 @@ pub(super) fn link(history: &mut History) {
         history.messages[index].joins |= is_model && joins && !splits_calls;
         reasoning &= !splits_calls || history.messages[index].joins;
         reasoning = is_model && (reasoning || thinks || history.holds(index, Kind::Marker));
+    }
+}
+
+/// An output may lack its `call_id`, but then answers no call. If one is open, it was meant to.
+fn hold_to_open_calls(history: &mut History) {
+    let is_nameless = |part: &ReadPart| part.is_linked(Kind::Result) && part.id().is_none();
+    if !history.parts.iter().any(is_nameless) {
+        return;
+    }
+    let (answered, mut is_open) = (history.answered_calls(), false);
+    for (at, part) in history.parts.iter_mut().enumerate() {
+        is_open |= part.is_linked(Kind::Call) && !part.optional && !answered.contains(&at);
+        part.optional &= !(is_open && is_nameless(part));
     }
 }
 

@@ -32,9 +32,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     tools: &[&["tools"]],
     schema: &[&["text", "format", "schema"]],
     id_keys: ["call_id", "call_id"],
-    fields: &[
-        "role", "content", "type", "id", "status", "phase", "tools", "agent",
-    ],
+    prompt_templates: None,
     telltales: &["function_call_output", "call_id"],
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
@@ -122,6 +120,10 @@ pub(super) fn is_own_item(kind: &str) -> bool {
         )
 }
 
+const FIELDS: &[&str] = &[
+    "role", "content", "type", "id", "status", "phase", "tools", "agent",
+];
+
 fn signal(item: Json) -> Signal {
     let kind = item.word("type");
     let is_item = kind.ends_with("_call")
@@ -149,6 +151,7 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, item: Json<'t>) -> Read {
         "" | "item_reference" if is_reference(item) => _ = reader.add(Kind::Marker, item),
         "" | "message" => {
             let role = role_of(item, ROLES)?;
+            reader.account_for(item, FIELDS)?;
             return reader.content(item.get("content"), block).map(|()| role);
         }
         "reasoning" => {
@@ -231,10 +234,9 @@ fn output<'t>(reader: &mut Reader<'t>, item: Json<'t>, kind: &str) -> Read {
         .get("call_id")
         .or_else(|| item.get("id").filter(|_| kind == "local_shell_call_output"));
     let result = reader.add(Kind::Result, item);
-    if id.is_some() {
-        result
-            .link(id)
-            .optional(!ENFORCED.contains(&kind.trim_end_matches("_output")));
+    let is_enforced = ENFORCED.contains(&kind.trim_end_matches("_output"));
+    if id.is_some() || is_enforced {
+        result.link(id).optional(id.is_none() || !is_enforced);
     }
     reader.inside(|reader| match item.get("output") {
         Some(screenshot) if screenshot.has("type") && kind == "computer_call_output" => {
