@@ -133,25 +133,27 @@ pub(crate) fn mispaired<Id: Eq + Hash + Display>(
         let [(_, id)] = lineage.of_result(answer.index, answer.id)[..] else {
             return None;
         };
-        // No id was changed if the calls have theirs, and the old one is still there: this result moved in.
-        if is_same(call_index)
-            && id != answer.id
-            && lineage.output.messages[answer.index].results.contains(id)
-        {
-            return None;
-        }
         let before = of_source().find(|it| it.id == id)?;
         let call_before = before.call_index?;
         let was_at_fault = before.is_second || units.broken[input.head[call_before]];
         // A call that was not renamed may have changed places, and one that was may have taken another's id.
-        let place = lineage.output.messages[call_index]
-            .calls
-            .iter()
-            .position(|it| it == answer.id);
-        let is_own_call = lineage
-            .of_call(call_index, answer.id)
-            .contains(&(call_before, id))
-            || (call_now == call_before && lineage.input[call_now].calls.get(place?) == Some(id));
+        let answers_own_call = |result: &Id| {
+            let place = lineage.output.messages[call_index]
+                .calls
+                .iter()
+                .position(|it| it == result);
+            lineage
+                .of_call(call_index, result)
+                .contains(&(call_before, id))
+                || (call_now == call_before
+                    && place.and_then(|it| lineage.input[call_now].calls.get(it)) == Some(id))
+        };
+        // Where results have moved in, or strays may have gone, the old one may be any of those that are now there.
+        let results = &lineage.output.messages[answer.index].results;
+        let has_shifted = results.len() > lineage.input[source].results.len()
+            || of_source().any(|it| it.call_index.is_none() || it.is_second);
+        let is_own_call =
+            answers_own_call(answer.id) || (has_shifted && results.iter().any(answers_own_call));
         (!is_own_call && !was_at_fault).then(|| {
             let sentence = match call_now == call_before {
                 true => format!("the result for {} answered another call of the same message", answer.id),

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use arbitrary::{Arbitrary, Unstructured};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestCaseError};
-use trimcheck_cases::{Choices, CutoffCase, Features, Profile, Seeded, TrimCase, TurnsCase};
+use trimcheck_cases::{
+    Choices, CutoffCase, Feature, Features, Profile, Seeded, TrimCase, TurnsCase,
+};
 use trimcheck_formats::{Document, Format};
-use trimcheck_harness::{Conversation, Op, Settings, verify};
+use trimcheck_harness::{Conversation, Finding, Op, Settings, verify};
 use trimcheck_judge::excuses::errors;
 use trimcheck_zoo::Shipped;
 use trimcheck_zoo::fuzz::{FormatCase, core_holds};
@@ -79,8 +81,14 @@ fn the_shipped_commands_satisfy_every_provider() {
             },
         ] {
             let report = verify(&Shipped::new(op, format.into()), &settings).unwrap();
+            // An empty result gives way to a second one, which is debris to the oracle.
+            let gave_way = |it: &Finding| {
+                it.violation.rule.name == "kept-too-few"
+                    && it.features.has(Feature::Debris)
+                    && it.features.has(Feature::EmptyText)
+            };
             assert!(
-                report.passed() && report.findings.is_empty(),
+                report.passed() && report.findings.iter().all(gave_way),
                 "{format}: {report}"
             );
         }

@@ -4,13 +4,13 @@
 use std::cell::LazyCell;
 
 use foldhash::{HashMap, HashSet};
-use trimcheck_oracle::Levels;
-use trimcheck_oracle::rules::UNANSWERED_CALL;
+use trimcheck_oracle::rules::{ORPHAN_RESULT, UNANSWERED_CALL};
+use trimcheck_oracle::{Level, Levels};
 
-use super::EditError;
 use super::editor::{Editor, Edits};
 use super::gather::{Exchange, gather};
 use super::revision::Revision;
+use super::{EditError, strays};
 use crate::check;
 use crate::history::History;
 use crate::rules::{Breach, Cure, Review, turns};
@@ -46,12 +46,12 @@ impl Revision<'_, '_> {
             move |breach: &Breach| {
                 let before = |at| {
                     self.origin(at)
-                        .and_then(|it| inherited.get(&(breach.rule.name, Some(it))))
+                        .and_then(|it| inherited.get(&(breach.rule.name, breach.level, Some(it))))
                 };
-                (breach.cure.is_some() || breach.rule == UNANSWERED_CALL)
-                    && breach
-                        .index
-                        .is_some_and(|at| now.get(&(breach.rule.name, breach.index)) > before(at))
+                (breach.cure.is_some() || [UNANSWERED_CALL, ORPHAN_RESULT].contains(&breach.rule))
+                    && breach.index.is_some_and(|at| {
+                        now.get(&(breach.rule.name, breach.level, breach.index)) > before(at)
+                    })
             }
         };
         let is_new = new_in(errors);
@@ -79,6 +79,12 @@ impl Revision<'_, '_> {
                 .iter()
                 .chain(caused.iter().copied().filter(|it| !it.adds_turn())),
         )
+        .or_else(|| {
+            caused
+                .iter()
+                .find(|it| it.rule == ORPHAN_RESULT)
+                .and_then(|_| strays::settle(errors))
+        })
         .or_else(complete)
         .or_else(|| cure(&mut caused.iter().copied()))
         .or_else(|| {
@@ -95,11 +101,13 @@ fn order_of<'h, 't>(history: &'h History<'t>) -> Review<'h, 't> {
     review
 }
 
-/// How often each rule is broken at each message.
-fn counts(review: &Review) -> HashMap<(&'static str, Option<usize>), usize> {
+/// How often each rule is broken, and how gravely, at each message.
+fn counts(review: &Review) -> HashMap<(&'static str, Level, Option<usize>), usize> {
     let mut counts = HashMap::default();
     for breach in &review.list {
-        *counts.entry((breach.rule.name, breach.index)).or_default() += 1;
+        *counts
+            .entry((breach.rule.name, breach.level, breach.index))
+            .or_default() += 1;
     }
     counts
 }

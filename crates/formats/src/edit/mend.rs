@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use trimcheck_core::{self as core, Fault, Reason};
-use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT, PENDING_CALL};
+use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{Levels, Role};
 
 use super::editor::Editor;
@@ -10,7 +10,6 @@ use super::gather::Exchange;
 use super::revision::Revision;
 use super::select::views;
 use super::{EditError, gather, strays};
-use crate::check;
 use crate::history::{History, Kind, Place};
 use crate::rules::INVALID_CALL_ID;
 
@@ -82,10 +81,14 @@ fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), 
             .into(),
         deny: Vec::new(),
     };
-    let were_strays: Vec<usize> = check::errors(input, &levels)
-        .indices(&[ORPHAN_RESULT, DUPLICATE_RESULT])
-        .into_iter()
-        .collect();
+    // Such a message may find its call, and then has to move there.
+    let stray_parts = input.strays();
+    let is_stray =
+        |at: usize| input.parts[at].kind != Kind::Result || stray_parts.contains_key(&at);
+    let only_strays = |&index: &usize| {
+        input.holds(index, Kind::Result) && input.messages[index].part_range().all(is_stray)
+    };
+    let were_strays = Vec::from_iter((0..input.len()).filter(only_strays));
     revision.edit_in_rounds(&levels, |revision, errors| {
         if let Some(edits) = strays::settle(errors) {
             return Ok(Some(edits));

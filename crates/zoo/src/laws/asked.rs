@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use trimcheck_cases::CallId;
 use trimcheck_core::{Error, Keep};
 use trimcheck_formats::{
-    Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History, Settings,
-    Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
+    Action, Budget, CheckOptions, CutoffOptions, Document, Draft, EditError, Edited, History,
+    Settings, Tokenizer, TrimOptions, check, count, cutoff, rules, summarize, trim,
 };
 use trimcheck_oracle::{
     self as oracle, CutoffTerms, Level, Message, Role, Terms, TrimTerms, Violation,
@@ -58,11 +58,19 @@ impl Asked {
         };
         let planned = cutoff(input, &splitting(terms, terms.budget)).map_err(text)?;
         let has_words = |at| input.own_texts(at).any(|it| !it.trim().is_empty());
+        let has_moved = |at| {
+            edited
+                .changes
+                .iter()
+                .any(|it| it.action == Action::Edited && it.indices.contains(&at))
+        };
         let is_lost = |&at: &usize| {
             !edited.origins.contains(&Some(at))
                 && !planned.summarize.contains(&at)
                 && (has_words(at)
-                    || (planned.keep.contains(&at) && !input.result_texts(at).is_empty()))
+                    || (planned.keep.contains(&at)
+                        && !has_moved(at)
+                        && !input.result_texts(at).is_empty()))
         };
         let lost = (0..input.len()).find(is_lost);
         ensure(lost.is_none(), || {

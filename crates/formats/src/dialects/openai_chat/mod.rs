@@ -123,7 +123,7 @@ pub(super) fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         } else {
             reader
                 .add(Kind::Result, message)
-                .link(message.get("tool_call_id"))
+                .link(message.get("tool_call_id").filter(|id| !id.is_empty()))
                 .name(message.any(&["name", "tool_name"]));
         }
         reader.inside(|reader| reader.content(content, block))?;
@@ -165,7 +165,10 @@ pub(super) fn calls<'t>(reader: &mut Reader<'t>, list: Json<'t>, kind: Kind) -> 
             .get("function")
             .or_else(|| call.get("custom"))
             .unwrap_or(call);
-        let (id, arguments) = (call.get("id"), tool.any(&["arguments", "input", "args"]));
+        let (id, arguments) = (
+            call.get("id").filter(|id| !id.is_empty()),
+            tool.any(&["arguments", "input", "args"]),
+        );
         reader
             .add(kind, call)
             .link(id)
