@@ -362,19 +362,20 @@ fn waiting_strays(history: &History, errors: &Review) -> Vec<bool> {
     (0..history.len()).map(waits).collect()
 }
 
-/// Whether the result at this place is empty, or a placeholder.
+/// Whether the result at this place is empty, or a placeholder. One that is still running says that.
 fn says_nothing(history: &History, at: usize) -> bool {
     let is_void = |text: &str| text.trim().is_empty() || text == OUTCOME_UNKNOWN;
     let mut inside = history.parts[at + 1..]
         .iter()
         .take_while(|part| part.nested);
-    inside.all(|part| match part.body() {
-        Some(body) if part.kind == Kind::Data && body.is_object() => body
-            .values()
-            .all(|it| it.is_string() && is_void(&it.text())),
-        _ => {
-            (part.kind == Kind::Text && is_void(&part.text()))
-                || part.block.word("output") == OUTCOME_UNKNOWN
-        }
-    })
+    history.parts[at].own().word("status") != "running"
+        && inside.all(|part| match part.body() {
+            Some(body) if part.kind == Kind::Data && body.is_object() && !body.is_empty() => body
+                .values()
+                .all(|it| it.is_string() && is_void(&it.text())),
+            _ => {
+                (part.kind == Kind::Text && is_void(&part.text()))
+                    || part.block.word("output") == OUTCOME_UNKNOWN
+            }
+        })
 }

@@ -1,5 +1,7 @@
 //! What the servers of Chat Completions demand: OpenAI's own, and those that imitate it.
 
+use std::cell::LazyCell;
+
 use trimcheck_json::Json;
 use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
@@ -34,6 +36,7 @@ pub(super) const API: Api = Api {
     framing: None,
 };
 
+const MOST_CALLS: usize = 128;
 const ONLY_USERS: &str = "Image URLs are only allowed for messages with role 'user'";
 const NO_CALL: &str = "must be a response to a preceeding message";
 const MISCOUNTED: &str = "Not the same number of function calls and responses";
@@ -152,16 +155,36 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
     });
 }
 
-/// A result under the role `user` or `function`, straight after calls that want the role `tool`.
+/// A result under the role `user` or `function`, straight after the open call that it names.
 fn misplaced_results(review: &mut Review) {
     let history = review.history;
-    let mut follows_calls = false;
+    let answered = LazyCell::new(|| history.answered_calls());
+    let mut latest_calls = None;
     for (index, message) in history.messages.iter().enumerate() {
-        let is_disguised = follows_calls
-            && match message.role {
-                Role::Human => message.json.has("tool_call_id"),
-                _ => history.holds(index, Kind::LegacyResult) && !message.joins,
-            };
+        let named = match message.role {
+            _ if latest_calls.is_none() => None,
+            Role::Human => message.json.get("tool_call_id"),
+            _ => message
+                .json
+                .get("name")
+                .filter(|_| history.holds(index, Kind::LegacyResult) && !message.joins),
+        };
+        let is_disguised = named
+            .zip(latest_calls)
+            .is_some_and(|(named, calls): (Json, usize)| {
+                let is_meant = |&at: &usize| {
+                    let call = &history.parts[at];
+                    call.is_linked(Kind::Call)
+                        && !answered.contains(&at)
+                        && [call.id_text(), call.name_text()].contains(&named.text())
+                };
+                history.messages[calls]
+                    .part_range()
+                    .take(MOST_CALLS)
+                    .filter(is_meant)
+                    .count()
+                    == 1
+            });
         if is_disguised {
             let breach = review.add(
                 rules::MISPLACED_BLOCK,
@@ -169,10 +192,9 @@ fn misplaced_results(review: &mut Review) {
                 "a result does not have the role `tool`",
             );
             breach.cure(Cure::Set(message.json, "role", "\"tool\""));
+        } else if message.role != Role::Tool {
+            latest_calls = history.makes_calls(index).then_some(index);
         }
-        follows_calls = is_disguised
-            || history.makes_calls(index)
-            || (follows_calls && message.role == Role::Tool);
     }
 }
 
@@ -360,7 +382,7 @@ fn call_rules<'t>(review: &mut Review<'_, 't>, index: usize, reasoning: Ruled, s
         }
         return;
     }
-    if list.items().nth(128).is_some() && recipient.is_openai() {
+    if list.items().nth(MOST_CALLS).is_some() && recipient.is_openai() {
         let sentence = "the message makes more than 128 calls";
         review
             .add(rules::TOO_MANY_CALLS, index, sentence)
