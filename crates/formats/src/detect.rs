@@ -215,14 +215,17 @@ fn foreign(format: Format, message: Json) -> Option<BadMessage> {
             needs_format,
         })
     };
-    if message.is_array()
-        || (!message.has("role") && message.any(&["messages", "contents", "body"]).is_some())
-    {
-        return bad("is a whole history, not a message".into(), false);
-    }
     if let Some(name) = unsupported::message(message) {
         return bad(
             format!("is in the format of {name}, which is not supported"),
+            false,
+        );
+    }
+    if message.is_array()
+        || (!message.has("role") && message.any(&["messages", "contents", "body"]).is_some())
+    {
+        return bad(
+            "is a whole history, not a message; put its messages in its place".into(),
             false,
         );
     }

@@ -60,7 +60,8 @@ pub struct Document<'a> {
     pub(crate) anchor: Anchor,
     pub(crate) shares_its_line: bool,
     pub(crate) pointer: Option<Box<str>>,
-    pub(crate) body: Option<u32>,
+    /// It is on an envelope's tape if it keeps its list in a string.
+    pub(crate) body: Option<(Arc<Tape<'a>>, u32)>,
     pub(crate) list: u32,
     /// What the envelope, and then the body, say.
     pub(crate) stated: Settings,
@@ -136,6 +137,11 @@ impl<'a> Document<'a> {
         self.pointer.as_deref()
     }
 
+    /// The model that the request, its envelope or its URL names.
+    pub fn model(&self) -> Option<&str> {
+        self.stated.model.as_deref()
+    }
+
     /// Reads the messages.
     ///
     /// # Errors
@@ -143,14 +149,14 @@ impl<'a> Document<'a> {
     /// Names the first element that is no message of the format.
     pub fn history(&self, settings: &Settings) -> Result<History<'_>, ReadError> {
         let (body, list) = (
-            self.body.map(|body| self.value(body)),
+            self.body.as_ref().map(|(tape, node)| tape.root().at(*node)),
             self.value(self.list),
         );
         let provider = settings.provider.or(self.stated.provider);
         let model = settings
             .model
             .as_deref()
-            .or(self.stated.model.as_deref())
+            .or(self.model())
             .unwrap_or_default();
         detect::history(body, list, settings.format, provider, model).map_err(|bad| {
             let message = list.items().nth(bad.index).unwrap_or(list);

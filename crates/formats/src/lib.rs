@@ -52,6 +52,7 @@ mod settings;
 
 mod check;
 mod document;
+mod endpoint;
 mod route;
 mod shapes;
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use trimcheck_json::{EscapedOffsets, Json, Position, Tape};
 
 use crate::document::{Anchor, Document, Envelope};
+use crate::endpoint::Endpoint;
 use crate::error::ReadError;
 use crate::recipient::Provider;
 use crate::route::{Hop, Route};
@@ -41,6 +42,7 @@ pub(crate) fn histories<'a>(
         anchor,
         outer_string: None,
         is_optional: false,
+        body: None,
         model: None,
         provider: None,
     };
@@ -59,7 +61,9 @@ struct Visit<'v, 'a> {
     outer_string: Option<usize>,
     /// It is under a `*`, which matches more than chat requests.
     is_optional: bool,
-    model: Option<Json<'v>>,
+    /// The request whose list this is, or holds as a string.
+    body: Option<(&'v Arc<Tape<'a>>, Json<'v>)>,
+    model: Option<&'v str>,
     provider: Option<Provider>,
 }
 
@@ -68,6 +72,7 @@ impl<'a> Visit<'_, 'a> {
         Visit {
             value,
             route: self.route.then(hop),
+            body: self.body.filter(|_| matches!(hop, Hop::IntoString)),
             ..*self
         }
     }
@@ -85,7 +90,7 @@ struct Locator<'l, 'a> {
 
 impl<'a> Locator<'_, 'a> {
     /// `pointer` is what remains to be followed.
-    fn visit(&mut self, mut at: Visit<'_, 'a>, pointer: &str) {
+    fn visit(&mut self, at: Visit<'_, 'a>, pointer: &str) {
         if at.route.len() > MOST_HOPS {
             return self.refuse(&at, format!("no request is within {MOST_HOPS} levels"));
         }
@@ -93,17 +98,23 @@ impl<'a> Locator<'_, 'a> {
             return self.open_string(&at, pointer);
         }
         let model = at.value.any(&["model", "modelId"]);
-        at.model = model
-            .filter(|it| it.is_string() && it.span().len() <= LONGEST_MODEL)
-            .or(at.model);
+        let model = model.filter(|it| it.is_string()).map(Json::text);
+        let endpoint = Endpoint::of(at.value);
+        let model = model.as_deref().or_else(|| endpoint.as_ref()?.model());
         let provider = at.value.get("provider");
-        at.provider = provider
-            .and_then(|it| it.text().parse().ok())
-            .or(at.provider);
+        let at = Visit {
+            model: model.filter(|it| it.len() <= LONGEST_MODEL).or(at.model),
+            provider: provider
+                .and_then(|it| it.text().parse().ok())
+                .or(at.provider),
+            is_optional: at.is_optional && !endpoint.as_ref().is_some_and(Endpoint::takes_chat),
+            ..at
+        };
         match pointer.strip_prefix('/') {
             Some(pointer) => self.follow(&at, pointer),
+            None if at.body.is_some() => self.accept_stored(&at),
             None if at.value.is_array() && shapes::is_collection(at.value) => self.each(&at, ""),
-            None if at.value.is_array() => self.accept(&at, None, at.value),
+            None if at.value.is_array() => self.accept(&at, at.value),
             None => self.unwrap(&at),
         }
     }
@@ -129,12 +140,22 @@ impl<'a> Locator<'_, 'a> {
             });
         };
         let next = at.down(Hop::Key(&key), child);
-        let is_own_list = rest.is_empty()
-            && shapes::list_in(at.value).is_some_and(|(_, list)| list.node() == child.node());
-        if is_own_list && !shapes::is_collection(child) {
-            self.accept_body(&next, at.value, child);
-        } else {
+        let is_child = |(_, list): (_, Json)| rest.is_empty() && list.node() == child.node();
+        if shapes::stored_list(at.value).is_some_and(is_child) {
+            self.open_list(at, &key, child);
+        } else if !shapes::list_in(at.value).is_some_and(is_child) {
             self.visit(next, rest);
+        } else if shapes::is_collection(child) {
+            let is_optional = at.is_optional && !shapes::is_chat(Some(at.value), child);
+            self.visit(
+                Visit {
+                    is_optional,
+                    ..next
+                },
+                rest,
+            );
+        } else {
+            self.accept_body(&next, at.value, child);
         }
     }
 
@@ -163,14 +184,16 @@ impl<'a> Locator<'_, 'a> {
         let text = at.value.text();
         let tape = match Tape::parse(text.to_string()) {
             Ok(tape) => Arc::new(tape),
+            Err(_) if shapes::is_request_in_base64(&text) => {
+                return self.refuse_format(at, "this request is in base64; decode it first".into());
+            }
             Err(error) => {
                 let cause = format!(
                     "a string stands where the request should be, and is not JSON: {} at its byte {}",
                     error.cause, error.offset
                 );
                 // Recorders cut long bodies short, and those are the ones that matter.
-                let has_list = |key| text.contains(&format!("\"{key}\":"));
-                return match shapes::list_keys().any(has_list) {
+                return match shapes::shows_request(&text) {
                     true => self.refuse(at, cause),
                     false => self.miss(at, |_| cause),
                 };
@@ -208,10 +231,16 @@ impl<'a> Locator<'_, 'a> {
             let text = shapes::text_in(value).filter(|_| !shapes::is_message(value))?;
             Some(("input", text))
         };
-        if let Some((key, list)) = shapes::list_in(value).or_else(one_text) {
+        let stored = shapes::stored_list(value).filter(|_| !shapes::is_message(value));
+        if let Some((key, list)) = shapes::list_in(value).or(stored).or_else(one_text) {
             return match shapes::other_lists(value, Some(key)).next() {
-                None => self.accept_body(at, value, list),
                 Some(_) => self.refuse_lists(at),
+                None if stored.is_some() => self.open_list(at, key, list),
+                None if shapes::is_nested(list) => {
+                    let cause = format!("`{key}` holds whole histories, not messages");
+                    self.refuse_but_for(at, key, cause)
+                }
+                None => self.accept_body(at, value, list),
             };
         }
         if let Some(name) = unsupported::body(value) {
@@ -233,8 +262,12 @@ impl<'a> Locator<'_, 'a> {
                     value.kind()
                 )
             });
-        } else if at.is_optional {
+        } else if at.is_optional && !shapes::buries_request(value) {
             self.passed_over += 1;
+        } else if let Some(key) =
+            shapes::wrapped_message(value).filter(|_| !shapes::buries_request(value))
+        {
+            self.refuse_format(at, unsupported::wrapper(&key.text()));
         } else {
             self.found.push(Err(ReadError {
                 needs_pointer: true,
@@ -246,15 +279,44 @@ impl<'a> Locator<'_, 'a> {
         }
     }
 
-    fn accept_body(&mut self, at: &Visit<'_, 'a>, body: Json, list: Json) {
-        match unsupported::body(body) {
-            Some(name) => self.refuse_format(at, unsupported::request_in(name)),
-            None => self.accept(at, Some(body), list),
+    /// Goes from a request to what it has in the place of its list.
+    fn open_list(&mut self, at: &Visit<'_, 'a>, key: &str, stored: Json) {
+        if let Some(name) = unsupported::body(at.value) {
+            return self.refuse_format(at, unsupported::request_in(name));
+        }
+        let list = Visit {
+            body: Some((at.tape, at.value)),
+            is_optional: false,
+            ..at.down(Hop::Key(key), stored)
+        };
+        self.visit(list, "");
+    }
+
+    fn accept_stored(&mut self, at: &Visit<'_, 'a>) {
+        match at.value.is_array() {
+            true => self.accept(at, at.value),
+            false => self.refuse(
+                at,
+                format!("expected a list of messages, found {}", at.value.kind()),
+            ),
         }
     }
 
-    fn accept(&mut self, at: &Visit<'_, 'a>, body: Option<Json>, list: Json) {
-        if at.is_optional && !shapes::is_chat(body, list) {
+    fn accept_body(&mut self, at: &Visit<'_, 'a>, body: Json, list: Json) {
+        match unsupported::body(body) {
+            Some(name) => self.refuse_format(at, unsupported::request_in(name)),
+            None => self.accept(
+                &Visit {
+                    body: Some((at.tape, body)),
+                    ..*at
+                },
+                list,
+            ),
+        }
+    }
+
+    fn accept(&mut self, at: &Visit<'_, 'a>, list: Json) {
+        if at.is_optional && !shapes::is_chat(at.body.map(|it| it.1), list) {
             self.passed_over += 1;
             return;
         }
@@ -264,12 +326,12 @@ impl<'a> Locator<'_, 'a> {
             anchor: at.anchor,
             shares_its_line: self.starts_in_mid_line,
             pointer: at.route.to_one_of_many(),
-            body: body.map(Json::node),
+            body: at.body.map(|(tape, body)| (Arc::clone(tape), body.node())),
             list: list.node(),
             stated: Settings {
                 format: None,
                 provider: at.provider,
-                model: at.model.map(|model| model.text().into_owned()),
+                model: at.model.map(String::from),
             },
         }));
     }
@@ -301,6 +363,16 @@ impl<'a> Locator<'_, 'a> {
         }));
     }
 
+    /// A pointer to `key` would be read.
+    fn refuse_but_for(&mut self, at: &Visit, key: &str, cause: String) {
+        self.found.push(Err(ReadError {
+            needs_pointer: true,
+            likely_pointer: Some(at.route.then(Hop::Key(key)).to_all().into()),
+            is_unsupported: true,
+            ..self.error(at, cause)
+        }));
+    }
+
     /// Reading one list would pass the others unread.
     fn refuse_lists(&mut self, at: &Visit) {
         let keys: Vec<Cow<str>> = shapes::other_lists(at.value, None)
@@ -308,11 +380,6 @@ impl<'a> Locator<'_, 'a> {
             .collect();
         let (cause, best) =
             unsupported::lists(at.value, &keys, shapes::list_in(at.value).map(|it| it.0));
-        self.found.push(Err(ReadError {
-            needs_pointer: true,
-            likely_pointer: Some(at.route.then(Hop::Key(best)).to_all().into()),
-            is_unsupported: true,
-            ..self.error(at, cause)
-        }));
+        self.refuse_but_for(at, best, cause);
     }
 }

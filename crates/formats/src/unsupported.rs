@@ -28,11 +28,15 @@ pub(crate) fn message(message: Json) -> Option<&'static str> {
         "OpenTelemetry GenAI messages"
     } else if part_has("type") || message.has("toolInvocations") {
         "AI SDK UIMessage (convert it with convertToModelMessages)"
-    } else if is_interaction(message)
-        || message.list("content").any(is_interaction)
-        || (message.word("role") == "model" && message.has("content"))
-    {
+    } else if is_interaction(message) || message.list("content").any(is_interaction) {
         "Gemini Interactions"
+    } else if matches!(
+        &*message.word("type"),
+        "function_call_result" | "computer_call_result" | "hosted_tool_call"
+    ) {
+        "OpenAI Agents SDK items for JavaScript"
+    } else if is_tuple(message) {
+        "LangChain tuples (convert them with convert_to_openai_messages)"
     } else if message.has("from") && message.has("value") {
         "ShareGPT"
     } else if message.has("role") && message.has("blocks") {
@@ -46,14 +50,39 @@ pub(crate) fn message(message: Json) -> Option<&'static str> {
     })
 }
 
+/// Whether this is LangChain's shorthand for a message: its role, then its content.
+pub(crate) fn is_tuple(message: Json) -> bool {
+    const ROLES: &[&str] = &[
+        "system",
+        "developer",
+        "human",
+        "user",
+        "ai",
+        "assistant",
+        "tool",
+        "placeholder",
+    ];
+    let is_role = |first: Json| ROLES.iter().any(|role| first.is(role));
+    message.items().next().is_some_and(is_role) && message.items().count() == 2
+}
+
 /// The name of a known request format that is not supported.
 pub(crate) fn body(body: Json) -> Option<&'static str> {
     let is_turn = |turn: Json| turn.has("from") && turn.has("value");
     let is_alpaca = || body.has("output") && body.has("instruction") && !body.has("messages");
+    // For any other model, the role is just a mistake.
+    let is_geminis = |turn: Json| turn.word("role") == "model" && turn.has("content");
+    let may_be_gemini = || {
+        body.get("model")
+            .is_none_or(|it| it.text().contains("gemini"))
+    };
     let mut members = body.members().filter(|(_, value)| !value.is_null());
     members
         .find_map(|(key, value)| match &*key.bytes() {
             b"previous_interaction_id" => Some("Gemini Interactions"),
+            b"input" if value.items().any(is_geminis) && may_be_gemini() => {
+                Some("Gemini Interactions")
+            }
             b"chat_history" => Some("Cohere Chat v1"),
             b"projectHash" => Some("Gemini CLI session logs"),
             b"conversations" if value.items().any(is_turn) => Some("ShareGPT"),
@@ -103,6 +132,17 @@ pub(crate) fn log(entry: Json) -> Option<&'static str> {
 
 pub(crate) fn part_of(log: &str) -> String {
     format!("this is {log}, which is not supported; save the requests that were sent instead")
+}
+
+/// Why an entry with one message under `key` is not read.
+pub(crate) fn wrapper(key: &str) -> String {
+    let key = excerpt(key);
+    let is_plain = key.chars().all(|it| it.is_ascii_alphabetic() || it == '_');
+    let filter = if is_plain { &*key } else { "KEY" };
+    format!(
+        "this is no history, but has one message under `{key}`; \
+         `jq -c '.{filter} // empty'` puts a message on each line, which is read as one history"
+    )
 }
 
 /// Whether a training row keeps under this key what follows its prompt.

@@ -257,6 +257,30 @@ fn what_is_not_supported_is_refused_by_name() {
             r#"[{"role":"user","content":"Hi"},{"messages":[]}]"#,
             "a whole history",
         ),
+        (
+            r#"{"input":[{"role":"model","content":"Hi"}]}"#,
+            "Gemini Interactions",
+        ),
+        (
+            r#"{"model":"gpt-4o","messages":[{"role":"model","content":"Hi"}]}"#,
+            r#"unknown role "model""#,
+        ),
+        (
+            r#"[{"type":"function_call","callId":"1","name":"f","arguments":"{}"},{"type":"function_call_result","callId":"1"}]"#,
+            "OpenAI Agents SDK",
+        ),
+        (
+            r#"[{"type":"computer_call_result","callId":"1"}]"#,
+            "OpenAI Agents SDK",
+        ),
+        (
+            r#"[["system","Be brief"],["human","Hi"]]"#,
+            "LangChain tuples",
+        ),
+        (
+            r#"{"seq":1,"message":{"role":"user","content":"Hi"}}"#,
+            "jq -c '.message // empty'",
+        ),
         (r#"[{"from":"human","value":"Hi"}]"#, "ShareGPT"),
         (r#"{"message":"Hi","chat_history":[]}"#, "Cohere"),
         (
@@ -291,5 +315,72 @@ fn text_is_measured_without_arguments_or_thinking() {
             [11, 0, 191, 11],
             "{format}"
         );
+    }
+}
+
+#[test]
+fn under_a_star_a_request_is_read_or_refused() {
+    let quoted = |text: &str| serde_json::to_string(text).unwrap();
+    let with = |list: &str| format!(r#"{{"messages":{list}}}"#);
+    let in_base64 = "eyJtZXNzYWdlcyI6W119";
+    for (request, words) in [
+        (with(&quoted(ONE)), "1 has 1"),
+        (format!(r#"{{"input":{}}}"#, quoted(ONE)), "1 has 1"),
+        (with(&format!("[{ONE}]")), "holds whole histories"),
+        (with(&quoted("[{'role': 'user'}]")), "is not JSON"),
+        (with(&quoted("<omitted>")), "is not JSON"),
+        (with(r#"{"0":{"role":"user"}}"#), "found an object"),
+        (with(r#"[{"speaker":"me"}]"#), "message 0"),
+        (r#"{"input":[{"speaker":"me"}]}"#.into(), "message 0"),
+        (r#"[["human","Hi"]]"#.into(), "LangChain tuples"),
+        (quoted("{'messages': []}"), "is not JSON"),
+        (quoted(&ONE[..20]), "is not JSON"),
+        (quoted(in_base64), "is in base64"),
+        (format!(r#"{{"json":{}}}"#, with(ONE)), "found no list"),
+        (
+            r#"{"method":"POST","url":"https://example.com/v1/chat/completions"}"#.into(),
+            "found no list",
+        ),
+    ] {
+        let found = read(format!(r#"{{"runs":[{request}]}}"#).as_bytes(), "/runs/*");
+        assert!(
+            found.len() == 1 && found[0].contains(words),
+            "{request}: {found:?}"
+        );
+    }
+    for other in [
+        r#"{"model":"e","input":[[1,2],[3]]}"#,
+        r#"{"model":"c","prompt":["Once"]}"#,
+        r#"{"messages":3}"#,
+        r#"{"choices":[{"message":{"role":"assistant","content":"Hi"}}]}"#,
+        r#"{"method":"OPTIONS","url":"https://example.com/v1/chat/completions"}"#,
+    ] {
+        let found = read(format!(r#"{{"runs":[{other}]}}"#).as_bytes(), "/runs/*");
+        assert!(found.is_empty(), "{other}: {found:?}");
+    }
+}
+
+#[test]
+fn a_url_names_the_model() {
+    for (path, model) in [
+        (
+            "v1beta/models/gemini-3-pro:generateContent?key=a:b",
+            Some("gemini-3-pro"),
+        ),
+        (
+            "v1/publishers/anthropic/models/claude-opus-4@1:rawPredict",
+            Some("claude-opus-4@1"),
+        ),
+        (
+            "model/us.amazon.nova-pro-v1%3A0/converse",
+            Some("us.amazon.nova-pro-v1:0"),
+        ),
+        ("v1/chat/completions", None),
+    ] {
+        let text = format!(r#"{{"messages":{ONE}}}"#);
+        let posted = serde_json::json!({"mimeType": "application/json", "text": text});
+        let request = serde_json::json!({"method": "POST", "url": format!("https://example.com/{path}"), "postData": posted});
+        let har = serde_json::json!({"log": {"entries": [{"request": request}]}}).to_string();
+        assert_eq!(Document::parse(&har).unwrap().model(), model);
     }
 }
