@@ -8,6 +8,8 @@ use trimcheck_formats::{CheckOptions, Document, History, check};
 
 use super::args::{CountingArgs, IoArgs, levels};
 use super::before::{BeforeAndAfter, earlier_records};
+use super::output::warn;
+use super::pipeline::records_or_failure;
 use super::printout::{FileStatus, Printout, counted, violations_json};
 use super::spot::Spot;
 use crate::levels::LevelArgs;
@@ -44,13 +46,19 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         let file = path.display().to_string();
         let printout = |document: &Document, history: &History, before: Option<&History>| {
             let violations = check(history, before, &options);
-            printout(
-                &file,
-                Spot::of(document),
-                history,
-                &violations,
-                args.io.json,
-            )
+            let is_unsure =
+                |it: &Violation| it.level == Level::Warning && it.rule.level == Level::Error;
+            let has_model = settings.model.is_some() || document.model().is_some();
+            Printout {
+                wants_model: !has_model && violations.iter().any(is_unsure),
+                ..printout(
+                    &file,
+                    Spot::of(document),
+                    history,
+                    &violations,
+                    args.io.json,
+                )
+            }
         };
         let Some(before_path) = &args.before else {
             pipeline.file(path, pointer, |it| {
@@ -65,7 +73,8 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
             settings: &settings,
         };
         let earlier = earlier_records(before_path, pointer)?;
-        pipeline.paired_file(path, pointer, earlier, |record, earlier| {
+        let records = records_or_failure(path, pointer);
+        pipeline.paired_file(records, path, earlier, |record, earlier| {
             pairing.process(record, earlier, |it, after, before| {
                 printout(it, after, Some(before))
             })
@@ -78,6 +87,11 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         let line = format!("{histories} checked: {errors}, {warnings}\n");
         let written = pipeline.output.write(line.as_bytes());
         pipeline.output.excuse(written)?;
+        if pipeline.wants_model {
+            let flushed = pipeline.output.flush();
+            pipeline.output.excuse(flushed)?;
+            warn("note: no model is named, and --model may settle whether a warning is an error");
+        }
     }
     pipeline.finish()
 }

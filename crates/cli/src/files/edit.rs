@@ -1,20 +1,24 @@
 //! `trimcheck trim`, `cutoff` and `repair`.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
 use serde_json::json;
 use trimcheck_formats::core::{self, Keep, Role, Strategy};
+use trimcheck_formats::oracle::Violation;
+use trimcheck_formats::rules::ENDS_ON_ASSISTANT;
 use trimcheck_formats::{
-    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, RepairOptions,
-    TrimOptions, role_named,
+    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, Record,
+    RepairOptions, TrimOptions, role_named,
 };
 
 use super::args::{CountingArgs, IoArgs, levels};
 use super::output::Destination;
-use super::pipeline::Pipeline;
+use super::pipeline::{Pipeline, records_or_failure};
 use super::printout::{FileStatus, Printout, violations_json};
 use super::spot::Spot;
+use super::summary::records_for_one_summary;
 use crate::levels::LevelArgs;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -94,11 +98,13 @@ pub fn trim(args: &TrimArgs) -> Result<FileStatus, String> {
         (None, messages) => (Budget::Messages(messages.unwrap_or(u64::MAX)), " messages"),
     };
     rewrite(
+        records_or_failure(&args.file, &args.io.pointer),
         &args.file,
         &args.io,
         Hints {
             cannot_fit: hint,
             no_edge: ", or that the provider demands",
+            ends_on_model: END_ON,
         },
         |history| formats::trim(history, budget, &options),
     )
@@ -127,7 +133,7 @@ pub struct CutoffArgs {
     /// Keep this message, counted from 0, and whatever belongs with it
     #[arg(long, value_name = "INDEX", value_delimiter = ',')]
     pin: Vec<usize>,
-    /// Write the request with this summary in place of what comes before the cutoff
+    /// Write the request with this summary in place of what comes before the cutoff; for one history
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: Option<String>,
     #[command(flatten)]
@@ -158,13 +164,27 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
     let hints = Hints {
         cannot_fit: " tokens; `trimcheck trim --shorten` cuts the text inside messages",
         no_edge: ", or that the provider demands",
+        ends_on_model: "",
     };
-    if let Some(summary) = &args.summary {
-        return rewrite(&args.file, &args.io, hints, |history| {
-            formats::summarize(history, summary, &options)
-        });
-    }
     let settings = args.io.settings();
+    if let Some(summary) = &args.summary {
+        let takes_summary = |document: &Document| {
+            let history = document.history(&settings);
+            history.is_ok_and(|it| formats::cutoff(&it, &options).is_ok_and(|it| it.index > 0))
+        };
+        let records = records_for_one_summary(&args.file, &args.io.pointer, takes_summary)?;
+        let hints = Hints {
+            cannot_fit: " tokens; the summary may be too long, or else `trimcheck trim --shorten` cuts the text inside messages",
+            ..hints
+        };
+        return rewrite(
+            records.into_iter(),
+            &args.file,
+            &args.io,
+            hints,
+            |history| formats::summarize(history, summary, &options),
+        );
+    }
     let mut pipeline = args.io.for_report(std::slice::from_ref(&args.file))?;
     pipeline.file(&args.file, &args.io.pointer, |document| {
         let found = match formats::cutoff(&document.history(&settings)?, &options) {
@@ -200,17 +220,32 @@ pub fn repair(args: &RepairArgs) -> Result<FileStatus, String> {
     let hints = Hints {
         cannot_fit: "",
         no_edge: " and keeps all that the user wrote",
+        ends_on_model: END_ON,
     };
-    rewrite(&args.file, &args.io, hints, |history| {
+    let records = records_or_failure(&args.file, &args.io.pointer);
+    rewrite(records, &args.file, &args.io, hints, |history| {
         formats::repair(history, &options)
     })
 }
 
-/// How a command ends the sentence of each refusal.
+const END_ON: &str = "; `--end-on human,tool` drops the model's last message";
+
+/// How a command ends the sentence of each refusal, and of a fault that it leaves.
 #[derive(Clone, Copy)]
 struct Hints {
     cannot_fit: &'static str,
     no_edge: &'static str,
+    ends_on_model: &'static str,
+}
+
+impl Hints {
+    fn on_fault(self, fault: &Violation) -> &'static str {
+        if fault.rule == ENDS_ON_ASSISTANT {
+            self.ends_on_model
+        } else {
+            ""
+        }
+    }
 }
 
 fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> Printout {
@@ -229,6 +264,7 @@ fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> 
 
 /// Writes each document back as `edit` leaves it, and says on standard error what changed.
 fn rewrite(
+    records: impl Iterator<Item = io::Result<Record>>,
     path: &Path,
     io: &IoArgs,
     hints: Hints,
@@ -236,7 +272,7 @@ fn rewrite(
 ) -> Result<FileStatus, String> {
     let (file, settings) = (path.display().to_string(), io.settings());
     let mut pipeline = Pipeline::new(Destination::open(io.output.as_deref(), &[path.into()])?);
-    pipeline.file(path, &io.pointer, |document| {
+    pipeline.file_from(records, path, &io.pointer, |document| {
         let edited = match edit(&document.history(&settings)?) {
             Ok(edited) => edited,
             Err(error) => return Ok(refusal(path, document, error, hints)),
@@ -250,7 +286,7 @@ fn rewrite(
             printout.note(spot.completing(json!({"file": file, "line": spot.line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)})));
         } else {
             edited.changes.iter().for_each(|change| printout.note(format_args!("{file}:{spot}: {change}")));
-            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{spot}: the output still has {fault}")));
+            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{spot}: the output still has {fault}{}", hints.on_fault(fault))));
         }
         Ok(printout)
     })?;

@@ -13,6 +13,7 @@ mod printout;
 mod processed;
 mod refusals;
 mod spot;
+mod summary;
 
 use std::process::ExitCode;
 

@@ -25,6 +25,18 @@ pub fn records(path: &Path, pointer: &str) -> io::Result<Records<Box<dyn Read>>>
     Ok(Records::for_pointer(source, pointer))
 }
 
+/// The same, where a file that cannot be opened fails at its first record.
+pub fn records_or_failure(
+    path: &Path,
+    pointer: &str,
+) -> impl Iterator<Item = io::Result<Record>> + use<> {
+    let (opened, failure) = match records(path, pointer) {
+        Ok(records) => (Some(records), None),
+        Err(error) => (None, Some(Err(error))),
+    };
+    opened.into_iter().flatten().chain(failure)
+}
+
 /// A record, and whatever the command pairs with it.
 pub type Job<T> = (Record, T);
 
@@ -36,6 +48,8 @@ pub struct Pipeline {
     pub histories: usize,
     pub errors: usize,
     pub warnings: usize,
+    /// Some warning might be an error, or nothing, if a model were named.
+    pub wants_model: bool,
     /// The output's reader is gone. The input is still read, as the exit code is about all of it.
     closed: bool,
 }
@@ -58,12 +72,24 @@ impl Pipeline {
             histories: 0,
             errors: 0,
             warnings: 0,
+            wants_model: false,
             closed: false,
         }
     }
 
     pub fn file(
         &mut self,
+        path: &Path,
+        pointer: &str,
+        work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
+    ) -> Result<(), String> {
+        self.file_from(records_or_failure(path, pointer), path, pointer, work)
+    }
+
+    /// For a file that is already open, or read.
+    pub fn file_from(
+        &mut self,
+        records: impl Iterator<Item = io::Result<Record>>,
         path: &Path,
         pointer: &str,
         work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
@@ -76,22 +102,20 @@ impl Pipeline {
             }
             processed
         };
-        self.paired_file(path, pointer, || (), process)
+        self.paired_file(records, path, || (), process)
     }
 
     /// Gives `work` each record, and its `partner`.
     pub fn paired_file<T: Sync>(
         &mut self,
+        records: impl Iterator<Item = io::Result<Record>>,
         path: &Path,
-        pointer: &str,
         mut partner: impl FnMut() -> T,
         work: impl Fn(&Record, &T) -> Processed + Sync,
     ) -> Result<(), String> {
         let process = |(record, partner): &Job<T>| work(record, partner);
         let (mut tally, mut failure) = (FileTally::default(), None);
-        let opened = records(path, pointer).map_err(|error| failure = Some(error));
-        let source = opened.into_iter().flatten();
-        let mut jobs = source
+        let mut jobs = records
             .map_while(|record| record.map_err(|error| failure = Some(error)).ok())
             .map(|record| (record, partner()))
             .fuse()
@@ -135,6 +159,7 @@ impl Pipeline {
                 self.histories += usize::from(printout.status <= FileStatus::Violations);
                 self.errors += printout.errors;
                 self.warnings += printout.warnings;
+                self.wants_model |= printout.wants_model;
                 if let Some(refused) = &printout.refused {
                     match printout.status {
                         // Each has its own figure to give.

@@ -46,6 +46,8 @@ pub struct Printout {
     pub patch: Option<Patch>,
     pub errors: usize,
     pub warnings: usize,
+    /// It names no model, and has a warning of a rule that can be an error.
+    pub wants_model: bool,
 }
 
 impl Printout {

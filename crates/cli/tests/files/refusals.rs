@@ -168,3 +168,43 @@ fn one_cause_on_many_lines_is_summed_up() {
         "{stderr}"
     );
 }
+
+#[test]
+fn advice_names_the_flag_that_helps() {
+    let answered = r#"[{"role":"user","content":"One"},{"role":"assistant","content":"Two"}]"#;
+    let nested = format!(r#"{{"inputs":{{"messages":[{GOOD}]}}}}"#);
+    for (command, input, advice, cure) in [
+        (
+            "check - --pointer /inputs",
+            &*nested,
+            "--pointer /inputs/messages ",
+            "check - --pointer /inputs/messages",
+        ),
+        (
+            "repair - --model claude-opus-4-6",
+            answered,
+            "--end-on human,tool",
+            "repair - --model claude-opus-4-6 --end-on human,tool",
+        ),
+        (
+            "check - --format anthropic",
+            &format!("{answered}\n{answered}"),
+            "--model",
+            "check - --model claude-opus-4-1",
+        ),
+        (
+            &format!(
+                "cutoff - --keep-messages 1 --max-tokens 60 --summary {}",
+                "a,".repeat(99)
+            ),
+            &GOOD.replace("One", &"One ".repeat(99)),
+            "the summary may be too long",
+            "cutoff - --keep-messages 1 --max-tokens 60 --summary a",
+        ),
+    ] {
+        let stderr = run(command, input).2;
+        assert_eq!(stderr.matches(advice).count(), 1, "{command}: {stderr}");
+        let (code, _, stderr) = run(cure, input);
+        assert!(code == 0 && !stderr.contains(advice), "{cure}: {stderr}");
+    }
+}
