@@ -6,7 +6,7 @@ use support::{list, request, settings};
 use trimcheck_formats::Format::{
     self, AiSdk, Anthropic, Bedrock, Gemini, LangChain, OpenAiChat, OpenAiResponses,
 };
-use trimcheck_formats::{Budget, Count, Counting, Document, TrimOptions, count, trim};
+use trimcheck_formats::{Budget, Count, Counting, Document, Settings, TrimOptions, count, trim};
 
 fn counted(format: Format, model: &str, request: &str) -> Count {
     count(
@@ -122,7 +122,7 @@ fn encrypted_text_costs_by_its_size() {
 #[test]
 fn what_is_never_sent_costs_nothing() {
     let (huge, result) = ("many words ".repeat(500), list(LangChain, "T(c1)"));
-    for key in ["id", "artifact", "response_metadata", "usage_metadata"] {
+    for key in ["artifact", "response_metadata", "usage_metadata"] {
         let larger = result.replace("\"name\"", &format!("\"{key}\":\"{huge}\",\"name\""));
         assert_ne!(larger, result);
         assert_eq!(
@@ -143,6 +143,9 @@ fn what_is_not_known_counts_as_the_text_that_it_holds() {
         (OpenAiChat, r#"[{"role":"user","content":"hi","status":"TEXT"}]"#),
         (OpenAiChat, r#"[{"role":"user","content":[{"type":"text","text":"hi","more":"TEXT"}]}]"#),
         (OpenAiChat, r#"[{"role":"assistant","content":"hi","reasoning_details":[{"type":"reasoning.text","text":"TEXT"}]}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":"hi","context":{"id":"TEXT"}}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":"hi","context":{"artifact":"TEXT"}}]"#),
+        (OpenAiChat, r#"[{"role":"user","content":"hi","doc_ids":["TEXT"]}]"#),
         (OpenAiChat, r#"{"documents":[{"text":"TEXT"}],"messages":[{"role":"user","content":"hi"}]}"#),
         (OpenAiResponses, r#"{"prompt":{"id":"p","variables":{"a":"TEXT"}},"input":"hi"}"#),
         (Anthropic, r#"[{"role":"user","content":[{"type":"document","context":"TEXT","source":{"type":"text","data":"hi"}}]}]"#),
@@ -161,6 +164,68 @@ fn what_is_not_known_counts_as_the_text_that_it_holds() {
                 &request.replace("TEXT", &text.repeat(500)),
             );
             assert!(long.tokens >= short.tokens + 990, "{text} in {request}");
+        }
+    }
+}
+
+#[test]
+fn many_short_ids_in_an_unknown_field_add_up() {
+    for (key, item) in [("doc_ids", r#""d-17""#), ("found", r#"{"id":"d-17"}"#)] {
+        let items = vec![item; 1000].join(",");
+        let request = format!(r#"[{{"role":"user","content":"hi","{key}":[{items}]}}]"#);
+        assert!(
+            counted(OpenAiChat, "gpt-4o", &request).tokens > 1000,
+            "{key}"
+        );
+    }
+}
+
+#[test]
+fn a_long_member_of_the_request_counts_unless_it_is_a_setting() {
+    let long = "many words ".repeat(500);
+    let with = |fields: &str| counted(OpenAiChat, "gpt-4o", &request(OpenAiChat, fields, "H"));
+    let unknown = with(&format!(r#""background":{{"id":"{long}"}}"#));
+    assert!(unknown.is_estimate && unknown.tokens > 1000);
+    assert_eq!(
+        with(&format!(r#""metadata":{{"a":"{long}"}},"novel":"on""#)),
+        with("")
+    );
+}
+
+#[test]
+fn a_list_in_a_string_counts_with_the_rest_of_its_request() {
+    let (list, tools) = (
+        list(OpenAiChat, "H A(c1) T(c1)"),
+        r#""tools":[{"name":"f"}]"#,
+    );
+    let with = |list: &str| counted(OpenAiChat, "", &format!(r#"{{{tools},"messages":{list}}}"#));
+    assert_eq!(with(&serde_json::to_string(&list).unwrap()), with(&list));
+}
+
+#[test]
+fn without_a_model_a_framework_gets_the_highest_estimate_of_its_provider_or_of_all() {
+    for format in [LangChain, AiSdk] {
+        let request = list(format, "H A H").replace("Lorem", &"many words ".repeat(500));
+        assert_eq!(
+            counted(format, "", &request),
+            counted(format, "prod", &request)
+        );
+        for (provider, model) in [
+            ("openai", "gpt-4o"),
+            ("mistral", "mistral-large"),
+            ("deepseek", "deepseek-chat"),
+        ] {
+            let settings = Settings {
+                provider: provider.parse().ok(),
+                ..format.into()
+            };
+            let document = Document::parse(&request).unwrap();
+            let tokens = count(&document.history(&settings).unwrap(), &Counting::default()).tokens;
+            let own = counted(format, model, &request).tokens;
+            assert!(
+                (own..own + 100).contains(&tokens),
+                "{provider}: {tokens}, not {own}"
+            );
         }
     }
 }

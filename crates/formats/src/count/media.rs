@@ -27,14 +27,10 @@ pub(super) struct FileHints {
 }
 
 impl FileHints {
-    pub fn new(block: Json, request: &Request, is_image: bool) -> Self {
-        let general = request.any_path(&[
-            &["generationConfig", "mediaResolution"],
-            &["config", "mediaResolution"],
-        ]);
+    pub fn new(block: Json, detail: Detail, is_image: bool) -> Self {
         let mut hints = Self {
             medium: is_image.then_some(Medium::Image),
-            detail: general.map_or(Detail::Auto, detail_of),
+            detail,
             frames_a_second: 1,
         };
         hints.read(block);
@@ -65,6 +61,15 @@ impl FileHints {
             }
         }
     }
+}
+
+/// What a request asks for all its files.
+pub(super) fn general_detail(request: &Request) -> Detail {
+    let general = request.any_path(&[
+        &["generationConfig", "mediaResolution"],
+        &["config", "mediaResolution"],
+    ]);
+    general.map_or(Detail::Auto, detail_of)
 }
 
 /// From `low`, `MEDIA_RESOLUTION_LOW` and the like.

@@ -18,9 +18,11 @@ pub use tokenizer::Tokenizer;
 use smallvec::SmallVec;
 use trimcheck_json::Json;
 
+use self::keys::Meaning;
 use self::survey::{Surveyor, Terrain};
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
+use crate::tariff::media::Detail;
 use crate::tariff::{self, Tariff};
 
 /// How to count.
@@ -89,6 +91,7 @@ pub(crate) struct Counter<'h, 't> {
     tokenizer: Tokenizer,
     tariff: Tariff,
     media_tokens: Option<u64>,
+    detail: Detail,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -144,6 +147,7 @@ impl<'h, 't> Counter<'h, 't> {
             tokenizer: counting.tokenizer.unwrap_or_else(own),
             tariff,
             media_tokens,
+            detail: media::general_detail(&history.request),
         }
     }
 
@@ -195,8 +199,29 @@ impl<'h, 't> Counter<'h, 't> {
             }
         }
         claimed.sort_unstable();
+        let fields = self.unknown_structures(index);
+        let fields: SmallVec<[Json; 2]> = fields
+            .filter(|it| claimed.binary_search(&it.node()).is_err())
+            .collect();
+        for &field in &fields {
+            tally.add(Surveyor::of(self, field, Terrain::Field, &claimed));
+        }
+        claimed.extend(fields.iter().map(|it| it.node()));
+        claimed.sort_unstable();
         tally.add(Surveyor::of(self, json, Terrain::Rest, &claimed));
         tally
+    }
+
+    /// The objects and arrays in a message whose keys tell nothing of what they hold.
+    fn unknown_structures(&self, index: usize) -> impl Iterator<Item = Json<'t>> {
+        let all = &self.history.unknown_fields;
+        let own = all[all.partition_point(|it| it.0 < index)..].iter();
+        own.take_while(move |it| it.0 == index)
+            .filter(|(_, key, value)| {
+                (value.is_object() || value.is_array())
+                    && keys::meaning(&key.text()) == Meaning::Text
+            })
+            .map(|&(.., value)| value)
     }
 
     fn part(&self, part: &ReadPart, claimed: &mut Claimed) -> Tally {

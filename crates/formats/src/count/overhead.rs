@@ -2,8 +2,8 @@
 
 use trimcheck_json::{Json, KeyCase};
 
-use super::survey::{Surveyor, Terrain};
-use super::{Certainty, Counter, Tally};
+use super::survey::{LONGEST_LABEL, Surveyor, Terrain};
+use super::{Certainty, Counter, Tally, compact};
 use crate::history::{Kind, ReadPart};
 use crate::tariff;
 use crate::tariff::tools::{RunBy, built_in};
@@ -37,6 +37,36 @@ const STORED: &[&str] = &[
     "web_search_options",
     "data_sources",
     "prompt_variables",
+];
+/// Members that can be long, and that are settings or are priced apart.
+const SETTINGS: &[&str] = &[
+    "model",
+    "model_id",
+    "metadata",
+    "request_metadata",
+    "labels",
+    "user",
+    "stop",
+    "stop_sequences",
+    "logit_bias",
+    "prediction",
+    "include",
+    "betas",
+    "anthropic_beta",
+    "tool_choice",
+    "tool_config",
+    "response_format",
+    "output_config",
+    "output_format",
+    "generation_config",
+    "inference_config",
+    "safety_settings",
+    "guardrail_config",
+    "context_management",
+    "provider",
+    "http_options",
+    "headers",
+    "extra_headers",
 ];
 /// Members that hold more of the request's own.
 const EXTENSIONS: &[&str] = &["config", "extra_body", "additional_model_request_fields"];
@@ -114,8 +144,17 @@ impl Counter<'_, '_> {
         ];
         for (key, value) in holder.members().filter(|(_, it)| !it.is_null()) {
             let is_any = |keys: &[&str]| keys.iter().any(|it| key.is_key(it));
-            let is_counted = counted.iter().flatten().any(|it| it.node() == value.node());
-            if is_any(PROMPTS) && !is_counted && !value.is_empty() {
+            let is_counted = counted.iter().flatten().any(|it| it.node() == value.node())
+                || is_stored_in(request.list, value);
+            let holds_schema = request
+                .schema
+                .is_some_and(|it| value.span().contains(&it.span().start));
+            let is_unknown_text = || {
+                let is_known =
+                    holds_schema || [SETTINGS, STORED, EXTENSIONS].into_iter().any(is_any);
+                !is_known && compact(value).len() > LONGEST_LABEL
+            };
+            if !is_counted && !value.is_empty() && (is_any(PROMPTS) || is_unknown_text()) {
                 tally.add(Surveyor::of(self, value, Terrain::Unknown, &[]));
                 tally.fixed += self.tariff.framing.message;
             }
@@ -131,6 +170,13 @@ impl Counter<'_, '_> {
             }
         }
     }
+}
+
+/// Whether a member of the request is the string that its list was read from.
+fn is_stored_in(list: Json, member: Json) -> bool {
+    member.is_string()
+        && member.text_len() >= list.span().len()
+        && member.text().trim() == list.raw()
 }
 
 fn is_citable(part: &ReadPart) -> bool {

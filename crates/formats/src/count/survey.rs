@@ -10,13 +10,15 @@ use super::payload::Payload;
 use super::{Certainty, Counter, Tally};
 
 /// A longer value is text, whatever its key.
-const LONGEST_LABEL: usize = 128;
+pub(super) const LONGEST_LABEL: usize = 128;
 
 /// What is being surveyed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Terrain {
     /// What is left of a message besides its parts.
     Rest,
+    /// A member of a message that its format does not have. Nothing in it is free.
+    Field,
     /// Thinking or a compaction. What is encrypted in it is the whole of what its text shows.
     Thought,
     Image,
@@ -100,12 +102,9 @@ impl<'s, 't> Surveyor<'s, 't> {
     }
 
     fn hints(&self) -> &FileHints {
-        let (request, is_image) = (
-            &self.counter.history.request,
-            self.terrain == Terrain::Image,
-        );
+        let is_image = self.terrain == Terrain::Image;
         self.hints
-            .get_or_init(|| FileHints::new(self.root, request, is_image))
+            .get_or_init(|| FileHints::new(self.root, self.counter.detail, is_image))
     }
 
     fn visit(&mut self, value: Json<'t>, meaning: Meaning) {
@@ -133,13 +132,16 @@ impl<'s, 't> Surveyor<'s, 't> {
         // Deep in a server's result, an `id` or a `status` is data that the model reads.
         let is_data = is_json && object.node() != self.root.node();
         let meaning = match meaning(key) {
-            Meaning::Label if !is_json && value.span().len() <= LONGEST_LABEL => return,
+            Meaning::Label | Meaning::Id | Meaning::Unsent if self.terrain == Terrain::Field => {
+                Meaning::Text
+            }
+            Meaning::Label if !is_json && is_short(value) => return,
             Meaning::Id | Meaning::Reference
                 if self.terrain == Terrain::Unknown && value.span().len() > LONGEST_LABEL =>
             {
                 Meaning::Text
             }
-            Meaning::Id if !is_data && !value.is_object() => return,
+            Meaning::Id if !is_data && is_short(value) => return,
             Meaning::Unsent if !is_json => return,
             Meaning::Payload if self.terrain == Terrain::Thought => Meaning::Sealed,
             Meaning::Text if self.terrain == Terrain::Attachment && key == "text" => {
@@ -158,7 +160,9 @@ impl<'s, 't> Surveyor<'s, 't> {
         };
         let before = self.text.len();
         self.visit(value, meaning);
-        if is_json || (self.text.len() > before && self.terrain == Terrain::Rest) {
+        if is_json
+            || (self.text.len() > before && matches!(self.terrain, Terrain::Rest | Terrain::Field))
+        {
             self.text.extend(["\"", key, "\":"]);
         }
     }
@@ -191,4 +195,13 @@ impl<'s, 't> Surveyor<'s, 't> {
             _ => self.text.extend([&text, "\n"]),
         }
     }
+}
+
+/// Whether it is a word or a few, as an id or a label is.
+fn is_short(value: Json) -> bool {
+    let mut pieces = value.items().chain((!value.is_array()).then_some(value));
+    let length = pieces.try_fold(0, |sum, it| {
+        (!it.is_object() && !it.is_array()).then(|| sum + it.text_len())
+    });
+    length.is_some_and(|it| it <= LONGEST_LABEL)
 }

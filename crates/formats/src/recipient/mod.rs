@@ -170,12 +170,19 @@ impl Recipient {
             _ if self.model_is_named() => self.row,
             Host::Maker(family) => unnamed(family),
             Host::Many if self.is_openai() => unnamed(Family::Gpt),
-            Host::Unknown => unnamed(Family::Gpt),
-            Host::Many | Host::Converse => &UNKNOWN,
+            Host::Many | Host::Unknown | Host::Converse => &UNKNOWN,
         };
+        // A maker's own API serves none but its models, so the finest of their tokenizers will do.
+        let of_maker = self
+            .provider
+            .filter(|_| row.family == Family::Unknown && !self.model_is_named());
+        let finest = of_maker.and_then(|maker| {
+            let rows = MODELS.iter().filter(|it| it.provider == Some(maker));
+            rows.map(|it| it.text).max_by_key(|it| it.fineness())
+        });
         let of_api = self.api.framing;
         Tariff {
-            text: row.text,
+            text: finest.unwrap_or(row.text),
             framing: of_api.map_or(row.framing, |it| row.framing.at_least(it)),
             media: row.media,
         }

@@ -23,7 +23,18 @@ enum Script {
     Symbol,
     /// Emoji, above all.
     Astral,
+    /// Boxes, blocks and shapes, as in tables and progress bars.
+    Drawing,
+    /// In a long run of a character that lines are ruled with. Every vocabulary has tokens for those.
+    Line,
+    /// In a long run of any other, on top of its own script.
+    Repeat,
 }
+
+const SCRIPTS: usize = Script::Repeat as usize + 1;
+/// So many of one character in a row are no long run yet.
+const SHORT_RUN: u64 = 3;
+const DEEPEST_INDENT: u64 = 40;
 
 #[derive(Hash)]
 pub(crate) struct TextScale {
@@ -32,12 +43,12 @@ pub(crate) struct TextScale {
     /// The model's tokens for each 100 of that.
     pub percent: u64,
     /// The further tokens for 100 characters of each [`Script`].
-    surcharges: [u8; 10],
+    surcharges: [u8; SCRIPTS],
 }
 
 impl TextScale {
     pub fn has_surcharges(&self) -> bool {
-        self.surcharges != [0; 10]
+        self.surcharges != [0; SCRIPTS]
     }
 
     /// Whether `base` is the model's own tokenizer.
@@ -45,19 +56,35 @@ impl TextScale {
         self.percent == 100 && !self.has_surcharges()
     }
 
+    /// Orders the scales by how many tokens they make of most texts.
+    pub fn fineness(&self) -> (u64, u64) {
+        (
+            self.percent,
+            self.surcharges.into_iter().map(u64::from).sum(),
+        )
+    }
+
     /// What `text` costs beyond its scaled tokens, in hundredths of a token.
     pub fn surcharge(&self, text: &str) -> u64 {
-        let (mut sum, mut previous, mut spaces) = (0, '\0', 0u64);
+        let (mut sum, mut previous, mut run) = (0, '\0', 0u64);
         for character in text.chars() {
-            spaces = if character == ' ' { spaces + 1 } else { 0 };
+            run = if character == previous { run + 1 } else { 1 };
             let script = match character {
                 '0'..='9' if previous.is_ascii_digit() => Some(Script::Digit),
                 'A'..='Z' | '\t' | '\n' | '\r' | '\\' => Some(Script::Mark),
-                ' ' if spaces % 8 == 0 => Some(Script::Mark),
+                ' ' if run % 8 == 0 => Some(Script::Mark),
                 '\0'..='\x7f' => None,
                 _ => Some(script_of(character)),
             };
-            sum += script.map_or(0, |it| u64::from(self.surcharges[it as usize]));
+            let repeat = match character {
+                _ if run <= SHORT_RUN => None,
+                ' ' => (run > DEEPEST_INDENT).then_some(Script::Line),
+                '0'..='9' => None,
+                '-' | '=' | '*' | '#' | '.' | '/' | '_' => Some(Script::Line),
+                _ => Some(Script::Repeat),
+            };
+            let price = |it: Option<Script>| it.map_or(0, |it| self.surcharges[it as usize]);
+            sum += u64::from(price(script)) + u64::from(price(repeat));
             previous = character;
         }
         sum
@@ -70,6 +97,8 @@ fn script_of(character: char) -> Script {
         0x400..0x530 => Script::Cyrillic,
         0x370..0x400 | 0x530..0x800 => Script::TwoBytes,
         0x900..0xb00 | 0xb80..0xd80 | 0xe00..0xe80 | 0x1000..0x1100 => Script::Indic,
+        // The plain horizontal line, U+2500, is common enough to be cheap.
+        0x2501..0x2600 => Script::Drawing,
         0x2000..0x3000 => Script::Symbol,
         0x3000..0x10000 => Script::Cjk,
         0x10000.. => Script::Astral,
@@ -77,7 +106,7 @@ fn script_of(character: char) -> Script {
     }
 }
 
-const fn scaled(percent: u64, surcharges: [u8; 10]) -> TextScale {
+const fn scaled(percent: u64, surcharges: [u8; SCRIPTS]) -> TextScale {
     TextScale {
         base: "o200k_base",
         percent,
@@ -86,28 +115,36 @@ const fn scaled(percent: u64, surcharges: [u8; 10]) -> TextScale {
 }
 
 /// Source: tiktoken's table of models.
-pub(crate) const O200K: TextScale = scaled(100, [0; 10]);
+pub(crate) const O200K: TextScale = scaled(100, [0; SCRIPTS]);
 /// Source: tiktoken's table of models.
 pub(crate) const CL100K: TextScale = TextScale {
     base: "cl100k_base",
     ..O200K
 };
 /// Source: mistral-common's `tekken_240911.json`.
-pub(crate) const TEKKEN: TextScale = scaled(125, [70, 5, 0, 5, 30, 10, 235, 5, 0, 195]);
+pub(crate) const TEKKEN: TextScale =
+    scaled(125, [70, 5, 0, 5, 30, 10, 235, 5, 0, 195, 215, 15, 55]);
 /// Up to Qwen 3. Source: qwen-agent's `qwen.tiktoken`.
-pub(crate) const QWEN: TextScale = scaled(130, [65, 0, 35, 25, 65, 105, 90, 0, 0, 0]);
+pub(crate) const QWEN: TextScale = scaled(130, [65, 0, 35, 25, 65, 105, 90, 0, 0, 0, 45, 5, 40]);
 /// Source: llama-models' `llama3/tokenizer.model`.
-pub(crate) const LLAMA_3: TextScale = scaled(130, [0, 0, 25, 25, 140, 165, 160, 0, 0, 20]);
+pub(crate) const LLAMA_3: TextScale =
+    scaled(130, [0, 0, 25, 25, 140, 165, 160, 0, 0, 20, 95, 5, 25]);
 /// Source: llama-models' `llama4/tokenizer.model`.
-pub(crate) const LLAMA_4: TextScale = scaled(115, [0, 0, 0, 5, 65, 30, 85, 0, 0, 5]);
+pub(crate) const LLAMA_4: TextScale = scaled(115, [0, 0, 0, 5, 65, 30, 85, 0, 0, 5, 120, 5, 25]);
 /// For a large vocabulary that was not measured: it covers all those above.
-pub(crate) const LARGE: TextScale = scaled(130, [65, 5, 55, 40, 165, 165, 230, 25, 0, 170]);
+pub(crate) const LARGE: TextScale =
+    scaled(130, [65, 5, 55, 40, 165, 165, 230, 25, 0, 170, 215, 15, 55]);
 /// For a vocabulary of about 32,000. Source: mistral-common's SentencePiece models.
-pub(crate) const SMALL: TextScale = scaled(165, [50, 30, 105, 25, 150, 220, 210, 15, 0, 80]);
+pub(crate) const SMALL: TextScale =
+    scaled(165, [50, 30, 105, 25, 150, 220, 210, 15, 0, 80, 85, 10, 70]);
 /// Claude's is not published, so Claude 2's stands in. Source: anthropic 0.38's `tokenizer.json`.
-pub(crate) const CLAUDE: TextScale = scaled(155, [0, 0, 125, 30, 155, 225, 215, 20, 85, 0]);
+pub(crate) const CLAUDE: TextScale =
+    scaled(155, [0, 0, 125, 30, 155, 225, 215, 20, 85, 0, 85, 5, 45]);
 /// From 4.7 on, Claude splits English up to 1.45 times as finely, and other scripts as before.
 /// Source: sol.ava.dev/writings/2026-04-17-opus-4-7-tokenizer.html.
 pub(crate) const LATER_CLAUDE: TextScale = scaled(210, CLAUDE.surcharges);
 /// For a model that is not known: the highest of each figure.
-pub(crate) const HIGHEST: TextScale = scaled(210, [70, 30, 125, 40, 165, 225, 235, 25, 85, 195]);
+pub(crate) const HIGHEST: TextScale = scaled(
+    210,
+    [70, 30, 125, 40, 165, 225, 235, 25, 85, 195, 215, 15, 70],
+);

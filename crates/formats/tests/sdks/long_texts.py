@@ -5,6 +5,7 @@ import gettext
 import json
 import random
 import re
+import string
 import sysconfig
 import uuid
 from pathlib import Path
@@ -53,6 +54,24 @@ def data(words):
         "base64": base64.b64encode(draw.randbytes(6000)).decode(),
         "uuids": "\n".join(str(uuid.UUID(int=draw.getrandbits(128))) for _ in range(250)),
         "emoji": "".join(chr(draw.randrange(0x1F300, 0x1F650)) for _ in range(2000)),
+    }
+
+
+def runs():
+    """Lines of one character at three lengths, and what terminals and forms draw."""
+    characters = string.punctuation + string.ascii_letters + "0 \t\n█▏░▒▓─━═│┼■●·…—⠿"
+    draw = random.Random(7)
+    return {
+        **{
+            f"{length} of {it!r}": (it * length + " x\n") * (2000 // length)
+            for it in characters
+            for length in (10, 40, 2000)
+        },
+        "progress": "".join(f"{it}%|{'█' * (it // 2):50}| {it}/100\n" for it in range(101)),
+        "form": f"Signed: {'_' * 60}\n" * 50,
+        "table": f"╔{'═' * 12}╦{'═' * 8}╗\n║ apples     ║ 12     ║\n╚{'═' * 12}╩{'═' * 8}╝\n" * 30,
+        "tree": "├── src\n│   ├── main.c\n│   └── util.c\n" * 50,
+        "shapes": "".join(chr(draw.randrange(0x2500, 0x2600)) for _ in range(2000)),
     }
 
 

@@ -70,7 +70,8 @@ STAND_INS = {
 }
 MODELS = [*TOKENIZERS, *STAND_INS]
 FITTED, HELD_OUT = long_texts.fitted(), long_texts.held_out()
-TEXTS = FITTED | HELD_OUT
+RUNS = long_texts.runs()
+TEXTS = FITTED | HELD_OUT | RUNS
 
 
 @functools.cache
@@ -96,6 +97,11 @@ def test_no_kind_of_text_is_counted_too_low(model):
 
 
 @pytest.mark.parametrize("model", MODELS)
+def test_no_run_of_one_character_and_no_drawing_is_counted_too_low(model):
+    assert {it: ratios(model)[it] for it in RUNS if ratios(model)[it] < 1} == {}
+
+
+@pytest.mark.parametrize("model", MODELS)
 def test_the_scale_holds_for_languages_that_it_was_not_fitted_on(model):
     lowest, second, *_ = sorted(ratios(model)[it] for it in HELD_OUT)
     assert lowest >= 0.9
@@ -104,7 +110,7 @@ def test_the_scale_holds_for_languages_that_it_was_not_fitted_on(model):
 
 @pytest.mark.parametrize("model", TOKENIZERS)
 def test_the_usual_excess_is_moderate(model):
-    assert statistics.median(ratios(model).values()) <= 1.5
+    assert statistics.median(ratios(model)[it] for it in FITTED | HELD_OUT) <= 1.5
 
 
 if __name__ == "__main__":
