@@ -440,7 +440,7 @@ fn calls_that_would_pass_unread_are_refused() {
         ),
         (
             r#"[{"type":"function_call_result","callId":"c1"},{"type":"reasoning"}]"#,
-            r#"the part "function_call_result""#,
+            "OpenAI Agents SDK",
         ),
         (
             r#"[{"role":"assistant","tool_calls":[{"id":"a"}],"toolCalls":[]}]"#,

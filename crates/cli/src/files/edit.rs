@@ -1,6 +1,5 @@
 //! `trimcheck trim`, `cutoff` and `repair`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
@@ -9,16 +8,15 @@ use trimcheck_formats::core::{self, Keep, Role, Strategy};
 use trimcheck_formats::oracle::Violation;
 use trimcheck_formats::rules::ENDS_ON_ASSISTANT;
 use trimcheck_formats::{
-    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, Record,
-    RepairOptions, TrimOptions, role_named,
+    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, RepairOptions,
+    TrimOptions, role_named,
 };
 
 use super::args::{CountingArgs, IoArgs, levels};
 use super::output::Destination;
-use super::pipeline::{Pipeline, records_or_failure};
+use super::pipeline::Pipeline;
 use super::printout::{FileStatus, Printout, violations_json};
 use super::spot::Spot;
-use super::summary::records_for_one_summary;
 use crate::levels::LevelArgs;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -98,7 +96,6 @@ pub fn trim(args: &TrimArgs) -> Result<FileStatus, String> {
         (None, messages) => (Budget::Messages(messages.unwrap_or(u64::MAX)), " messages"),
     };
     rewrite(
-        records_or_failure(&args.file, &args.io.pointer),
         &args.file,
         &args.io,
         Hints {
@@ -133,7 +130,7 @@ pub struct CutoffArgs {
     /// Keep this message, counted from 0, and whatever belongs with it
     #[arg(long, value_name = "INDEX", value_delimiter = ',')]
     pin: Vec<usize>,
-    /// Write the request with this summary in place of what comes before the cutoff; for one history
+    /// Write the request with this summary in place of what comes before the cutoff, in every history of the file
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     summary: Option<String>,
     #[command(flatten)]
@@ -168,22 +165,13 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
     };
     let settings = args.io.settings();
     if let Some(summary) = &args.summary {
-        let takes_summary = |document: &Document| {
-            let history = document.history(&settings);
-            history.is_ok_and(|it| formats::cutoff(&it, &options).is_ok_and(|it| it.index > 0))
-        };
-        let records = records_for_one_summary(&args.file, &args.io.pointer, takes_summary)?;
         let hints = Hints {
             cannot_fit: " tokens; the summary may be too long, or else `trimcheck trim --shorten` cuts the text inside messages",
             ..hints
         };
-        return rewrite(
-            records.into_iter(),
-            &args.file,
-            &args.io,
-            hints,
-            |history| formats::summarize(history, summary, &options),
-        );
+        return rewrite(&args.file, &args.io, hints, |history| {
+            formats::summarize(history, summary, &options)
+        });
     }
     let mut pipeline = args.io.for_report(std::slice::from_ref(&args.file))?;
     pipeline.file(&args.file, &args.io.pointer, |document| {
@@ -222,8 +210,7 @@ pub fn repair(args: &RepairArgs) -> Result<FileStatus, String> {
         no_edge: " and keeps all that the user wrote",
         ends_on_model: END_ON,
     };
-    let records = records_or_failure(&args.file, &args.io.pointer);
-    rewrite(records, &args.file, &args.io, hints, |history| {
+    rewrite(&args.file, &args.io, hints, |history| {
         formats::repair(history, &options)
     })
 }
@@ -264,7 +251,6 @@ fn refusal(path: &Path, document: &Document, error: EditError, hints: Hints) -> 
 
 /// Writes each document back as `edit` leaves it, and says on standard error what changed.
 fn rewrite(
-    records: impl Iterator<Item = io::Result<Record>>,
     path: &Path,
     io: &IoArgs,
     hints: Hints,
@@ -272,7 +258,7 @@ fn rewrite(
 ) -> Result<FileStatus, String> {
     let (file, settings) = (path.display().to_string(), io.settings());
     let mut pipeline = Pipeline::new(Destination::open(io.output.as_deref(), &[path.into()])?);
-    pipeline.file_from(records, path, &io.pointer, |document| {
+    pipeline.file(path, &io.pointer, |document| {
         let edited = match edit(&document.history(&settings)?) {
             Ok(edited) => edited,
             Err(error) => return Ok(refusal(path, document, error, hints)),

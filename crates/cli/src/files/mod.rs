@@ -13,7 +13,6 @@ mod printout;
 mod processed;
 mod refusals;
 mod spot;
-mod summary;
 
 use std::process::ExitCode;
 

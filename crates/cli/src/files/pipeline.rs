@@ -83,17 +83,7 @@ impl Pipeline {
         pointer: &str,
         work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
     ) -> Result<(), String> {
-        self.file_from(records_or_failure(path, pointer), path, pointer, work)
-    }
-
-    /// For a file that is already open, or read.
-    pub fn file_from(
-        &mut self,
-        records: impl Iterator<Item = io::Result<Record>>,
-        path: &Path,
-        pointer: &str,
-        work: impl Fn(&Document) -> Result<Printout, ReadError> + Sync,
-    ) -> Result<(), String> {
+        let records = records_or_failure(path, pointer);
         let name = path.display().to_string();
         let process = |record: &Record, (): &()| {
             let mut processed = Processed::default();

@@ -85,29 +85,11 @@ fn each_history_is_edited_where_it_lies() {
                 wrap(LAST, LAST),
             ),
             ("repair -", wrap(GOOD, ORPHAN), wrap(GOOD, LAST)),
-            (summarize, wrap(LAST, GOOD), wrap(LAST, &summarized)),
+            (summarize, wrap(GOOD, GOOD), wrap(&summarized, &summarized)),
         ] {
             let (code, stdout, stderr) = run(&format!("{command}{flags}"), &input);
             assert_eq!((code, stdout), (0, expected), "{command}{flags}: {stderr}");
         }
-    }
-}
-
-#[test]
-fn one_summary_is_never_put_into_two_histories() {
-    let in_lines = (format!("{GOOD}\n{LAST}\n{GOOD}\n"), "");
-    let layouts = LAYOUTS
-        .iter()
-        .map(|(wrap, flags, _)| (wrap(GOOD, GOOD), *flags));
-    for (input, flags) in layouts.chain([in_lines]) {
-        let command = format!("cutoff - --keep-messages 1 --summary Earlier{flags}");
-        let (code, stdout, stderr) = run(&command, &input);
-        assert_eq!(
-            (code, &*stdout, stderr.lines().count()),
-            (2, "", 1),
-            "{input}"
-        );
-        assert!(stderr.contains("--summary is for one history"), "{stderr}");
     }
 }
 

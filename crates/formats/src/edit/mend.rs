@@ -1,6 +1,6 @@
 //! Makes faulty exchanges whole before a cut, which would drop them with the results that they have.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use trimcheck_core::{self as core, Fault, Reason};
 use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{Levels, Role};
@@ -43,9 +43,12 @@ pub(super) fn with_mended<T>(
     })
 }
 
-/// The messages that core would drop for lack of results, and that say and tell of nothing else.
-/// Nothing if it finds no fault at all.
-fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>>, core::Error> {
+/// For each message that core would drop for lack of results, whether its unit says or tells of
+/// anything else. Nothing if core finds no fault at all.
+fn dead_calls(
+    history: &History,
+    pins: &[usize],
+) -> Result<Option<HashMap<usize, bool>>, core::Error> {
     let options = core::TrimOptions {
         pins: history.pins().chain(pins.iter().copied()).collect(),
         ..Default::default()
@@ -69,8 +72,11 @@ fn dead_calls(history: &History, pins: &[usize]) -> Result<Option<HashSet<usize>
     let units = dead.chunk_by(|&one, &next| {
         one + 1 == next && (history.messages[next].joins || history.role(next) == Some(Role::Tool))
     });
-    let mere_calls = units.filter(|unit| !unit.iter().any(tells_more));
-    Ok(has_fault.then(|| mere_calls.flatten().copied().collect()))
+    let verdicts = units.flat_map(|unit| {
+        let is_worth_saving = unit.iter().any(tells_more);
+        unit.iter().map(move |&index| (index, is_worth_saving))
+    });
+    Ok(has_fault.then(|| verdicts.collect()))
 }
 
 fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), EditError> {
@@ -101,10 +107,10 @@ fn mend(revision: &mut Revision, input: &History, pins: &[usize]) -> Result<(), 
                 places.iter().any(|it| set.contains(&it.index))
             };
             let (results, unanswered) = (&exchange.results, &exchange.unanswered);
-            match unanswered.is_empty() {
-                true => is_in(results, &found),
-                false if is_in(unanswered, &pins) || is_in(results, &pins) => false,
-                false => !results.is_empty() || !is_in(unanswered, &dead),
+            match unanswered.first().map(|call| dead.get(&call.index)) {
+                None => is_in(results, &found),
+                Some(Some(&is_worth_saving)) => is_worth_saving || !results.is_empty(),
+                Some(None) => !is_in(unanswered, &pins) && !is_in(results, &pins),
             }
         };
         Ok(Editor::collect(errors.history, |editor| {

@@ -95,15 +95,13 @@ def test_transcripts_cut_to_a_budget_fit_and_pass_both_checkers(command, budget)
     assert not any(errors(rows))
     wish = ["--keep-tokens", budget // 3, "--summary", "In short."] if command == "cutoff" else []
     arguments = [*command.split(), "--max-tokens", budget, *wish]
-    # A summary is for one history.
-    runs = [run(arguments, batch) for batch in ([[row] for row in rows] if wish else [rows])]
-    lines = [line for done in runs for line in done.stdout.splitlines()]
-    outputs = [json.loads(line) for line in lines]
-    assert len(outputs) + sum(done.stderr.count("cannot fit") for done in runs) == len(rows)
+    done = run(arguments, rows)
+    outputs = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(outputs) + done.stderr.count("cannot fit") == len(rows)
     assert len(outputs) > len(rows) / 2
     assert any(output != rows[output["row"]] for output in outputs)
     assert not any(errors(outputs, "--max-tokens", budget))
-    for output, line in zip(outputs, lines):
+    for output, line in zip(outputs, done.stdout.splitlines()):
         kept = output["body"]["messages"]
         assert mistral_accepts(kept)
         # The input is spelled by json.dumps, so any other spelling in the output is a change.
