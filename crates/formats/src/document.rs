@@ -93,7 +93,8 @@ impl<'a> Document<'a> {
     /// No edit to its history starts before this offset of [`Self::text`].
     pub(crate) fn earliest_edit(&self) -> usize {
         let in_string = |it: &Envelope| it.string().span().start + it.written;
-        let request = self.value(self.body.unwrap_or(self.list));
+        let body = (self.body.as_ref()).filter(|(tape, _)| Arc::ptr_eq(tape, &self.tape));
+        let request = self.value(body.map_or(self.list, |(_, node)| *node));
         self.envelopes
             .last()
             .map_or(request.span().start, in_string)
