@@ -5,8 +5,8 @@ pub mod vocabulary;
 
 use trimcheck_formats::oracle::{Role, notation, parse_notation};
 use trimcheck_formats::{
-    CheckOptions, Document, Draft, DraftCall, DraftResult, EditError, Edited, Format, History,
-    Part, Settings, check,
+    Budget, CheckOptions, Document, Draft, DraftCall, DraftResult, EditError, Edited, Format,
+    History, Part, RepairOptions, Settings, TrimOptions, check, repair, trim,
 };
 
 /// A list of messages. A word is in the notation, with `~` before it for thinking, or is a name from
@@ -137,4 +137,16 @@ pub fn output(
 ) -> String {
     let document = Document::parse(request).unwrap();
     document.render(&command(&document.history(settings).unwrap()).unwrap())
+}
+
+pub fn repaired(format: Format, request: &str) -> String {
+    output(request, &format.into(), |it| {
+        repair(it, &RepairOptions::default())
+    })
+}
+
+pub fn trimmed(settings: &Settings, request: &str, messages: u64) -> String {
+    output(request, settings, |it| {
+        trim(it, Budget::Messages(messages), &TrimOptions::default())
+    })
 }

@@ -1,5 +1,6 @@
 //! OpenAI Chat Completions.
 
+mod api;
 mod rules;
 
 use trimcheck_cases::Feature::{ManySystem, MidSystem, System};
@@ -8,7 +9,8 @@ use trimcheck_json::template::{fill, filled, item};
 use trimcheck_json::{Json, quoted};
 use trimcheck_oracle::Role;
 
-pub(super) use self::rules::{WORDS, arguments_rule, name_flaw};
+pub(super) use self::api::{WORDS, name_flaw};
+pub(super) use self::rules::arguments_rule;
 use super::{Dialect, Signal, echoed, has_block, steps};
 use crate::history::{History, Kind, ReadPart};
 use crate::reader::{Read, Reader, role_of};
@@ -26,7 +28,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         holds: Features::from_slice(&[ManySystem, MidSystem, System]),
     },
     is_framework: false,
-    api: rules::API,
+    api: api::API,
     list_keys: &["messages"],
     system: &[&["system"]],
     tools: &[&["tools"], &["functions"]],
