@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use trimcheck_json::Position;
+use trimcheck_json::{Json, Position, quoted};
 
 /// Input that is no request, with the place where that shows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -116,5 +116,13 @@ pub(crate) fn excerpt(text: &str) -> Cow<'_, str> {
     match text.char_indices().nth(80) {
         Some((end, _)) => Cow::Owned(format!("{}...", &text[..end])),
         None => Cow::Borrowed(text),
+    }
+}
+
+/// The start of a user's value as JSON, the same however its file escapes a string.
+pub(crate) fn cited(value: Json) -> String {
+    match value.is_string() {
+        true => quoted(&excerpt(&value.text())),
+        false => excerpt(value.raw()).into_owned(),
     }
 }

@@ -3,7 +3,7 @@
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Scope};
 
 /// The first line of a summary message, by which it is known again.
@@ -63,7 +63,7 @@ fn names_call(name: &str) -> bool {
 pub(crate) fn unread(what: &str, name: Json) -> String {
     format!(
         "has the {what} {}, a call or a result that its format would not read",
-        excerpt(name.raw())
+        cited(name)
     )
 }
 
@@ -318,7 +318,7 @@ pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
     let known = roles.iter().find(|(name, _)| role.is(name));
     known
         .map(|&(_, role)| role)
-        .ok_or_else(|| format!("has the unknown role {}", excerpt(role.raw())))
+        .ok_or_else(|| format!("has the unknown role {}", cited(role)))
 }
 
 /// The messages of `list`, each read by itself.

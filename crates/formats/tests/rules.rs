@@ -383,3 +383,20 @@ fn a_violation_gives_the_fix_and_the_providers_words() {
     }
     insta::assert_snapshot!(said);
 }
+
+#[test]
+fn a_report_quotes_a_name_the_same_however_the_file_escapes_it() {
+    for name in ["météo", r"m\u00e9t\u00e9o"] {
+        let request = format!(
+            r#"[{{"role":"assistant","tool_calls":[{{"id":"c","function":{{"name":"{name}","arguments":"{{}}"}}}}]}},
+                {{"role":"tool","tool_call_id":"c","content":"18 C"}}]"#
+        );
+        let document = Document::parse(&request).unwrap();
+        let history = document.history(&OpenAiChat.into()).unwrap();
+        let violations = check(&history, None, &CheckOptions::default());
+        assert!(
+            violations.iter().any(|it| it.message.contains("\"météo\"")),
+            "{violations:?}"
+        );
+    }
+}

@@ -8,7 +8,7 @@ use super::{
     Cure, INVALID_ARGUMENTS, INVALID_CALL_ID, INVALID_TOOL_NAME, MISPLACED_BLOCK, REUSED_CALL_ID,
     Review,
 };
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{Kind, ReadPart, Scope};
 use crate::recipient::{Flaw, Host, Provider, Recipient, Stance};
 
@@ -52,7 +52,7 @@ pub(crate) fn rules<'t>(review: &mut Review<'_, 't>, of_format: &CallRules) {
         if of_format.needs_ids
             && let Some((stance, fault, quote)) = id_flaw(history.recipient(), part)
         {
-            let id = part.id().map_or("of a call".into(), |id| excerpt(id.raw()));
+            let id = part.id().map_or("of a call".into(), cited);
             let sentence = format!("the id {id} {fault}");
             review
                 .add_if(stance, INVALID_CALL_ID, index, sentence)
@@ -131,7 +131,7 @@ pub(crate) fn name_rule<'t>(
         // A framework can spell one call in several places.
         let cure = (!recipient.is_framework)
             .then(|| Cure::with_text(name, &plain_name(&name.text()), "renamed the tool"));
-        let sentence = format!("the name {} {flaw}", excerpt(name.raw()));
+        let sentence = format!("the name {} {flaw}", cited(name));
         review
             .add_ruled((stance, words), INVALID_TOOL_NAME, index, sentence)
             .cure(cure);

@@ -3,7 +3,7 @@
 use trimcheck_json::{Json, has_half_surrogate};
 
 use super::{Cure, HALF_CHARACTER, Review, UNKNOWN_TYPE};
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::Kind;
 use crate::recipient::{Demand, Stance};
 
@@ -23,7 +23,7 @@ pub(crate) fn unknown_types(review: &mut Review) {
             .get("type")
             .or_else(|| keys().filter(|_| !part.nested).map(|(key, _)| key));
         if let Some(name) = name {
-            let (name, format) = (excerpt(name.raw()), history.format());
+            let (name, format) = (cited(name), history.format());
             review.add(
                 UNKNOWN_TYPE,
                 index,

@@ -6,7 +6,7 @@ use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
 use crate::dialects::{cache, claude};
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{Kind, ReadPart};
 use crate::recipient::{Api, Demand, Family, Host, Stance, Words};
 use crate::rules::calls::{
@@ -190,7 +190,7 @@ fn toolset_rule<'t>(review: &mut Review<'_, 't>) {
             .and_then(|call| history.parts[call.at].block.get(KEY))
             && result.word(KEY) != name.text()
         {
-            let sentence = format!("a result lacks its call's `{KEY}`, {}", excerpt(name.raw()));
+            let sentence = format!("a result lacks its call's `{KEY}`, {}", cited(name));
             let breach = review.add(rules::MISSING_TOOLSET_NAME, matched.result.index, sentence);
             breach.cure(Cure::Copy(result, KEY, name));
         }
@@ -210,7 +210,7 @@ fn server_id_rule<'t>(review: &mut Review<'_, 't>, index: usize, part: &ReadPart
             Stance::rejected_if(recipient.family == Family::Claude && id.contains(['_', '-']));
         let sentence = format!(
             "the id {} does not match `{PREFIX}[a-zA-Z0-9_]+`",
-            excerpt(old.raw())
+            cited(old)
         );
         let new = format!(
             "{PREFIX}{}",

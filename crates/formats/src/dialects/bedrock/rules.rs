@@ -6,7 +6,7 @@ use trimcheck_oracle::rules::*;
 use trimcheck_oracle::{Adjacency, Role};
 
 use crate::dialects::{cache, claude};
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{Kind, ReadPart};
 use crate::recipient::{Api, Demand, Host, Stance, Words};
 use crate::rules::calls::{is_made_of, name_rule, object_arguments_rule};
@@ -218,7 +218,7 @@ fn document_rules<'t>(review: &mut Review<'_, 't>) {
             serial += 1;
             new = format!("{}-{serial}", &plain[..plain.len().min(180)]);
         }
-        let sentence = format!("the name {} {flaw}", excerpt(name.raw()));
+        let sentence = format!("the name {} {flaw}", cited(name));
         let breach = review.add_ruled(
             (stance, words),
             rules::INVALID_DOCUMENT_NAME,

@@ -15,7 +15,7 @@ use super::{
     Dialect, Signal, UNKNOWN_API, anthropic, bedrock, cache, claude, links, openai_chat,
     openai_responses,
 };
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{History, Kind, NONE, ReadPart};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::{Api, Stance};
@@ -142,7 +142,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         // LangChain takes OpenAI's dicts among its own messages.
         return match message.get("type") {
             Some(kind) if !message.has("role") => {
-                Err(format!("has the unknown type {}", excerpt(kind.raw())))
+                Err(format!("has the unknown type {}", cited(kind)))
             }
             _ => openai_chat::read(reader, message),
         };

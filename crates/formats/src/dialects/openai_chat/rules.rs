@@ -7,7 +7,7 @@ use trimcheck_oracle::Role;
 
 use super::api::ONLY_USERS;
 use crate::dialects::gemini;
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{Kind, ReadPart};
 use crate::recipient::{Demand, Family, Provider, Ruled, Stance};
 use crate::rules::calls::{is_for_template, is_json_object, name_rule, unparsed};
@@ -219,10 +219,7 @@ fn field_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
             .get("name")
             .filter(|it| it.text().contains(is_refused))
     {
-        let sentence = format!(
-            "the name {} has whitespace or one of `<|\\/>`",
-            excerpt(name.raw())
-        );
+        let sentence = format!("the name {} has whitespace or one of `<|\\/>`", cited(name));
         review
             .add_if(
                 Stance::rejected_if(recipient.model_is_named()),

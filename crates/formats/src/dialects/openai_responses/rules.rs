@@ -7,7 +7,7 @@ use trimcheck_oracle::{Adjacency, Role};
 
 use super::is_stateful;
 use crate::dialects::openai_chat::{arguments_rule, name_flaw};
-use crate::error::excerpt;
+use crate::error::cited;
 use crate::history::{History, Kind, ReadPart, Request};
 use crate::recipient::{Api, Demand, Host, Ruled, Stance, Words};
 use crate::rules::calls::{is_longer, is_made_of, name_rule, reused_id_rule};
@@ -84,7 +84,7 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             if first != index {
                 let is_copy = !history.holds(index, Kind::Call)
                     && (history.raw(first) == item.raw() || !item.has("role"));
-                let sentence = format!("item {first} has the id {} too", excerpt(id.raw()));
+                let sentence = format!("item {first} has the id {} too", cited(id));
                 let breach = review.add(rules::DUPLICATE_ITEM_ID, index, sentence);
                 breach.quote("Duplicate item found with id").cure(
                     if is_copy && !message.is_human() {
@@ -159,7 +159,7 @@ fn item_id_rule<'t>(review: &mut Review<'_, 't>, index: usize) {
         false => history.holds(index, Kind::Thinking).then_some(Cure::Drop),
     };
     let stance = Stance::rejected_if(is_known && recipient.model_is_named());
-    let sentence = format!("the id {} {flaw}", excerpt(id.raw()));
+    let sentence = format!("the id {} {flaw}", cited(id));
     review
         .add_ruled((stance, words), rules::INVALID_ITEM_ID, index, sentence)
         .cure(cure);
@@ -200,7 +200,7 @@ fn part_rule<'t>(review: &mut Review<'_, 't>, index: usize) {
         let stance = Stance::rejected_if(history.recipient().is_openai());
         let sentence = format!(
             "a part of the type {} is in a message of another role",
-            excerpt(kind.raw())
+            cited(kind)
         );
         review
             .add_ruled((stance, words), rules::UNSUPPORTED_PART, index, sentence)
