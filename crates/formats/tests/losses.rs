@@ -179,6 +179,24 @@ fn a_summary_takes_the_place_of_nothing_but_what_was_summarized() {
 }
 
 #[test]
+fn a_result_that_a_reference_may_account_for_outlasts_a_copy_of_the_reference() {
+    let request = list(
+        OpenAiResponses,
+        "foreign-R reference fc compaction reference OK",
+    );
+    let settings = OpenAiResponses.into();
+    for keep in 0..6 {
+        let summarized = output(&request, &settings, |it| {
+            summarize(it, "In short.", &CutoffOptions::new(Keep::Messages(keep)))
+        });
+        assert!(
+            summarized.contains("mcp_approval_response") && summarized.contains("fc_stored"),
+            "{summarized}"
+        );
+    }
+}
+
+#[test]
 fn roles_still_alternate_after_a_cut() {
     let gemma = settings(OpenAiChat, "gemma-3-27b-it");
     let request = list(OpenAiChat, "S H A H A H");

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use trimcheck_oracle::Role;
 
 use super::is_stateful;
+use super::rules::distinct_id;
 use crate::dialects::links;
-use crate::history::{History, Kind, NONE, ReadPart, Scope};
+use crate::history::{History, Kind, Match, NONE, ReadPart, Scope};
 
 pub(super) fn link(history: &mut History) {
     if is_stateful(&history.request) {
@@ -132,24 +133,23 @@ pub(crate) fn tie_dependants(history: &mut History) {
 
 /// A reference may stand for a call, so an output after one is not known to be an orphan.
 fn pin_references(history: &mut History) {
-    let references: Vec<usize> = history
-        .all_parts()
-        .filter(|(_, _, part)| part.kind == Kind::Marker)
-        .map(|(index, ..)| index)
+    if !history.parts.iter().any(|part| part.kind == Kind::Marker) {
+        return;
+    }
+    // One that repeats an earlier item's id stands for nothing new, and an edit may drop it.
+    let mut seen = HashSet::default();
+    let references: Vec<usize> = (0..history.len())
+        .filter(|&index| {
+            distinct_id(history, index).is_none_or(|id| seen.insert(id.text()))
+                && history.holds(index, Kind::Marker)
+        })
         .collect();
-    if !references.is_empty() {
-        for matched in history
-            .matches()
-            .into_iter()
-            .filter(|matched| matched.call.is_none())
-        {
-            let earlier =
-                &references[..references.partition_point(|&index| index < matched.result.index)];
-            if let Some(&reference) = earlier.last() {
-                history.parts[matched.result.at].link = NONE;
-                history.messages[reference].pinned = true;
-                history.messages[matched.result.index].pinned = true;
-            }
+    for Match { result, call } in history.matches() {
+        let earlier = &references[..references.partition_point(|&index| index < result.index)];
+        if let (None, Some(&reference)) = (call, earlier.last()) {
+            history.parts[result.at].link = NONE;
+            history.messages[reference].pinned = true;
+            history.messages[result.index].pinned = true;
         }
     }
 }

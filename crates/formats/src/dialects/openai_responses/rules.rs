@@ -61,6 +61,12 @@ fn id_of(item: Json) -> Option<Json> {
     item.get("id").filter(|id| !id.is(NO_ID))
 }
 
+/// The id that no other item may have.
+pub(super) fn distinct_id<'t>(history: &History<'t>, index: usize) -> Option<Json<'t>> {
+    id_of(history.messages[index].json)
+        .filter(|id| !id.is_empty() && !history.holds(index, Kind::Result))
+}
+
 /// The other calls are to built-in tools, with no name and no JSON.
 pub(super) fn each_call<'t>(review: &mut Review<'_, 't>, index: usize, call: &ReadPart<'t>) {
     if call.block.word("type") == "function_call" {
@@ -77,9 +83,7 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
         let item = message.json;
         item_id_rule(review, index);
         part_rule(review, index);
-        if let Some(id) =
-            id_of(item).filter(|id| !id.is_empty() && !history.holds(index, Kind::Result))
-        {
+        if let Some(id) = distinct_id(history, index) {
             let first = *item_ids.entry(id.text()).or_insert(index);
             if first != index {
                 let is_copy = !history.holds(index, Kind::Call)
