@@ -116,6 +116,35 @@ fn a_late_result_takes_the_place_of_its_placeholder() {
 }
 
 #[test]
+fn of_two_results_for_one_call_an_outcome_beats_a_notice_that_none_came() {
+    let (paid, halted) = ("PAID", "The tool call was cancelled by a new message.");
+    for (first, second, kept) in [
+        (halted, paid, paid),
+        (paid, halted, paid),
+        ("[Interrupted by user]", paid, paid),
+        ("aborted", paid, paid),
+        ("No result was recorded.", paid, paid),
+        (OUTCOME_UNKNOWN, halted, halted),
+        (halted, "Execution skipped", halted),
+        ("Order 7 was cancelled", "No such order", "Order 7 was"),
+        ("The call to Ann took an hour", paid, "Ann"),
+    ] {
+        for format in Format::ALL {
+            let request = list(format, "H A(c1) H T(c1) H H T(c1) H")
+                .replace("Message 3. ", first)
+                .replace("Message 6. ", second);
+            let mended = repaired(format, &request);
+            let left = [first, second].map(|it| mended.contains(it));
+            assert_eq!(
+                left,
+                [first, second].map(|it| it.contains(kept)),
+                "{mended}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_result_in_the_wrong_place_in_the_models_turn_is_kept() {
     let moved = repaired(Anthropic, &list(Anthropic, "H self-answered H"));
     assert_eq!(answers(&moved), "c1=found");

@@ -15,6 +15,7 @@ mod select;
 mod shorten;
 mod snip;
 mod strays;
+mod substance;
 mod trim;
 
 use std::borrow::Cow;

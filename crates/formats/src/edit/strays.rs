@@ -6,9 +6,9 @@ use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{DUPLICATE_RESULT, ORPHAN_RESULT, UNANSWERED_CALL};
 
 use super::editor::{Editor, Edits};
-use super::gather::{self, OUTCOME_UNKNOWN};
-use super::ids;
 use super::likeness::{bare, holds_other};
+use super::substance::Substance;
+use super::{gather, ids};
 use crate::dialects;
 use crate::history::{History, Kind, Match, Place, ReadPart, Scope};
 use crate::rules::Review;
@@ -312,7 +312,7 @@ impl OpenCalls<'_, '_> {
     }
 }
 
-/// Drops the results that have no call, and of two for one call the second, unless the first says nothing.
+/// Drops the results that have no call, and of two for one call the second, unless it says more.
 fn drop_rest(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
     let [orphans, duplicates] = [ORPHAN_RESULT, DUPLICATE_RESULT].map(|it| errors.indices(&[it]));
@@ -327,7 +327,7 @@ fn drop_rest(editor: &mut Editor, errors: &Review) {
             _ if waits[result.index] => continue,
             None if orphans.contains(&result.index) => (result, "has no call"),
             Some(first) if *first != result && duplicates.contains(&result.index) => {
-                match says_nothing(history, first.at) && !says_nothing(history, result.at) {
+                match Substance::of(history, first.at) < Substance::of(history, result.at) {
                     true => (
                         std::mem::replace(first, result),
                         "gives way to a later one that says more",
@@ -360,22 +360,4 @@ fn waiting_strays(history: &History, errors: &Review) -> Vec<bool> {
         is_waiting && message.part_range().all(is_stray)
     };
     (0..history.len()).map(waits).collect()
-}
-
-/// Whether the result at this place is empty, or a placeholder. One that is still running says that.
-fn says_nothing(history: &History, at: usize) -> bool {
-    let is_void = |text: &str| text.trim().is_empty() || text == OUTCOME_UNKNOWN;
-    let mut inside = history.parts[at + 1..]
-        .iter()
-        .take_while(|part| part.nested);
-    history.parts[at].own().word("status") != "running"
-        && inside.all(|part| match part.body() {
-            Some(body) if part.kind == Kind::Data && body.is_object() && !body.is_empty() => body
-                .values()
-                .all(|it| it.is_string() && is_void(&it.text())),
-            _ => {
-                (part.kind == Kind::Text && is_void(&part.text()))
-                    || part.block.word("output") == OUTCOME_UNKNOWN
-            }
-        })
 }
