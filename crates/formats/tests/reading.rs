@@ -97,6 +97,27 @@ fn a_broken_line_never_swallows_a_good_one() {
 }
 
 #[test]
+fn a_document_that_was_cut_short_never_swallows_a_pretty_one() {
+    for whole in [PRETTY, ONE] {
+        for cut_short in (1..whole.len()).map(|cut| &whole[..cut]) {
+            let file = format!("{PRETTY}\n{cut_short}\n{PRETTY}\n{PRETTY}");
+            let next = 8 + cut_short.matches('\n').count();
+            let found = read(file.as_bytes(), "");
+            assert_eq!(found.len(), 4, "{file}{found:?}");
+            assert!(!found[1].contains(" has "), "{file}{found:?}");
+            assert_eq!(
+                [&found[0], &found[2], &found[3]],
+                [1, next, next + 6]
+                    .map(|it| format!("{it} has 2"))
+                    .each_ref()
+            );
+        }
+    }
+    let unindented = PRETTY.replace("  ", "");
+    assert_eq!(read(unindented.as_bytes(), ""), ["1 has 2"]);
+}
+
+#[test]
 fn utf16_is_read_and_other_encodings_are_refused() {
     let utf16: Vec<u8> = format!("\u{feff}{PRETTY}")
         .encode_utf16()

@@ -1,6 +1,7 @@
 //! Splits a file into chunks that can be parsed apart, in memory that does not grow with the file.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
@@ -172,7 +173,9 @@ impl<R: Read> Chunks<R> {
         let line = self.ahead.line;
         let (mut start, mut next_line) = (0, line);
         // The first and the latest line that are not blank.
-        let mut seen: Option<(std::ops::Range<usize>, std::ops::Range<usize>)> = None;
+        let mut seen: Option<(Range<usize>, Range<usize>)> = None;
+        // The latest line on which another pretty-printed document may start, and what came before.
+        let mut restart = None;
         loop {
             if start == bytes.len()
                 && !self.read_line(&mut bytes).map_err(|error| {
@@ -197,15 +200,29 @@ impl<R: Read> Chunks<R> {
                     };
                     break;
                 }
+                if let Some((first, latest)) = &seen
+                    && is_lone_opening(&bytes[start..])
+                    && indent(&bytes[start..]) <= indent(&bytes[first.clone()])
+                {
+                    restart = Some((start, next_line, latest.clone()));
+                }
                 seen = Some((seen.map_or(this.clone(), |(first, _)| first), this));
             }
             (start, next_line) = (bytes.len(), next_line + 1);
         }
-        let Some((first, last)) = seen else {
+        let Some((first, mut last)) = seen else {
             return Ok(None);
         };
+        // No document ends with a whole other one, so what came before that was cut short.
+        if let Some((start, line, latest)) = restart
+            && is_document(&bytes[start..])
+        {
+            let bytes = bytes.split_off(start);
+            self.split.push(Chunk { bytes, line });
+            last = latest;
+        }
         if first != last && has_swallowed(&bytes, &bytes[first], &bytes[last]) {
-            self.split = taken_apart(&bytes, line);
+            self.split.extend(taken_apart(&bytes, line));
             return Ok(self.split.pop());
         }
         Ok(Some(Chunk { bytes, line }))
@@ -243,6 +260,10 @@ fn closes(line: &[u8]) -> bool {
 
 fn is_lone_bracket(line: &[u8]) -> bool {
     matches!(trimmed(line), [b'{' | b'[' | b'}' | b']'])
+}
+
+fn is_lone_opening(line: &[u8]) -> bool {
+    is_lone_bracket(line) && opens(line)
 }
 
 fn is_document(text: &[u8]) -> bool {
@@ -288,7 +309,7 @@ fn taken_apart(bytes: &[u8], first: u64) -> Vec<Chunk> {
                 line,
             }),
         }
-        if is_lone_bracket(text) && opens(text) {
+        if is_lone_opening(text) {
             pretty_indent.get_or_insert(indent(text));
         }
         has_text |= !is_blank;
