@@ -565,6 +565,12 @@ fn no_accusation_rests_on_a_guess_or_a_name() {
                 "0 1=A(x,y) 2=T(y) 3=T(x)",
                 "altered mispaired",
             ),
+            (
+                "H A(c1,c2) T(c1,c2)",
+                0,
+                "0 1=A(x,y) 2=T(y,x)",
+                "altered mispaired",
+            ),
             ("H", 0, "0=A", "altered task-lost"),
             ("S H", 0, "0=A 1", "altered system-lost"),
             ("S H", 0, "0=H 1", "altered"),
