@@ -188,23 +188,19 @@ impl<R: Read> Chunks<R> {
             let this = start..bytes.len();
             if !trimmed(&bytes[start..]).is_empty() {
                 if let Some((first, latest)) = &seen
-                    && closes(&bytes[latest.clone()])
                     && opens(&bytes[start..])
-                    && indent(&bytes[start..])
-                        <= indent(&bytes[first.clone()])
-                            .max(usize::from(first == latest) * usize::MAX)
                 {
-                    self.ahead = Chunk {
-                        bytes: bytes.split_off(start),
-                        line: next_line,
-                    };
-                    break;
-                }
-                if let Some((first, latest)) = &seen
-                    && is_lone_opening(&bytes[start..])
-                    && indent(&bytes[start..]) <= indent(&bytes[first.clone()])
-                {
-                    restart = Some((start, next_line, latest.clone()));
+                    let is_outermost = indent(&bytes[start..]) <= indent(&bytes[first.clone()]);
+                    if closes(&bytes[latest.clone()]) && (is_outermost || first == latest) {
+                        self.ahead = Chunk {
+                            bytes: bytes.split_off(start),
+                            line: next_line,
+                        };
+                        break;
+                    }
+                    if is_outermost && is_lone_bracket(&bytes[start..]) {
+                        restart = Some((start, next_line, latest.clone()));
+                    }
                 }
                 seen = Some((seen.map_or(this.clone(), |(first, _)| first), this));
             }
@@ -262,10 +258,6 @@ fn is_lone_bracket(line: &[u8]) -> bool {
     matches!(trimmed(line), [b'{' | b'[' | b'}' | b']'])
 }
 
-fn is_lone_opening(line: &[u8]) -> bool {
-    is_lone_bracket(line) && opens(line)
-}
-
 fn is_document(text: &[u8]) -> bool {
     opens(text)
         && closes(text)
@@ -309,7 +301,7 @@ fn taken_apart(bytes: &[u8], first: u64) -> Vec<Chunk> {
                 line,
             }),
         }
-        if is_lone_opening(text) {
+        if is_lone_bracket(text) && opens(text) {
             pretty_indent.get_or_insert(indent(text));
         }
         has_text |= !is_blank;
