@@ -128,6 +128,12 @@ fn of_two_results_for_one_call_an_outcome_beats_a_notice_that_none_came() {
         (halted, "Execution skipped", halted),
         ("Order 7 was cancelled", "No such order", "Order 7 was"),
         ("The call to Ann took an hour", paid, "Ann"),
+        ("Plan cancelled for user 7", "No such plan", "user 7"),
+        ("Order cancelled by the user", "No such order", "by the"),
+        ("Your call with Ann is cancelled", "Not found", "Ann"),
+        ("Result: 3 files missing", "Try again", "3 files"),
+        ("Error: the request was aborted by the user", paid, paid),
+        ("Tool call pay with id c1 was cancelled", paid, paid),
     ] {
         for format in Format::ALL {
             let request = list(format, "H A(c1) H T(c1) H H T(c1) H")

@@ -21,8 +21,10 @@ const HALTS: &[&str] = &[
     "not executed",
     "not complete",
 ];
-/// A notice speaks of the call itself. "Order 7 was cancelled" is an outcome.
-const SUBJECTS: &[&str] = &["tool", "call", "execution", "result", "user"];
+/// Words that name nothing in the user's world.
+const STOCK_WORDS: &str = "a an the this it its is was has been by for to of due before no not \
+    error call function execution executed request operation result response output outcome user \
+    system complete completed recorded received provided returned available";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Substance {
@@ -36,6 +38,7 @@ pub(super) enum Substance {
 impl Substance {
     /// Of the result at this place in the parts.
     pub fn of(history: &History, at: usize) -> Self {
+        // That it is still running is all there is to say.
         if history.parts[at].own().word("status") == "running" {
             return Self::Outcome;
         }
@@ -67,10 +70,12 @@ impl Substance {
     }
 }
 
+/// A notice speaks of the tool, or of nothing in particular. "Order 7 was cancelled" is an outcome.
 fn is_notice(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
     let words = text.split(|it: char| !it.is_alphanumeric());
-    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    HALTS.iter().any(|halt| text.contains(halt))
-        && (words.len() == 1 || words.iter().any(|word| SUBJECTS.contains(word)))
+    let mut words = words.filter(|word| !word.is_empty());
+    let has_halt = |text: &str| HALTS.iter().any(|halt| text.contains(halt));
+    let is_stock = |word| has_halt(word) || STOCK_WORDS.split(' ').any(|it| it == word);
+    has_halt(&text) && (words.clone().any(|word| word == "tool") || words.all(is_stock))
 }
