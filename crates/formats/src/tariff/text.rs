@@ -10,6 +10,9 @@ enum Script {
     Digit,
     /// A capital, a tab, a line's end, a backslash, or eight spaces.
     Mark,
+    /// An a, i, o or u that ends a word. It is rare in English and code, and marks the languages in
+    /// plain letters that `o200k_base` knows better than the others do, such as Swahili and Somali.
+    FinalVowel,
     /// With accents.
     Latin,
     Cyrillic,
@@ -67,12 +70,17 @@ impl TextScale {
     /// What `text` costs beyond its scaled tokens, in hundredths of a token.
     pub fn surcharge(&self, text: &str) -> u64 {
         let (mut sum, mut previous, mut run) = (0, '\0', 0u64);
-        for character in text.chars() {
+        for (at, character) in text.char_indices() {
+            let ends_word = || {
+                previous.is_ascii_lowercase()
+                    && !text[at + 1..].starts_with(|it: char| it.is_ascii_lowercase())
+            };
             run = if character == previous { run + 1 } else { 1 };
             let script = match character {
                 '0'..='9' if previous.is_ascii_digit() => Some(Script::Digit),
                 'A'..='Z' | '\t' | '\n' | '\r' | '\\' => Some(Script::Mark),
                 ' ' if run % 8 == 0 => Some(Script::Mark),
+                'a' | 'i' | 'o' | 'u' if ends_word() => Some(Script::FinalVowel),
                 '\0'..='\x7f' => None,
                 _ => Some(script_of(character)),
             };
@@ -123,28 +131,36 @@ pub(crate) const CL100K: TextScale = TextScale {
 };
 /// Source: mistral-common's `tekken_240911.json`.
 pub(crate) const TEKKEN: TextScale =
-    scaled(125, [70, 5, 0, 5, 30, 10, 235, 5, 0, 195, 215, 15, 55]);
+    scaled(125, [70, 5, 80, 0, 5, 30, 10, 235, 5, 0, 195, 215, 15, 55]);
 /// Up to Qwen 3. Source: qwen-agent's `qwen.tiktoken`.
-pub(crate) const QWEN: TextScale = scaled(130, [65, 0, 35, 25, 65, 105, 90, 0, 0, 0, 45, 5, 40]);
+pub(crate) const QWEN: TextScale =
+    scaled(130, [65, 0, 55, 35, 25, 65, 105, 90, 0, 0, 0, 45, 5, 40]);
 /// Source: llama-models' `llama3/tokenizer.model`.
 pub(crate) const LLAMA_3: TextScale =
-    scaled(130, [0, 0, 25, 25, 140, 165, 160, 0, 0, 20, 95, 5, 25]);
+    scaled(130, [0, 0, 55, 25, 25, 140, 165, 160, 0, 0, 20, 95, 5, 25]);
 /// Source: llama-models' `llama4/tokenizer.model`.
-pub(crate) const LLAMA_4: TextScale = scaled(115, [0, 0, 0, 5, 65, 30, 85, 0, 0, 5, 120, 5, 25]);
+pub(crate) const LLAMA_4: TextScale =
+    scaled(115, [0, 0, 55, 0, 5, 65, 30, 85, 0, 0, 5, 120, 5, 25]);
 /// For a large vocabulary that was not measured: it covers all those above.
-pub(crate) const LARGE: TextScale =
-    scaled(130, [65, 5, 55, 40, 165, 165, 230, 25, 0, 170, 215, 15, 55]);
+pub(crate) const LARGE: TextScale = scaled(
+    130,
+    [65, 5, 80, 55, 40, 165, 165, 230, 25, 0, 170, 215, 15, 55],
+);
 /// For a vocabulary of about 32,000. Source: mistral-common's SentencePiece models.
-pub(crate) const SMALL: TextScale =
-    scaled(165, [50, 30, 105, 25, 150, 220, 210, 15, 0, 80, 85, 10, 70]);
+pub(crate) const SMALL: TextScale = scaled(
+    165,
+    [50, 30, 5, 105, 25, 150, 220, 210, 15, 0, 80, 85, 10, 70],
+);
 /// Claude's is not published, so Claude 2's stands in. Source: anthropic 0.38's `tokenizer.json`.
-pub(crate) const CLAUDE: TextScale =
-    scaled(155, [0, 0, 125, 30, 155, 225, 215, 20, 85, 0, 85, 5, 45]);
+pub(crate) const CLAUDE: TextScale = scaled(
+    155,
+    [0, 0, 20, 125, 30, 155, 225, 215, 20, 85, 0, 85, 5, 45],
+);
 /// From 4.7 on, Claude splits English up to 1.45 times as finely, and other scripts as before.
 /// Source: sol.ava.dev/writings/2026-04-17-opus-4-7-tokenizer.html.
 pub(crate) const LATER_CLAUDE: TextScale = scaled(210, CLAUDE.surcharges);
 /// For a model that is not known: the highest of each figure.
 pub(crate) const HIGHEST: TextScale = scaled(
     210,
-    [70, 30, 125, 40, 165, 225, 235, 25, 85, 195, 215, 15, 70],
+    [70, 30, 80, 125, 40, 165, 225, 235, 25, 85, 195, 215, 15, 70],
 );

@@ -10,6 +10,7 @@ import re
 import statistics
 
 import long_texts
+import passages
 import pytest
 import sentencepiece
 import tiktoken
@@ -69,7 +70,8 @@ STAND_INS = {
     "some-unknown-model": list(TOKENIZERS),
 }
 MODELS = [*TOKENIZERS, *STAND_INS]
-FITTED, HELD_OUT = long_texts.fitted(), long_texts.held_out()
+FITTED = long_texts.fitted() | passages.FITTED
+HELD_OUT = long_texts.held_out() | passages.HELD_OUT
 RUNS = long_texts.runs()
 TEXTS = FITTED | HELD_OUT | RUNS
 
@@ -103,14 +105,13 @@ def test_no_run_of_one_character_and_no_drawing_is_counted_too_low(model):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_scale_holds_for_languages_that_it_was_not_fitted_on(model):
-    lowest, second, *_ = sorted(ratios(model)[it] for it in HELD_OUT)
-    assert lowest >= 0.9
-    assert second >= 1
+    assert {it: ratios(model)[it] for it in HELD_OUT if ratios(model)[it] < 1} == {}
 
 
 @pytest.mark.parametrize("model", TOKENIZERS)
 def test_the_usual_excess_is_moderate(model):
-    assert statistics.median(ratios(model)[it] for it in FITTED | HELD_OUT) <= 1.5
+    long = (FITTED | HELD_OUT).keys() - passages.FITTED.keys() - passages.HELD_OUT.keys()
+    assert statistics.median(ratios(model)[it] for it in long) <= 1.5
 
 
 if __name__ == "__main__":
