@@ -1,8 +1,12 @@
 //! All the advice that names a flag.
 
+use serde_json::{Value, json};
 use trimcheck_formats::ReadError;
 use trimcheck_harness::{Error, Hint, INDEX_FOR_TRIM, Note, Report};
-use trimcheck_targets::Advice;
+use trimcheck_targets::{Advice, Language, Program};
+
+use crate::caller::{self, Caller};
+use crate::fix;
 
 pub const FOR_PYTHON: Advice = Advice {
     by_arity: [
@@ -55,18 +59,49 @@ pub fn on_error(error: &Error) -> String {
     }
 }
 
-/// `is_users` says whether the target is the user's own, and so theirs to describe otherwise.
-pub fn add_to(report: &mut Report, is_users: bool) {
-    report.wording = if is_users {
-        on_own_target
-    } else {
-        on_any_target
-    };
-    for finding in &mut report.findings {
-        if finding.violation.message == INDEX_FOR_TRIM {
-            finding.violation.cure = Some("a cutoff needs `--op cutoff`");
+/// The same advice, with each flag as the caller writes it.
+pub fn for_caller(advice: &Advice, caller: &Caller) -> Value {
+    fn respell(value: &mut Value, caller: &Caller) {
+        match value {
+            Value::String(text) => *text = caller.respell(text),
+            Value::Array(items) => items.iter_mut().for_each(|it| respell(it, caller)),
+            Value::Object(members) => members.values_mut().for_each(|it| respell(it, caller)),
+            _ => {}
         }
     }
+    let mut advice = json!(Advice {
+        missing_package: "",
+        ..*advice
+    });
+    respell(&mut advice, caller);
+    advice
+}
+
+/// `program` is there if the target is the user's own, and so theirs to describe otherwise.
+pub fn add_to(report: &mut Report, program: Option<&Program>, caller: &Caller) {
+    fn in_package(language: Language, note: Note) -> Option<String> {
+        Some(caller::respell(language, &on_own_target(note)?))
+    }
+    let (wording, needs_op): (fn(Note) -> _, _) = match caller.language() {
+        None if program.is_none() => (on_any_target, "a cutoff needs `--op cutoff`"),
+        None => (on_own_target, "a cutoff needs `--op cutoff`"),
+        Some(Language::Python) => (
+            |note| in_package(Language::Python, note),
+            "a cutoff needs op=\"cutoff\"",
+        ),
+        Some(Language::Node) => (
+            |note| in_package(Language::Node, note),
+            "a cutoff needs op: \"cutoff\"",
+        ),
+    };
+    report.wording = wording;
+    for finding in &mut report.findings {
+        if finding.violation.message == INDEX_FOR_TRIM {
+            finding.violation.cure = Some(needs_op);
+        }
+    }
+    let failed = program.filter(|_| report.errors() > 0);
+    report.fix = failed.map(|program| fix::line(program, &report.contract));
 }
 
 fn on_own_target(note: Note) -> Option<String> {

@@ -1,6 +1,7 @@
 //! `--allow` and `--deny`.
 
 use trimcheck_formats::oracle::{Levels, Rule};
+use trimcheck_harness::rules;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct LevelArgs {
@@ -21,25 +22,26 @@ impl LevelArgs {
         (!self.allow.is_empty()).then(|| self.allow.join(","))
     }
 
-    /// The levels, or a usage error for a name that is not among the `known` rules.
-    pub fn levels(&self, known: impl IntoIterator<Item = Rule>) -> Result<Levels, String> {
-        let mut names: Vec<&str> = known.into_iter().map(|rule| rule.name).collect();
-        if let Some(unknown) = self
-            .allow
-            .iter()
-            .chain(&self.deny)
-            .find(|name| !names.contains(&name.as_str()))
-        {
-            names.sort_unstable();
-            names.dedup();
-            return Err(format!(
-                "unknown rule {unknown:?}: choose from {}",
-                names.join(", ")
-            ));
-        }
-        Ok(Levels {
-            allow: self.allow.clone(),
-            deny: self.deny.clone(),
-        })
+    pub fn levels(&self) -> Result<Levels, String> {
+        known_levels(self.allow.clone(), self.deny.clone())
     }
+}
+
+/// Any rule may be named, so that one list serves every command.
+///
+/// # Errors
+///
+/// If a name is no rule's.
+pub fn known_levels(allow: Vec<String>, deny: Vec<String>) -> Result<Levels, String> {
+    let mut names: Vec<&str> = rules::every().into_iter().map(|rule| rule.name).collect();
+    if let Some(unknown) = (allow.iter().chain(&deny)).find(|name| !names.contains(&name.as_str()))
+    {
+        names.sort_unstable();
+        names.dedup();
+        return Err(format!(
+            "unknown rule {unknown:?}: choose from {}",
+            names.join(", ")
+        ));
+    }
+    Ok(Levels { allow, deny })
 }

@@ -72,7 +72,7 @@ mod units;
 pub use cutoff::{Cutoff, CutoffOptions, Keep, cutoff};
 pub use error::Error;
 pub use message::{Message, Role};
-pub use trim::{Reason, Strategy, TrimOptions, Trimmed, trim};
+pub use trim::{Reason, Strategy, TrimOptions, Trimmed, stepped, trim};
 pub use units::Fault;
 
 #[cfg(doctest)]

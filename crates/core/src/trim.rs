@@ -122,7 +122,8 @@ pub fn trim<M: Message>(
             }
         };
         let costs: Vec<u64> = (0..messages.len()).map(price).collect();
-        let aim = stepped(&costs, budget, options.step);
+        let total = costs.iter().map(|&cost| u128::from(cost)).sum();
+        let aim = stepped(total, budget, options.step);
         cut.grow(aim, budget, |index| costs[index])?;
     }
     let Cut {
@@ -137,10 +138,13 @@ pub fn trim<M: Message>(
     })
 }
 
-/// What is left when the excess over `budget` is rounded up to whole steps. The amount evicted then
-/// changes only once per step of growth, and with it the cut.
-fn stepped(costs: &[u64], budget: u64, step: u64) -> u64 {
-    let total: u128 = costs.iter().map(|&cost| u128::from(cost)).sum();
+/// What is left of `total` when the excess over `budget` is rounded up to whole steps. The amount
+/// evicted then changes only once per step of growth, and with it the cut.
+///
+/// # Panics
+///
+/// If `step` is 0.
+pub fn stepped(total: u128, budget: u64, step: u64) -> u64 {
     let evicted = total
         .saturating_sub(budget.into())
         .next_multiple_of(step.into());

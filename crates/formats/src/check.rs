@@ -5,6 +5,7 @@ use trimcheck_oracle::{self as oracle, Levels, Violation};
 
 use crate::count::{Counting, count};
 use crate::dialects;
+use crate::format::Format;
 use crate::history::History;
 use crate::recipient::{Family, Host};
 use crate::rules::{self, Review, calls, comparison, order, parts, turns};
@@ -110,9 +111,10 @@ fn add_provider_rules(review: &mut Review) {
 fn wrong_api(review: &mut Review) {
     let (request, format) = (&review.history.request, review.history.format());
     let dialect = dialects::of(format);
-    let is_elsewhere = request
-        .body
-        .is_some_and(|it| it.has("model") && it.any(dialect.list_keys).is_none());
+    let is_elsewhere = request.body.is_some_and(|body| {
+        let has_list = |format| body.any(dialects::of(format).list_keys).is_some();
+        body.has("model") && !has_list(format) && Format::ALL.into_iter().any(has_list)
+    });
     let is_for_gpt =
         request.recipient.family == Family::Gpt && matches!(dialect.api.host, Host::Maker(_));
     if !dialect.is_framework && (is_elsewhere || is_for_gpt) {

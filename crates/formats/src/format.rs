@@ -31,6 +31,7 @@ formats! {
     Bedrock = "bedrock", "Amazon Bedrock Converse.";
     LangChain = "langchain", "LangChain's serialized messages, from Python or JavaScript.";
     AiSdk = "ai-sdk", "The Vercel AI SDK's model messages.";
+    PydanticAi = "pydantic-ai", "Pydantic AI's requests and responses.";
 }
 
 by_name!(Format, "format");

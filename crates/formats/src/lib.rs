@@ -53,6 +53,7 @@ mod settings;
 mod check;
 mod document;
 mod endpoint;
+mod gap;
 mod route;
 mod shapes;
 
@@ -68,10 +69,11 @@ pub use count::{Count, Counting, Tokenizer, count};
 pub use document::Document;
 pub use edit::{
     Action, Budget, Change, CutoffOptions, EditError, Edited, OUTCOME_UNKNOWN, Patch,
-    RepairOptions, TrimOptions, cutoff, repair, summarize, trim,
+    RepairOptions, TrimOptions, cutoff, repair, summarize, trim, usual_reserve,
 };
 pub use error::{ReadError, UnknownName};
 pub use format::Format;
+pub use gap::Clues;
 pub use gist::Gist;
 pub use history::{History, Id};
 pub use parcel::Parcel;

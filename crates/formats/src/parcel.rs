@@ -1,10 +1,10 @@
 //! One JSON text, and the histories in it.
 
-use trimcheck_json::{Position, Tape};
+use trimcheck_json::{Position, Rewrite, Tape};
 
 use crate::document::Document;
 use crate::error::ReadError;
-use crate::locate;
+use crate::{locate, shapes};
 
 /// One JSON document of a file, and the histories in it.
 #[derive(Debug)]
@@ -70,6 +70,42 @@ impl<'a> Document<'a> {
     pub fn from_messages(messages: &[impl AsRef<str>]) -> Result<Document<'static>, ReadError> {
         let messages: Vec<&str> = messages.iter().map(AsRef::as_ref).collect();
         Document::from_list(format!("[{}]", messages.join(",")))
+    }
+
+    /// The same request around another list. No edit touches the request, and
+    /// [`Self::render`] writes the list alone.
+    ///
+    /// # Errors
+    ///
+    /// If `list` is not JSON.
+    pub fn around(&self, list: String) -> Result<Self, ReadError> {
+        Ok(Self {
+            body: self.body.clone(),
+            stated: self.stated.clone(),
+            ..Document::from_list(list)?
+        })
+    }
+
+    /// Parses a request whose list of messages is missing or is to be ignored.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a JSON object, or is a request of a kind that is not read.
+    pub fn without_list(request: &str) -> Result<Document<'static>, ReadError> {
+        let refusal = |cause: String| ReadError::at(Position::START, cause);
+        let tape = Tape::parse(request.to_owned()).map_err(|error| refusal(error.cause.into()))?;
+        let (body, mut rewrite) = (tape.root(), Rewrite::default());
+        if !body.is_object() {
+            return Err(refusal(format!("it is {}, not an object", body.kind())));
+        }
+        let key = shapes::list_in(body).map(|(key, _)| key);
+        rewrite.set(body, key.unwrap_or("messages"), "[]".into());
+        let mut document = Document::from_list(rewrite.apply(body))?;
+        if key.is_none() {
+            // The key that stood in must not be taken for a sign of the format.
+            document.body = Some((tape.into(), 0));
+        }
+        Ok(document)
     }
 
     /// Parses a bare list of messages, and owns its text.

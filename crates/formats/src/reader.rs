@@ -102,7 +102,7 @@ impl<'t> Reader<'t> {
             .members()
             .filter(|(_, value)| !value.is_null() && !value.is_empty());
         let mut names = block
-            .get("type")
+            .any(&["type", "part_kind"])
             .into_iter()
             .chain(keys.map(|(key, _)| key));
         match names.find(|name| !self.nested && names_call(&name.text())) {
@@ -244,7 +244,7 @@ impl<'t> Reader<'t> {
                 Kind::Result if matches!(sent_as, Role::Human | Role::Tool) => has_results = true,
                 Kind::Call if sent_as == Role::Ai => {}
                 Kind::Call | Kind::Result => part.link = NONE,
-                Kind::Marker => {}
+                Kind::Marker | Kind::Instructions => {}
                 _ => has_words = true,
             }
         }

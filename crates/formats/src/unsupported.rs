@@ -22,9 +22,7 @@ pub(crate) fn message(message: Json) -> Option<&'static str> {
             || kind == "tool_call_response"
             || (kind == "text" && part.has("content"))
     };
-    Some(if part_has("part_kind") {
-        "Pydantic AI messages"
-    } else if message.list("parts").any(is_traced) {
+    Some(if message.list("parts").any(is_traced) {
         "OpenTelemetry GenAI messages"
     } else if part_has("type") || message.has("toolInvocations") {
         "AI SDK UIMessage (convert it with convertToModelMessages)"

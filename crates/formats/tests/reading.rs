@@ -267,10 +267,6 @@ fn what_is_not_supported_is_refused_by_name() {
             "Gemini Interactions",
         ),
         (
-            r#"[{"kind":"request","parts":[{"part_kind":"user-prompt","content":"Hi"}]}]"#,
-            "Pydantic AI",
-        ),
-        (
             r#"[{"messages":[]},{"messages":[]}]"#,
             "expected one history, found 2",
         ),

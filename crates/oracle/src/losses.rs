@@ -204,8 +204,8 @@ impl<Id: Eq> Inventory<'_, Id> {
         let mut exchange = unit.clone().filter(has_ids);
         // Of two results for one call, either will do.
         let has_double = |index: usize| {
-            (index + 1..input.len())
-                .any(|it| self.kept[it] && input[it].results == input[index].results)
+            let mut later = (index + 1..input.len()).filter(|&it| self.kept[it]);
+            later.any(|it| (input[index].results.iter()).all(|id| input[it].results.contains(id)))
         };
         // Once the model has spoken after a result, if only in debris, that may be cleared.
         let last_reply = input.iter().rposition(|it| it.role == Role::Ai);

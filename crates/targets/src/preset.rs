@@ -33,12 +33,21 @@ impl Preset {
 
     /// The command that installs what it needs.
     pub fn install(&self) -> Option<&'static str> {
-        self.source
-            .lines()
-            .find_map(|line| Some(line.split_once("Install: ")?.1))
+        self.header("Install: ")
     }
 
-    pub(crate) fn language(&self) -> Language {
+    /// The line that replaces the framework's trimmer with a safe one, if it has one of its own.
+    pub fn fix(&self) -> Option<&'static str> {
+        self.header("Fix: ")
+    }
+
+    fn header(&self, label: &str) -> Option<&'static str> {
+        let mut lines = self.source.lines();
+        lines.find_map(|line| Some(line.split_once(label)?.1))
+    }
+
+    /// The language that it is written in.
+    pub fn language(&self) -> Language {
         if self.file.ends_with(".py") {
             Language::Python
         } else {

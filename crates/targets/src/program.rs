@@ -17,8 +17,19 @@ macro_rules! files {
 }
 
 /// A shim's files by name, the one to run first.
-const PYTHON_SHIM: &[(&str, &str)] = files!["shim.py", "shim_signature.py", "shim_conversion.py"];
-const NODE_SHIM: &[(&str, &str)] = files!["shim.mjs", "shim-signature.mjs", "shim-conversion.mjs"];
+const PYTHON_SHIM: &[(&str, &str)] = files![
+    "shim.py",
+    "trimcheck_shim/__init__.py",
+    "trimcheck_shim/conversion.py",
+    "trimcheck_shim/signature.py",
+    "trimcheck_shim/target.py"
+];
+const NODE_SHIM: &[(&str, &str)] = files![
+    "shim.mjs",
+    "trimcheck-shim/conversion.cjs",
+    "trimcheck-shim/signature.cjs",
+    "trimcheck-shim/target.cjs"
+];
 
 /// What the user says of a target. It wins over what the target says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -122,6 +133,28 @@ pub enum Program {
     Command(Vec<OsString>),
 }
 
+/// What a shim is told of its function.
+pub(crate) fn shim_settings(
+    function: &Function,
+    overrides: &Overrides,
+    advice: &impl Serialize,
+) -> serde_json::Value {
+    serde_json::json!({
+        "target": function.path,
+        "counter": function.counter,
+        "refusal": function.refusals,
+        "unit": overrides.unit,
+        "op": overrides.op,
+        "format": overrides.format.map(Format::name),
+        "budget": overrides.budget,
+        "summarizes": overrides.summarizes.then_some(true),
+        "budget_parameter": function.budget_parameter,
+        "convert": function.convert,
+        "restore": function.restore,
+        "advice": advice,
+    })
+}
+
 /// A command line that can be run again and again.
 pub(crate) struct Launch {
     /// What to call the target if it does not name itself.
@@ -159,30 +192,17 @@ impl Launch {
             TempDir::with_prefix("trimcheck-").map_err(Error::io(&std::env::temp_dir()))?;
         let write = |file: &str, source: &str| {
             let path = folder.path().join(file);
-            fs::write(&path, source)
+            (path.parent().map_or(Ok(()), fs::create_dir_all))
+                .and_then(|()| fs::write(&path, source))
                 .map_err(Error::io(&path))
                 .map(|()| path.clone())
         };
-        let target = match preset {
-            Some(preset) => format!("{}:trim", write(preset.file, preset.source)?.display()),
-            None => function.path.clone(),
-        };
-        let settings = serde_json::json!({
-            "target": target,
-            "counter": function.counter,
-            "refusal": function.refusals,
-            "unit": overrides.unit,
-            "op": overrides.op,
-            "format": overrides.format.map(Format::name),
-            "budget": overrides.budget,
-            "summarizes": overrides.summarizes.then_some(true),
-            "budget_parameter": function.budget_parameter,
-            "convert": function.convert,
-            "restore": function.restore,
-            "advice": advice,
-            "preset": preset.is_some(),
-            "install": preset.and_then(|preset| preset.install()),
-        });
+        let mut settings = shim_settings(&function, overrides, advice);
+        if let Some(preset) = preset {
+            let file = write(preset.file, preset.source)?;
+            settings["target"] = format!("{}:trim", file.display()).into();
+            (settings["preset"], settings["install"]) = (true.into(), preset.install().into());
+        }
         let interpreter = interpreter.unwrap_or_else(|| usual_interpreter.into());
         let files = shim.iter().map(|(file, source)| write(file, source));
         let files = files.collect::<Result<Vec<_>, _>>()?;

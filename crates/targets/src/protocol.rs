@@ -43,8 +43,8 @@ pub(crate) fn is_greeting(line: &[u8]) -> bool {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Greeting {
-    pub protocol: u64,
-    pub error: Option<String>,
+    protocol: u64,
+    error: Option<String>,
     name: Option<String>,
     about: Option<String>,
     op: Option<Op>,
@@ -63,6 +63,20 @@ pub(crate) struct Greeting {
 }
 
 impl Greeting {
+    /// The error says why the target cannot be used.
+    pub fn parse(line: &[u8]) -> Result<Self, String> {
+        match serde_json::from_slice::<Self>(line) {
+            Err(error) => Err(format!("its greeting cannot be read: {error}")),
+            Ok(Self {
+                error: Some(error), ..
+            }) => Err(error),
+            Ok(greeting) if greeting.protocol == VERSION => Ok(greeting),
+            Ok(Self { protocol, .. }) => Err(format!(
+                "it speaks protocol {protocol}, and trimcheck speaks {VERSION}"
+            )),
+        }
+    }
+
     /// What its source says against the way it is being called.
     pub fn hints(&self, contract: &Contract, overrides: &Overrides) -> Vec<Hint> {
         let told = |words: &Vec<String>| {
@@ -130,7 +144,7 @@ impl Greeting {
     }
 }
 
-pub(crate) fn question(id: u64, question: &Question, contract: &Contract) -> Vec<u8> {
+pub(crate) fn question(id: u64, question: &Question, contract: &Contract) -> String {
     let (op, key) = match question.terms {
         Terms::Trim(_) => ("trim", "budget"),
         Terms::Cutoff(_) => ("cutoff", "keep"),
@@ -151,15 +165,15 @@ pub(crate) fn question(id: u64, question: &Question, contract: &Contract) -> Vec
     ))
 }
 
-pub(crate) fn count(id: u64, messages: &Conversation) -> Vec<u8> {
+pub(crate) fn count(id: u64, messages: &Conversation) -> String {
     let messages = messages.text().unwrap_or("null");
     line(format_args!(
         r#""id":{id},"op":"count","messages":{messages}"#
     ))
 }
 
-fn line(members: std::fmt::Arguments) -> Vec<u8> {
-    format!("{{{members}}}\n").into_bytes()
+fn line(members: std::fmt::Arguments) -> String {
+    format!("{{{members}}}\n")
 }
 
 #[derive(Deserialize)]

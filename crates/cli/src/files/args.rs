@@ -2,13 +2,10 @@
 
 use std::path::PathBuf;
 
-use trimcheck_formats::oracle::Levels;
 use trimcheck_formats::{Counting, Format, Provider, Settings, Tokenizer};
-use trimcheck_harness::rules;
 
 use super::output::Destination;
 use super::pipeline::Pipeline;
-use crate::levels::LevelArgs;
 use crate::values::{one_of, pointer};
 
 #[derive(clap::Args)]
@@ -67,9 +64,4 @@ impl CountingArgs {
             media_tokens: self.media_tokens,
         }
     }
-}
-
-/// Any rule may be named, so that one list of flags serves every command.
-pub fn levels(args: &LevelArgs) -> Result<Levels, String> {
-    args.levels(rules::every())
 }

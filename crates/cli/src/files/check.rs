@@ -6,7 +6,7 @@ use serde_json::json;
 use trimcheck_formats::oracle::{Level, Violation};
 use trimcheck_formats::{CheckOptions, Document, History, check};
 
-use super::args::{CountingArgs, IoArgs, levels};
+use super::args::{CountingArgs, IoArgs};
 use super::before::{BeforeAndAfter, earlier_records};
 use super::output::warn;
 use super::pipeline::records_or_failure;
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
     let options = CheckOptions {
         max_tokens: args.max_tokens,
         counting: args.counting.counting(),
-        levels: levels(&args.levels)?,
+        levels: args.levels.levels()?,
     };
     let (settings, pointer) = (args.io.settings(), args.io.pointer.as_str());
     let inputs: Vec<PathBuf> = args.files.iter().chain(&args.before).cloned().collect();

@@ -12,7 +12,7 @@ use trimcheck_formats::{
     TrimOptions, role_named,
 };
 
-use super::args::{CountingArgs, IoArgs, levels};
+use super::args::{CountingArgs, IoArgs};
 use super::output::Destination;
 use super::pipeline::Pipeline;
 use super::printout::{FileStatus, Printout, violations_json};
@@ -85,7 +85,7 @@ pub fn trim(args: &TrimArgs) -> Result<FileStatus, String> {
         cut,
         shorten: args.shorten,
         counting: args.counting.counting(),
-        levels: levels(&args.levels)?,
+        levels: args.levels.levels()?,
     };
     let (budget, hint) = match (args.max_tokens, args.max_messages) {
         (Some(tokens), _) if args.shorten => (Budget::Tokens(tokens), " tokens, even shortened"),
@@ -156,7 +156,7 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
         cut,
         reserves_by_default: args.reserve.is_none(),
         counting: args.counting.counting(),
-        levels: levels(&args.levels)?,
+        levels: args.levels.levels()?,
     };
     let hints = Hints {
         cannot_fit: " tokens; `trimcheck trim --shorten` cuts the text inside messages",
@@ -203,7 +203,7 @@ pub struct RepairArgs {
 pub fn repair(args: &RepairArgs) -> Result<FileStatus, String> {
     let options = RepairOptions {
         end_on: args.end_on.clone(),
-        levels: levels(&args.levels)?,
+        levels: args.levels.levels()?,
     };
     let hints = Hints {
         cannot_fit: "",

@@ -14,8 +14,6 @@ mod processed;
 mod refusals;
 mod spot;
 
-use std::process::ExitCode;
-
 use self::output::warn;
 use self::printout::FileStatus;
 
@@ -57,7 +55,7 @@ Examples:
     Count(count::Args),
 }
 
-pub fn run(command: Command) -> ExitCode {
+pub fn run(command: Command) -> FileStatus {
     let status = match command {
         Command::Check(args) => check::run(&args),
         Command::Trim(args) => edit::trim(&args),
@@ -65,9 +63,8 @@ pub fn run(command: Command) -> ExitCode {
         Command::Repair(args) => edit::repair(&args),
         Command::Count(args) => count::run(&args),
     };
-    let status = status.unwrap_or_else(|error| {
+    status.unwrap_or_else(|error| {
         warn(&format!("error: {error}"));
         FileStatus::Unreadable
-    });
-    status.into()
+    })
 }

@@ -1,7 +1,6 @@
 //! What a command has to say about one history.
 
 use std::fmt::Display;
-use std::process::ExitCode;
 
 use serde_json::{Value, json};
 use trimcheck_formats::oracle::Violation;
@@ -22,14 +21,14 @@ pub enum FileStatus {
     Unreadable,
 }
 
-impl From<FileStatus> for ExitCode {
-    fn from(status: FileStatus) -> Self {
-        Self::from(match status {
-            FileStatus::Done => 0,
-            FileStatus::Violations => 1,
-            FileStatus::Unreadable => 2,
-            FileStatus::CannotFit => 3,
-        })
+impl FileStatus {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Done => 0,
+            Self::Violations => 1,
+            Self::Unreadable => 2,
+            Self::CannotFit => 3,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use trimcheck_harness::{Error, Workload};
 
 use super::Status;
 use super::output::print;
-use super::target::TargetArgs;
+use super::target::{Place, TargetArgs};
 use crate::values::{duration, one_of};
 
 #[derive(clap::Args)]
@@ -31,7 +31,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, stop: &AtomicBool) -> Result<Status, Error> {
-    let target = args.target.start((None, None), args.limit, stop)?;
+    let target = args
+        .target
+        .start(Place::Apart, (None, None), args.limit, stop)?;
     let usual_most = if target.contract().format.is_some() {
         100_000
     } else {

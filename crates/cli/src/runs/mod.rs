@@ -4,25 +4,33 @@ mod bench;
 mod list;
 mod output;
 mod replay;
+mod resident;
 mod target;
 mod triage;
 mod verify;
 
 use std::io::Write;
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use trimcheck_harness::Error;
 use trimcheck_harness::terminal_safe;
 
+pub use self::resident::{Conclusion, run_resident};
+use self::target::Place;
+
 /// The exit codes of `docs/guide.md`.
-#[derive(Clone, Copy)]
-enum Status {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// There is no new error.
     Passed = 0,
+    /// There is one.
     Violations = 1,
+    /// The usage is bad, an input cannot be read, or the target would not start.
     CouldNotRun = 2,
+    /// Too little was tried.
     Inconclusive = 3,
+    /// The user stopped it before any error was found.
     Interrupted = 130,
 }
 
@@ -68,20 +76,20 @@ Examples:
     List(list::Args),
 }
 
-pub fn run(command: Command) -> ExitCode {
+pub fn run(command: Command) -> Status {
     let stop = Arc::new(AtomicBool::new(false));
     let on_signal = Arc::clone(&stop);
     let handler = ctrlc::set_handler(move || on_signal.store(true, Ordering::Relaxed));
     let status = handler
         .map_err(|error| Error::Usage(error.to_string()))
         .and_then(|()| match command {
-            Command::Verify(args) => verify::run(&args, stop),
-            Command::Replay(args) => replay::run(&args, stop),
+            Command::Verify(args) => args.report.print(verify::run(&args, Place::Apart, stop)?),
+            Command::Replay(args) => args.report.print(replay::run(&args, Place::Apart, stop)?),
             Command::Bench(args) => bench::run(&args, &stop),
             Command::Triage(args) => triage::run(&args),
             Command::List(args) => list::run(&args),
         });
-    let status = status.unwrap_or_else(|error| {
+    status.unwrap_or_else(|error| {
         for line in format!("error: {error}{}", crate::advice::on_error(&error)).lines() {
             // There is nowhere left to report a failure to.
             let _ = writeln!(std::io::stderr(), "{}", terminal_safe(line));
@@ -91,6 +99,5 @@ pub fn run(command: Command) -> ExitCode {
         } else {
             Status::CouldNotRun
         }
-    });
-    ExitCode::from(status as u8)
+    })
 }

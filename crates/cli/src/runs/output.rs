@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use trimcheck_harness::{Ending, Error, Feature, Features, Levels, Report, rules};
+use trimcheck_harness::{Ending, Error, Feature, Features, Levels, Report};
 
 use super::Status;
 use super::target::{TargetArgs, flag_words};
+use crate::caller::Caller;
 use crate::levels::LevelArgs;
 use crate::values::{duration, one_of};
 
@@ -50,12 +51,18 @@ impl ReportArgs {
     }
 
     pub fn levels(&self) -> Result<Levels, Error> {
-        self.levels.levels(rules::every()).map_err(Error::Usage)
+        self.levels.levels().map_err(Error::Usage)
     }
 
     /// Gives each finding the command that shows it again: its file if it has one, else `rerun` up
     /// to its case.
-    pub fn add_commands(&self, report: &mut Report, target: &TargetArgs, rerun: &[String]) {
+    pub fn add_commands(
+        &self,
+        report: &mut Report,
+        caller: &Caller,
+        target: &TargetArgs,
+        rerun: &[String],
+    ) {
         for finding in &mut report.findings {
             let mut words: Vec<String> = match (&finding.saved, finding.case_index) {
                 (Some(path), _) => vec!["replay".into(), as_argument(path)],
@@ -79,28 +86,35 @@ impl ReportArgs {
                 ("--deny", self.levels.denies(rule).then(|| rule.name.into())),
             ]));
             words.extend(target.words());
-            let command = shlex::try_join(
-                ["trimcheck"]
-                    .into_iter()
-                    .chain(words.iter().map(String::as_str)),
-            );
-            finding.replay = command.ok();
+            finding.replay = caller.call(&words);
         }
     }
 
-    pub fn finish(&self, report: &Report) -> Result<Status, Error> {
+    /// Writes the JUnit file, if one is asked for. `saved` is how saving the findings went.
+    pub fn finish(&self, report: Report, saved: Result<(), Error>) -> Finished {
+        let write = |path: &PathBuf| {
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            let written = folder.and_then(|()| std::fs::write(path, report.to_junit()));
+            written.map_err(Error::io(path))
+        };
+        let written = self.junit.as_ref().map_or(Ok(()), write).and(saved);
+        Finished { report, written }
+    }
+
+    pub fn print(&self, Finished { report, written }: Finished) -> Result<Status, Error> {
         print(&if self.json {
             report.to_json() + "\n"
         } else {
             report.to_string()
         })?;
-        if let Some(path) = &self.junit {
-            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-            let written = folder.and_then(|()| std::fs::write(path, report.to_junit()));
-            written.map_err(Error::io(path))?;
-        }
-        Ok(status(report))
+        written.map(|()| status(&report))
     }
+}
+
+/// A report is shown even if its files could not be written.
+pub struct Finished {
+    pub report: Report,
+    pub written: Result<(), Error>,
 }
 
 fn as_argument(path: &Path) -> String {

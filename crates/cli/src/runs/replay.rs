@@ -6,9 +6,8 @@ use std::sync::atomic::AtomicBool;
 
 use trimcheck_harness::{Error, Settings, StoredCases, replay};
 
-use super::Status;
-use super::output::ReportArgs;
-use super::target::TargetArgs;
+use super::output::{Finished, ReportArgs};
+use super::target::{Place, TargetArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,10 +17,11 @@ pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
-    report: ReportArgs,
+    pub report: ReportArgs,
 }
 
-pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
+pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
+    let caller = place.caller();
     let (levels, timeout) = (args.report.levels()?, args.report.timeout());
     let cases = StoredCases::read(&args.paths)?;
     if cases.is_empty() {
@@ -35,7 +35,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         true => (cases.op(), cases.format()),
         false => (None, None),
     };
-    let target = args.target.start(implied, timeout, &stop)?;
+    let target = args.target.start(place, implied, timeout, &stop)?;
     let mut report = replay(
         &*target,
         &cases,
@@ -47,7 +47,8 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
             ..Settings::cases(0)
         },
     )?;
-    crate::advice::add_to(&mut report, args.target.program().is_some());
-    args.report.add_commands(&mut report, &args.target, &[]);
-    args.report.finish(&report)
+    crate::advice::add_to(&mut report, args.target.program().as_ref(), &caller);
+    args.report
+        .add_commands(&mut report, &caller, &args.target, &[]);
+    Ok(args.report.finish(report, Ok(())))
 }

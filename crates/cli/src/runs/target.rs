@@ -8,10 +8,13 @@ use clap::ArgGroup;
 use clap::builder::TypedValueParser;
 use trimcheck_formats::{Format, Provider};
 use trimcheck_harness::{BudgetUnit, Error, Op, Target};
-use trimcheck_targets::{External, Function, Language, Overrides, Preset, Program};
+use trimcheck_targets::{
+    External, Function, Language, Mailbox, Overrides, Preset, Program, Resident,
+};
 use trimcheck_zoo::{self as zoo, Core, Shipped, Specimen};
 
 use crate::advice;
+use crate::caller::Caller;
 use crate::values::one_of;
 
 const UNITS: [BudgetUnit; 6] = [
@@ -70,7 +73,7 @@ pub struct TargetArgs {
     /// The trim may add one summary, which may stand for the task
     #[arg(long, requires = "own")]
     summarizes: bool,
-    /// Give the function its own objects: `langchain`, or what this function makes of each message
+    /// Give the function its own objects: `langchain`, `pydantic-ai`, or what this function makes of each message
     #[arg(long, value_name = "WHERE:FUNC", requires = "function")]
     convert: Option<String>,
     /// Turns a new or edited object back into a message
@@ -101,6 +104,23 @@ pub struct TargetArgs {
     /// A program that speaks the JSON-lines protocol
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+}
+
+/// Where a user's function runs.
+pub enum Place {
+    /// In processes of its own.
+    Apart,
+    /// In this one, which is the caller's.
+    Within(Caller, Mailbox),
+}
+
+impl Place {
+    pub fn caller(&self) -> Caller {
+        match self {
+            Self::Apart => Caller::Shell,
+            Self::Within(caller, _) => caller.clone(),
+        }
+    }
 }
 
 pub fn specimen_parser() -> impl TypedValueParser<Value = &'static Specimen> {
@@ -135,6 +155,7 @@ impl TargetArgs {
     /// Starts the target. What the input files imply applies unless the flags or a preset say otherwise.
     pub fn start(
         &self,
+        place: Place,
         (implied_op, implied_format): (Option<Op>, Option<Format>),
         timeout: Duration,
         stop: &AtomicBool,
@@ -164,9 +185,15 @@ impl TargetArgs {
                     .node
                     .as_ref()
                     .map_or(advice::FOR_PYTHON, |_| advice::FOR_NODE);
-                Box::new(External::start(
-                    program, &overrides, &advice, timeout, stop,
-                )?)
+                match (place, program) {
+                    (Place::Within(caller, mailbox), Program::Function(function, _)) => {
+                        let advice = advice::for_caller(&advice, &caller);
+                        Box::new(Resident::start(&function, &overrides, &advice, mailbox)?)
+                    }
+                    (_, program) => Box::new(External::start(
+                        program, &overrides, &advice, timeout, stop,
+                    )?),
+                }
             }
             (None, Some(specimen)) => {
                 Box::new(specimen.target(self.format.or(specimen.format).or(format)))

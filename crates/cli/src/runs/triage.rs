@@ -43,7 +43,7 @@ pub fn run(args: &Args) -> Result<Status, Error> {
         FuzzTarget::Zoo => FuzzBody::Zoo(args.zoo),
     };
     let mut report = triage(source, &bytes)?;
-    crate::advice::add_to(&mut report, false);
+    crate::advice::add_to(&mut report, None, &crate::caller::Caller::Shell);
     let saved = args
         .save
         .as_ref()

@@ -11,9 +11,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use trimcheck_harness::{Error, Limit, Settings, Shard, StoredCases, Transcripts, verify};
 
-use super::Status;
-use super::output::ReportArgs;
-use super::target::{TargetArgs, flag_words};
+use super::output::{Finished, ReportArgs};
+use super::target::{Place, TargetArgs, flag_words};
+use crate::caller::Caller;
 use crate::values::{duration, pointer};
 
 const MOST_TURNS: i64 = 10_000;
@@ -58,7 +58,7 @@ pub struct Args {
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
-    report: ReportArgs,
+    pub report: ReportArgs,
 }
 
 fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
@@ -73,7 +73,8 @@ fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
         .ok_or_else(|| format!("expected MIN..MAX, from 1 to {MOST_MESSAGES}"))
 }
 
-pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
+pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
+    let caller = place.caller();
     let levels = args.report.levels()?;
     let read = |path: &PathBuf| {
         Transcripts::read(
@@ -93,6 +94,7 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         .map(|folder| StoredCases::read(&[folder]))
         .transpose()?;
     let target = args.target.start(
+        place,
         (None, from.as_ref().map(|from| from.format)),
         args.report.timeout(),
         &stop,
@@ -127,16 +129,32 @@ pub fn run(args: &Args, stop: Arc<AtomicBool>) -> Result<Status, Error> {
         stop,
         ..usual
     };
-    let mut report = with_progress(&settings, || verify(&*target, &settings))?;
-    crate::advice::add_to(&mut report, args.target.program().is_some());
+    let mut report = match caller {
+        Caller::Shell => with_progress(&settings, || verify(&*target, &settings))?,
+        // The function is the caller's own, and need not be fit for threads.
+        Caller::Package { .. } => {
+            let jobs = NonZeroUsize::MIN;
+            verify(
+                &*target,
+                &Settings {
+                    jobs,
+                    ..settings.clone()
+                },
+            )?
+        }
+    };
+    crate::advice::add_to(&mut report, args.target.program().as_ref(), &caller);
     let saved = args
         .save
         .as_ref()
         .map_or(Ok(()), |folder| report.save(folder));
-    args.report
-        .add_commands(&mut report, &args.target, &args.rerun(settings.seed));
-    let status = args.report.finish(&report)?;
-    saved.map(|()| status)
+    args.report.add_commands(
+        &mut report,
+        &caller,
+        &args.target,
+        &args.rerun(settings.seed),
+    );
+    Ok(args.report.finish(report, saved))
 }
 
 impl Args {

@@ -92,6 +92,7 @@ pub(crate) struct Counter<'h, 't> {
     tariff: Tariff,
     media_tokens: Option<u64>,
     detail: Detail,
+    unsent: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -148,6 +149,7 @@ impl<'h, 't> Counter<'h, 't> {
             tariff,
             media_tokens,
             detail: media::general_detail(&history.request),
+            unsent: dialects::of(history.format()).unsent,
         }
     }
 
@@ -231,7 +233,7 @@ impl<'h, 't> Counter<'h, 't> {
             value.map_or(0, |value| self.value(value))
         };
         let terrain = match part.kind {
-            Kind::Text => {
+            Kind::Text | Kind::Instructions => {
                 return Tally {
                     text: claim(part.body()),
                     ..Tally::default()

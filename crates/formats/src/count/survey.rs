@@ -131,6 +131,9 @@ impl<'s, 't> Surveyor<'s, 't> {
         let is_json = self.is_shown_as_json();
         // Deep in a server's result, an `id` or a `status` is data that the model reads.
         let is_data = is_json && object.node() != self.root.node();
+        if !is_data && self.terrain != Terrain::Field && self.counter.unsent.contains(&key) {
+            return;
+        }
         let meaning = match meaning(key) {
             Meaning::Label | Meaning::Id | Meaning::Unsent if self.terrain == Terrain::Field => {
                 Meaning::Text

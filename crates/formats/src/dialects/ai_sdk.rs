@@ -49,6 +49,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["toolCallId", "toolCallId"],
     prompt_templates: None,
     telltales: &["tool-call", "tool-result", "toolCallId"],
+    unsent: &[],
+    pins_under: &["content", "providerOptions"],
     signal,
     body_signal: |body| {
         Signal::of(
@@ -135,7 +137,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
 }
 
 /// The options by which a message changes the tools or the settings of all that follows.
-const SETTINGS: [&str; 5] = [
+pub(super) const SETTINGS: [&str; 5] = [
     "toolChanges",
     "effort",
     "additionalTools",

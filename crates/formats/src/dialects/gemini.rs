@@ -38,9 +38,13 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["id", "id"],
     prompt_templates: Some([r#"{"parts":[{"text":$}]}"#, r#"{"text":$}"#]),
     telltales: &["functionCall", "functionResponse", "function_response"],
+    unsent: &[],
+    pins_under: &[],
     signal: |message| {
         Signal::of(
-            message.has("parts") && !message.list("parts").any(|part| part.has("type")),
+            message.has("parts")
+                && !message.has("kind")
+                && !message.list("parts").any(|part| part.has("type")),
             false,
         )
     },

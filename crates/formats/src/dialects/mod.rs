@@ -10,6 +10,7 @@ mod langchain;
 mod links;
 mod openai_chat;
 mod openai_responses;
+mod pydantic_ai;
 mod steps;
 mod unknown;
 
@@ -38,6 +39,7 @@ pub(crate) fn of(format: Format) -> &'static Dialect {
         Format::Bedrock => &bedrock::DIALECT,
         Format::LangChain => &langchain::DIALECT,
         Format::AiSdk => &ai_sdk::DIALECT,
+        Format::PydanticAi => &pydantic_ai::DIALECT,
     }
 }
 
@@ -144,6 +146,11 @@ pub(crate) struct Dialect {
     pub prompt_templates: Option<[&'static str; 2]>,
     /// Words that a program has in its source only if it handles this format's calls.
     pub telltales: &'static [&'static str],
+    /// Keys, of a message or a part, whose values the model is never shown, beyond those that all
+    /// formats have.
+    pub unsent: &'static [&'static str],
+    /// The keys of a message under which one of [`PIN_WORDS`] shows that no cut may drop it.
+    pub pins_under: &'static [&'static str],
     pub signal: fn(Json) -> Signal,
     pub body_signal: fn(Json) -> Signal,
     pub read: ReadFn,
@@ -164,6 +171,26 @@ pub(crate) struct Dialect {
     /// What goes before and after the blocks of a message of results, if the layout merges them.
     pub results_message: [&'static str; 2],
 }
+
+/// A pinned message has a key or a short string that ends in one of these.
+pub(crate) const PIN_WORDS: &[&str] = &[
+    "compaction",
+    "item_reference",
+    "output_config",
+    "outputConfig",
+    "tool_addition",
+    "tool_removal",
+    "toolAddition",
+    "toolRemoval",
+    openai_responses::CONTROLS[0],
+    openai_responses::CONTROLS[1],
+    openai_responses::CONTROLS[2],
+    ai_sdk::SETTINGS[0],
+    ai_sdk::SETTINGS[1],
+    ai_sdk::SETTINGS[2],
+    ai_sdk::SETTINGS[3],
+    ai_sdk::SETTINGS[4],
+];
 
 /// What holds for a framework's messages whatever the provider.
 const UNKNOWN_API: Api = Api {

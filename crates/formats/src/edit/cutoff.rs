@@ -16,9 +16,10 @@ use crate::count::{Counter, Counting, count};
 use crate::dialects;
 use crate::history::{History, Kind};
 
-/// By default a summary gets one part in this many of the budget, and at most `USUAL_RESERVE`.
-const SUMMARY_SHARE: u64 = 4;
-const USUAL_RESERVE: u64 = 4096;
+/// What a summary gets of a budget by default: a quarter, and at most 4,096 tokens.
+pub fn usual_reserve(budget: u64) -> u64 {
+    (budget / 4).min(4096)
+}
 
 /// How [`cutoff`] and [`summarize`] split.
 #[derive(Clone, Debug)]
@@ -154,7 +155,7 @@ impl<'m> Splitter<'m> {
         let Some(tokens) = limit.filter(|_| self.options.reserves_by_default) else {
             return self.split(limit, least);
         };
-        let usual = (tokens / SUMMARY_SHARE).min(USUAL_RESERVE).max(least);
+        let usual = usual_reserve(tokens).max(least);
         self.split(limit, usual).or_else(|_| {
             let most = largest(least, usual, |reserve| self.split(limit, reserve).is_ok());
             self.split(limit, most.unwrap_or(least))
@@ -167,6 +168,7 @@ impl<'m> Splitter<'m> {
         let mut cut = core::CutoffOptions {
             pins: history
                 .pins()
+                .chain(history.holder_of_instructions())
                 .chain(self.mended.pins.iter().copied())
                 .collect(),
             reserve,
@@ -280,13 +282,14 @@ impl<'m> Splitter<'m> {
 /// after that item's unit if one is kept before the cutoff.
 fn summary_position(history: &History, found: &Cutoff) -> usize {
     let head = &found.keep[..found.keep.partition_point(|&index| index < found.index)];
-    let Some(compaction) = head
+    let holder = history.holder_of_instructions();
+    let Some(earlier) = head
         .iter()
-        .rposition(|&index| history.holds(index, Kind::Compaction))
+        .rposition(|&index| history.holds(index, Kind::Compaction) || Some(index) == holder)
     else {
         return found.summary_position;
     };
     let belongs =
         |&&index: &&usize| history.messages[index].joins || history.role(index) == Some(Role::Tool);
-    compaction + 1 + head[compaction + 1..].iter().take_while(belongs).count()
+    earlier + 1 + head[earlier + 1..].iter().take_while(belongs).count()
 }

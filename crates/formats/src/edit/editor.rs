@@ -142,6 +142,10 @@ impl<'h, 't> Editor<'h, 't> {
                 let message = self.filler(index, Role::Human, GO_ON, &reason);
                 return self.slot(index).after.push(message);
             }
+            Cure::Restore(message, what) => {
+                self.note(Action::Added, index, format!("{what}: {reason}"));
+                return self.slot(index).before.push(Insert::New(message));
+            }
             Cure::Set(object, key, json) => {
                 self.set(index, object, key, self.spelled(json.into()));
                 format!("set `{key}` to {json}")

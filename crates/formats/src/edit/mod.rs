@@ -22,7 +22,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-pub use cutoff::{CutoffOptions, cutoff, summarize};
+pub use cutoff::{CutoffOptions, cutoff, summarize, usual_reserve};
 pub use gather::OUTCOME_UNKNOWN;
 pub use patch::Patch;
 use patch::Splice;
@@ -95,6 +95,17 @@ pub struct Change {
     pub indices: Range<usize>,
     /// Why. It can quote the input.
     pub reason: Cow<'static, str>,
+}
+
+impl Change {
+    /// The reason for which a message goes that the budget has no room for.
+    pub const BEYOND_THE_CUT: &str = "beyond the cut";
+    const SHORTENED: &str = "shortened";
+
+    /// Whether a larger budget might have spared it.
+    pub fn is_for_room(&self) -> bool {
+        self.reason == Self::BEYOND_THE_CUT || self.reason.starts_with(Self::SHORTENED)
+    }
 }
 
 impl fmt::Display for Change {

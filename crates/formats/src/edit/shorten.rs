@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use trimcheck_core::{Error, Trimmed};
 use trimcheck_oracle::Role;
 
-use super::Action;
 use super::editor::{Editor, Edits};
 use super::select::Selector;
 use super::snip::{SMALLEST_CAP, Snip, largest};
+use super::{Action, Change};
 use crate::count::{Counter, Tally};
 use crate::history::{History, Kind, ReadPart};
 
@@ -160,7 +160,8 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
                         Action::Edited,
                         position,
                         format!(
-                            "shortened {what} from {} tokens to at most {cap}",
+                            "{} {what} from {} tokens to at most {cap}",
+                            Change::SHORTENED,
                             piece.tokens
                         ),
                     );

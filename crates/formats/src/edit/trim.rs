@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use trimcheck_core::{self as core, Error, Reason, Trimmed};
 use trimcheck_oracle::Levels;
+use trimcheck_oracle::rules::SYSTEM_LOST;
 
 use super::mend::{Mended, with_mended};
 use super::revision::Revision;
 use super::select::{Selector, dropped_for_budget, first_dropped};
 use super::shorten::Shortener;
 use super::snip::largest;
-use super::{Action, EditError, Edited};
+use super::{Action, Change, EditError, Edited};
 use crate::count::{Counter, Counting, count};
 use crate::history::{History, ReadPart};
 use crate::recipient::Stance;
@@ -31,7 +32,9 @@ impl Budget {
         limit
     }
 
-    fn with(self, limit: u64) -> Self {
+    /// Another limit in the same unit.
+    #[must_use]
+    pub fn with(self, limit: u64) -> Self {
         match self {
             Self::Tokens(_) => Self::Tokens(limit),
             Self::Messages(_) => Self::Messages(limit),
@@ -61,6 +64,8 @@ pub fn trim(history: &History, budget: Budget, options: &TrimOptions) -> Result<
     with_mended(history, &options.cut.pins, |mended| {
         let mut options = options.clone();
         options.cut.pins.clone_from(&mended.pins);
+        let may_lose = (!options.cut.keep_system).then(|| SYSTEM_LOST.name.into());
+        options.levels.allow.extend(may_lose);
         with_true_need(budget.limit(), |limit| {
             within(mended, budget.with(limit), &options)
         })
@@ -227,7 +232,7 @@ fn revise<'h, 't>(history: &'h History<'t>, trimmed: &Trimmed) -> Revision<'h, '
     let mut revision = Revision::keeping(history, trimmed.kept());
     for (index, reason) in trimmed.dropped() {
         let reason = match reason {
-            Reason::Budget => Cow::Borrowed("beyond the cut"),
+            Reason::Budget => Cow::Borrowed(Change::BEYOND_THE_CUT),
             Reason::Edge => Cow::Borrowed("the history may not start or end there"),
             Reason::Debris(fault) => Cow::Owned(fault.to_string()),
         };

@@ -84,6 +84,14 @@ impl<'t> History<'t> {
         self.request.format
     }
 
+    /// The same history, sent with this system prompt and these tools where they are given.
+    #[must_use]
+    pub fn sent_with(mut self, system: Option<Json<'t>>, tools: Option<Json<'t>>) -> Self {
+        self.request.system = system.or(self.request.system);
+        self.request.tools = tools.or(self.request.tools);
+        self
+    }
+
     /// How many messages it has.
     pub fn len(&self) -> usize {
         self.messages.len()
@@ -156,6 +164,12 @@ impl<'t> History<'t> {
     /// The model that it is for, in lower case. Empty if that is not known.
     pub fn model(&self) -> &str {
         &self.recipient().model
+    }
+
+    /// The message that has the system prompt beside something else.
+    pub(crate) fn holder_of_instructions(&self) -> Option<usize> {
+        let first = (0..self.len()).find(|&index| self.role(index) != Some(Role::System));
+        first.filter(|&index| self.holds(index, Kind::Instructions))
     }
 
     pub(crate) fn recipient(&self) -> &Recipient {

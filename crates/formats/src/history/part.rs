@@ -51,6 +51,8 @@ impl fmt::Display for Id<'_> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Text,
+    /// The system's text, in a message that is someone else's.
+    Instructions,
     /// JSON in a result, which the model reads as text.
     Data,
     /// An image. Its body is base64 or a URL.
@@ -73,7 +75,7 @@ pub(crate) enum Kind {
     Thinking,
     /// The provider's own summary of earlier history.
     Compaction,
-    /// Something that the model never reads, such as a cache point.
+    /// Nobody's words, such as a cache point or a framework's notice.
     Marker,
     /// Of a listed type that needs no more than to be counted.
     Other,

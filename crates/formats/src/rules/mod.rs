@@ -39,6 +39,8 @@ pub(crate) enum Cure<'t> {
     /// Adds a message of this role and text before it.
     Before(oracle::Role, &'static str),
     UserAfter,
+    /// Puts this message before it, and says what that holds.
+    Restore(String, &'static str),
 }
 
 impl<'t> Cure<'t> {

@@ -13,6 +13,7 @@ pub fn words(format: Format) -> Words {
         Format::Bedrock => BEDROCK,
         Format::LangChain => LANGCHAIN,
         Format::AiSdk => AI_SDK,
+        Format::PydanticAi => &[],
     }
 }
 

@@ -38,6 +38,7 @@ impl Report {
             "budget_judged": self.contract.judges_budget(),
             "unchanged_prefix": self.coverage.unchanged_prefix(),
             "fixed": fixed.collect::<Vec<_>>(),
+            "fix": self.fix,
             "hints": self.hints(),
             "notes": self.notes(),
         });

@@ -199,6 +199,8 @@ pub struct Report {
     pub ending: Ending,
     /// Words each note, or leaves it out. A front end puts its own here.
     pub wording: fn(Note) -> Option<String>,
+    /// The line of code that would end the new errors, if a front end knows one.
+    pub fix: Option<String>,
     /// What the target says of how it is being called.
     pub(crate) hints: Vec<Hint>,
     pub(crate) censuses: Vec<Census>,
@@ -213,6 +215,7 @@ impl Report {
             seed,
             coverage: Coverage::default(),
             findings: Vec::new(),
+            fix: None,
             failed_requests: Vec::new(),
             fixed: Vec::new(),
             ending: Ending::Finished,

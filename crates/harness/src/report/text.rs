@@ -50,7 +50,8 @@ impl Display for Report {
             )?;
         }
         line(f, &self.headline())?;
-        (self.notes().iter()).try_for_each(|note| line(f, &format!("  {note}")))
+        (self.notes().iter()).try_for_each(|note| line(f, &format!("  {note}")))?;
+        (self.fix.iter()).try_for_each(|fix| line(f, &format!("fix: {fix}")))
     }
 }
 

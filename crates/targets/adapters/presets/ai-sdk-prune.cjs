@@ -1,6 +1,7 @@
 // The Vercel AI SDK's `pruneMessages`, with the options of its documentation's example.
 //
 // Install: npm install ai
+// Fix: prepareStep({ maxTokens: 8000 }) from "trimcheck/ai"
 
 const { pruneMessages } = require("ai");
 

@@ -1,6 +1,7 @@
 // LangChain JS's `trimMessages`, with the options that its documentation advises.
 //
 // Install: npm install @langchain/core
+// Fix: import { trimMessages } from "trimcheck/langchain";
 
 const { convert } = require("./shared/langchain-messages.cjs");
 const { trimMessages } = require("@langchain/core/messages");

@@ -1,6 +1,7 @@
 // LangChain JS's `trimMessages`, with its default options.
 //
 // Install: npm install @langchain/core
+// Fix: trimMessages from "trimcheck/langchain", with includeSystem: true, startOn: "human"
 
 const { convert } = require("./shared/langchain-messages.cjs");
 const { trimMessages } = require("@langchain/core/messages");

@@ -1,6 +1,7 @@
 """LangChain's `SummarizationMiddleware` (1.0.0 and later), with a canned summary.
 
 Install: pip install langchain
+Fix: from trimcheck.langchain import SummarizationMiddleware
 """
 
 import inspect

@@ -1,6 +1,7 @@
 """LangChain's `trim_messages`, with the options that its documentation advises.
 
 Install: pip install langchain-core
+Fix: from trimcheck.langchain import trim_messages
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """LangChain's `trim_messages`, with its default options.
 
 Install: pip install langchain-core
+Fix: trimcheck.langchain.trim_messages(messages, ..., include_system=True, start_on="human")
 """
 
 from collections.abc import Callable

@@ -1,6 +1,7 @@
 """The OpenAI Agents SDK's `SessionSettings(limit=...)`, judged by what its runner sends.
 
 Install: pip install openai-agents
+Fix: RunConfig(call_model_input_filter=trimcheck.openai_agents.input_filter(max_tokens=8000))
 """
 
 import os

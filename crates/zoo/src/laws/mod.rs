@@ -146,7 +146,7 @@ fn models(format: Format) -> &'static [(Option<Provider>, &'static str)] {
             (None, "meta.llama4-maverick"),
             (None, "anthropic.claude-sonnet-5-5"),
         ],
-        Format::LangChain | Format::AiSdk => &[
+        Format::LangChain | Format::AiSdk | Format::PydanticAi => &[
             (None, ""),
             (None, "claude-opus-5-5"),
             (None, "gemini-3.6-flash"),

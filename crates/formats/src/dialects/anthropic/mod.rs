@@ -44,6 +44,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["id", "tool_use_id"],
     prompt_templates: Some(["$", TEXT_PART]),
     telltales: &["tool_use", "tool_result", "tool_use_id"],
+    unsent: &[],
+    pins_under: &["content", "output_config", "outputConfig"],
     signal,
     body_signal: |body| {
         let proof = body.has("anthropic_version")

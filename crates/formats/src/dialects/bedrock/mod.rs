@@ -33,6 +33,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["toolUseId", "toolUseId"],
     prompt_templates: Some([r#"[{"text":$}]"#, r#"{"text":$}"#]),
     telltales: &["toolUse", "toolResult", "toolUseId"],
+    unsent: &[],
+    pins_under: &["content"],
     signal,
     body_signal: |body| {
         // Other servers have a `model_id`.

@@ -51,6 +51,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["id", "tool_call_id"],
     prompt_templates: None,
     telltales: &["messages_from_dict", "mapStoredMessagesToChatMessages"],
+    unsent: &[],
+    pins_under: &["content", "additional_kwargs", "data", "kwargs"],
     signal: |message| {
         // Tracers write its calls under OpenAI's roles.
         let has_own_calls = message.list("tool_calls").any(|call| call.has("args"));
@@ -169,6 +171,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
             };
             return reader.inside(read).map(|()| Role::Tool);
         }
+        Class::Of(Role::Human) if is_summary(fields) => Role::Summary,
         Class::Of(role) => role,
         Class::Chat => role_of(fields, &openai_chat::ROLES[..5])
             .ok()
@@ -255,6 +258,12 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         _ => {}
     }
     Ok(role)
+}
+
+/// Whether `SummarizationMiddleware` wrote it.
+fn is_summary(fields: Json) -> bool {
+    let source = fields.path(&["additional_kwargs", "lc_source"]);
+    source.is_some_and(|it| it.is("summarization"))
 }
 
 fn unwrapped(block: Json) -> Json {

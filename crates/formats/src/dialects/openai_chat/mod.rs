@@ -36,6 +36,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["id", "tool_call_id"],
     prompt_templates: None,
     telltales: &["tool_calls", "tool_call_id"],
+    unsent: &[],
+    pins_under: &[],
     signal,
     body_signal: |body| {
         Signal::of(

@@ -34,6 +34,8 @@ pub(super) const DIALECT: Dialect = Dialect {
     id_keys: ["call_id", "call_id"],
     prompt_templates: None,
     telltales: &["function_call_output", "call_id"],
+    unsent: &[],
+    pins_under: &["type"],
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
     read,
@@ -87,7 +89,7 @@ const HOSTED: &[&str] = &[
     "web_search_call",
 ];
 /// The first three change what follows, so no cut drops them.
-const CONTROLS: &[&str] = &[
+pub(super) const CONTROLS: &[&str] = &[
     "additional_tools",
     "configuration_update",
     "compaction_trigger",

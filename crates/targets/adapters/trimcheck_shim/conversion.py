@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import marshal
 import operator
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -26,10 +25,22 @@ class Conversion(NamedTuple):
 
 
 def langchain() -> Conversion:
-    os.environ.update(LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
     from langchain_core.messages import message_to_dict, messages_from_dict
 
     return Conversion(lambda message: messages_from_dict([message])[0], message_to_dict)
+
+
+def pydantic_ai() -> Conversion:
+    from pydantic_ai.messages import ModelMessagesTypeAdapter as Adapter
+
+    return Conversion(
+        lambda message: Adapter.validate_json(json.dumps([message]))[0],
+        lambda item: json.loads(Adapter.dump_json([item]))[0],
+    )
+
+
+# Each is made from the format of its name.
+FRAMEWORKS = {"langchain": langchain, "pydantic-ai": pydantic_ai}
 
 
 def characters(value: object) -> int:

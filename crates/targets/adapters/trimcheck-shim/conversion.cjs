@@ -7,7 +7,7 @@
 const SURROGATE_PAIR = /[\uD800-\uDBFF][\uDC00-\uDFFF]/g;
 
 /** The function returned an object that only the user can turn into JSON. */
-export class NeedsRestore extends Error {}
+class NeedsRestore extends Error {}
 
 /** @param {unknown} value @returns {number} */
 function codePoints(value) {
@@ -22,7 +22,7 @@ function count(message) {
 }
 
 /** @param {unknown} value @returns {string | undefined} undefined if it is not JSON */
-export function serialize(value) {
+function serialize(value) {
   try {
     return JSON.stringify(value);
   } catch {
@@ -31,7 +31,7 @@ export function serialize(value) {
 }
 
 /** The messages of one request, lent as they were parsed. */
-export class JsonLoan {
+class JsonLoan {
   count = count;
 
   /** @param {Json[]} messages @param {string} line */
@@ -69,7 +69,7 @@ function textsIn(value, path = "", seen = new Set()) {
 }
 
 /** The messages of one request, lent as the user's own objects. */
-export class ObjectLoan {
+class ObjectLoan {
   /** @param {string} line @param {Conversion} conversion @param {boolean} summarizes */
   constructor(line, { convert, restore }, summarizes) {
     this.restore = restore;
@@ -148,3 +148,5 @@ export class ObjectLoan {
     return !this.indexOf.has(item) && !this.isCopy(item) && !isOld;
   }
 }
+
+module.exports = { JsonLoan, NeedsRestore, ObjectLoan, serialize };

@@ -4,7 +4,7 @@ const COUNTER_NAME = /^count($|[A-Z_])|[cC]ounter|[cC]ost|measure|estimat|Fn$/;
 const OPTIONS_NAME = /^[{[]|^_?(opt|conf|cfg|setting|param|model)/i;
 
 /** The target cannot be called as asked; the message says what to change. */
-export class CannotStart extends Error {}
+class CannotStart extends Error {}
 
 /**
  * The declared parameters as source text, or null if the function takes any number.
@@ -72,7 +72,7 @@ function fits(parameters, place, arity) {
  * Where there was a choice, `parameter` is the one that takes the number.
  * @returns {{argumentsFor: (messages: unknown[], number: number, count: Function) => unknown[], parameter?: string}}
  */
-export function adapt(method, { target, op, unit, advice, budget, budget_parameter: chosen }) {
+function adapt(method, { target, op, unit, advice, budget, budget_parameter: chosen }) {
   const arities = [{ tokens: 3, none: 1 }[String(unit)] ?? 2];
   // `keep` is in messages, so a cutoff can do without `count`.
   if (op === "cutoff" && unit === "tokens") arities.push(2);
@@ -114,3 +114,5 @@ export function adapt(method, { target, op, unit, advice, budget, budget_paramet
   const hasChoice = arity > 1 && !isKey && parameters?.some(isOptional);
   return { argumentsFor, parameter: hasChoice ? nameOf(parameters?.[places[0]] ?? "") : undefined };
 }
+
+module.exports = { CannotStart, adapt };

@@ -1,0 +1,23 @@
+//! All that the Python and the npm package have in common, so that each has only to convert.
+//!
+//! A package lends its caller's list as [`Messages`], and gets JSON back from [`answer`]. In the
+//! place of messages, that has *recipes*, by which the package makes them of the caller's objects.
+//! A [`Run`] is `verify` or `replay` on one of the caller's functions.
+//!
+//! This crate must not know either interpreter, nor any rule or format.
+
+mod commands;
+mod failure;
+mod options;
+mod recipe;
+mod run;
+mod search;
+mod window;
+
+pub use commands::answer;
+pub use failure::Failure;
+pub use run::Run;
+pub use trimcheck::run as run_command;
+pub use trimcheck_formats::{Clues, MAX_DEPTH, MAX_DOCUMENT_BYTES};
+pub use trimcheck_targets::Language;
+pub use window::Messages;

@@ -1,0 +1,314 @@
+//! Reads the caller's messages from the end, and only as far as a trim needs them.
+
+use std::ops::Range;
+
+use trimcheck_formats::core::{Error as CutError, Role, Strategy};
+use trimcheck_formats::{
+    self as formats, Action, Budget, Change, Clues, Document, EditError, Edited, History, Settings,
+    TrimOptions,
+};
+use trimcheck_json::Json;
+
+use crate::failure::Failure;
+use crate::options::{Options, to_usize};
+
+/// A list as short as this is read whole, and so are the first messages of a longer one.
+const FEW: usize = 32;
+/// A guess that errs high, so that the first try usually holds all that is kept.
+const BYTES_A_TOKEN: u64 = 8;
+
+/// The caller's list.
+pub trait Messages {
+    /// How many it has.
+    fn size(&self) -> usize;
+
+    /// Each of these messages as JSON.
+    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, Failure>;
+
+    /// The first of these messages that has a clue. Nothing else of them need be looked at.
+    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, Failure>;
+}
+
+/// All of a request but its messages.
+pub(crate) struct Surroundings<'t> {
+    request: Option<Document<'static>>,
+    system: Option<Json<'t>>,
+    tools: Option<Json<'t>>,
+    settings: Settings,
+}
+
+impl<'t> Surroundings<'t> {
+    pub fn of(options: &Options<'t>) -> Result<Self, Failure> {
+        let request = options
+            .get("request")
+            .map(|it| Document::without_list(it.raw()));
+        let request = request.transpose();
+        Ok(Self {
+            request: request.map_err(|error| options.invalid("request", error.cause))?,
+            system: options.get("system"),
+            tools: options.get("tools"),
+            settings: options.settings()?,
+        })
+    }
+
+    pub fn are_empty(&self) -> bool {
+        self.request.is_none() && self.system.is_none() && self.tools.is_none()
+    }
+
+    pub fn around(&self, list: String) -> Result<Document<'static>, Failure> {
+        Ok(match &self.request {
+            Some(request) => request.around(list)?,
+            None => Document::from_list(list)?,
+        })
+    }
+
+    pub fn history<'d>(&self, document: &'d Document) -> Result<History<'d>, Failure>
+    where
+        't: 'd,
+    {
+        Ok(document
+            .history(&self.settings)?
+            .sent_with(self.system, self.tools))
+    }
+}
+
+/// The messages that have been read: the opening, and a tail. The gap between them may be empty.
+pub(crate) struct Window {
+    pub document: Document<'static>,
+    gap: Range<usize>,
+}
+
+impl Window {
+    /// The index in the caller's list of the message at `position`.
+    pub fn index(&self, position: usize) -> usize {
+        position
+            + if position < self.gap.start {
+                0
+            } else {
+                self.gap.len()
+            }
+    }
+
+    fn position(&self, index: usize) -> usize {
+        index
+            - if index < self.gap.start {
+                0
+            } else {
+                self.gap.len()
+            }
+    }
+
+    /// Puts `edited` in terms of the caller's list, but for its origins. All that lies between the
+    /// opening and `clean_break` went for lack of room, whatever it looked like from here.
+    fn widen(&self, edited: &mut Edited, clean_break: usize) {
+        let (opening, mut changes) = (self.gap.start, Vec::new());
+        let mut cut = opening..clean_break + 1;
+        for mut change in std::mem::take(&mut edited.changes) {
+            let Range { start, end } = change.indices;
+            if change.reason == Change::BEYOND_THE_CUT && end >= opening && start <= clean_break {
+                cut = cut.start.min(start)..cut.end.max(end);
+            } else if !(opening..=clean_break).contains(&start) {
+                change.indices = self.index(start)..self.index(end - 1) + 1;
+                changes.push(change);
+            }
+        }
+        changes.push(Change {
+            action: Action::Dropped,
+            indices: cut.start..self.index(cut.end - 1) + 1,
+            reason: Change::BEYOND_THE_CUT.into(),
+        });
+        changes.sort_by_key(|change| change.indices.start);
+        edited.changes = changes;
+    }
+}
+
+/// Has each message written once at most, however often the window grows.
+pub(crate) struct Shelf<'a> {
+    messages: &'a mut dyn Messages,
+    pub surroundings: &'a Surroundings<'a>,
+    head: Vec<String>,
+    /// From the last message back.
+    tail: Vec<String>,
+}
+
+impl<'a> Shelf<'a> {
+    pub fn new(messages: &'a mut dyn Messages, surroundings: &'a Surroundings) -> Self {
+        let (head, tail) = Default::default();
+        Self {
+            messages,
+            surroundings,
+            head,
+            tail,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.messages.size()
+    }
+
+    fn tail_start(&self) -> usize {
+        self.size() - self.tail.len()
+    }
+
+    fn reach_back(&mut self, start: usize) -> Result<(), Failure> {
+        let unread = start.max(self.head.len())..self.tail_start();
+        if !unread.is_empty() {
+            self.tail
+                .extend(self.messages.write(unread)?.into_iter().rev());
+        }
+        Ok(())
+    }
+
+    fn double(&mut self) -> Result<(), Failure> {
+        self.reach_back(self.tail_start().saturating_sub(self.tail.len().max(FEW)))
+    }
+
+    fn is_all_read(&self) -> bool {
+        self.tail_start() == self.head.len()
+    }
+
+    fn document(&self, head: &[String], tail: &[String]) -> Result<Document<'static>, Failure> {
+        let texts = Vec::from_iter(head.iter().chain(tail.iter().rev()).map(String::as_str));
+        self.surroundings.around(format!("[{}]", texts.join(",")))
+    }
+
+    pub fn whole(&mut self) -> Result<Window, Failure> {
+        self.reach_back(0)?;
+        let document = self.document(&self.head, &self.tail)?;
+        Ok(Window {
+            document,
+            gap: 0..0,
+        })
+    }
+
+    /// The first few messages alone.
+    pub fn beginning(&mut self, count: usize) -> Result<Document<'static>, Failure> {
+        let unread = self.head.len()..count.min(self.tail_start());
+        if !unread.is_empty() {
+            self.head.extend(self.messages.write(unread)?);
+        }
+        self.document(&self.head, &[])
+    }
+
+    fn opening_len(&mut self) -> Result<Option<usize>, Failure> {
+        for count in [2, 8, FEW] {
+            let document = self.beginning(count)?;
+            let history = self.surroundings.history(&document).ok();
+            if let Some(len) = history.and_then(|it| it.opening_len()) {
+                return Ok(Some(len));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives what [`formats::trim`] gives on the whole list, with origins in the window.
+    pub fn trim(
+        &mut self,
+        budget: Budget,
+        options: &TrimOptions,
+    ) -> Result<(Window, Edited), Failure> {
+        let cut = &options.cut;
+        let looks_at_end = cut.strategy == Strategy::Last
+            && cut.step == 0
+            && (cut.start_on.is_empty() || cut.start_on.contains(&Role::Human))
+            && cut.pins.iter().all(|&pin| pin < self.size());
+        if looks_at_end
+            && self.size() > FEW
+            && let Some(opening) = self.opening_len()?
+        {
+            let pins = cut.pins.iter().filter(|&&pin| pin >= opening);
+            self.reach_back(pins.min().copied().unwrap_or(self.size()))?;
+            self.read_enough_for(budget)?;
+            while !self.is_all_read() {
+                match self.trim_around_gap(opening, budget, options)? {
+                    Some(found) => return Ok(found),
+                    None => self.double()?,
+                }
+            }
+        }
+        let window = self.whole()?;
+        let edited = formats::trim(
+            &self.surroundings.history(&window.document)?,
+            budget,
+            options,
+        )?;
+        Ok((window, edited))
+    }
+
+    /// The same with `room` or, if that is too little, with the least that will do, which it gives.
+    pub fn trim_in_at_least(
+        &mut self,
+        room: u64,
+        unit: fn(u64) -> Budget,
+        options: &TrimOptions,
+    ) -> Result<(u64, (Window, Edited)), Failure> {
+        match self.trim(unit(room), options) {
+            Err(Failure::Refused(EditError::Cut(CutError::CannotFit { needed, .. }))) => {
+                Ok((needed, self.trim(unit(needed), options)?))
+            }
+            found => Ok((room, found?)),
+        }
+    }
+
+    fn read_enough_for(&mut self, budget: Budget) -> Result<(), Failure> {
+        let tokens = match budget {
+            Budget::Tokens(tokens) => tokens,
+            Budget::Messages(count) => {
+                return self.reach_back((self.size() - FEW).saturating_sub(to_usize(count)));
+            }
+        };
+        let wanted = to_usize(tokens.saturating_mul(BYTES_A_TOKEN)).max(1);
+        let mut bytes: usize = self.tail.iter().map(String::len).sum();
+        while bytes < wanted && !self.is_all_read() {
+            let read = self.tail.len();
+            self.reach_back(self.tail_start().saturating_sub(FEW.max(read / 8)))?;
+            bytes += self.tail[read..].iter().map(String::len).sum::<usize>();
+        }
+        Ok(())
+    }
+
+    /// Nothing if the answer may depend on the gap. So may a failure, and its indices do.
+    fn trim_around_gap(
+        &mut self,
+        opening: usize,
+        budget: Budget,
+        options: &TrimOptions,
+    ) -> Result<Option<(Window, Edited)>, Failure> {
+        let window = Window {
+            document: self.document(&self.head[..opening], &self.tail)?,
+            gap: opening..self.tail_start(),
+        };
+        let mut options = options.clone();
+        for pin in &mut options.cut.pins {
+            *pin = window.position(*pin);
+        }
+        let Ok(history) = self.surroundings.history(&window.document) else {
+            return Ok(None);
+        };
+        // A refusal is as sure as the smallest output is.
+        let (found, refusal) = match formats::trim(&history, budget, &options) {
+            Err(refusal @ EditError::Cut(CutError::CannotFit { needed, .. })) => (
+                formats::trim(&history, budget.with(needed), &options),
+                Some(refusal),
+            ),
+            found => (found, None),
+        };
+        let Ok(mut edited) = found else {
+            return Ok(None);
+        };
+        let kept = edited.origins.iter().flatten().filter(|&&it| it >= opening);
+        let Some(clean_break) =
+            (kept.min()).and_then(|&first| history.clean_break(opening + 1..first))
+        else {
+            return Ok(None);
+        };
+        let clues = history.clues(self.surroundings.settings.format.is_some());
+        if !clues.keys.is_empty()
+            && let Some(index) = self.messages.find(window.gap.clone(), &clues)?
+        {
+            return self.reach_back(index).map(|()| None);
+        }
+        window.widen(&mut edited, clean_break);
+        refusal.map_or(Ok(Some((window, edited))), |it| Err(it.into()))
+    }
+}

@@ -1,0 +1,86 @@
+//! Whether a trim of a history's opening and its tail is the trim of the whole, so that the gap
+//! between them need not be read.
+
+use trimcheck_oracle::rules::PENDING_CALL;
+use trimcheck_oracle::{self as oracle, Adjacency, Role};
+
+use crate::dialects::{self, PIN_WORDS, Signal};
+use crate::format::Format;
+use crate::history::{History, Kind, NONE, ReadPart};
+
+/// What a message has that shows its format, where text alone does not.
+const FORMAT_WORDS: &[&str] = &["type", "text", "toolUse", "toolResult", "parts"];
+
+/// What to look for in the messages of a gap. One that has it must be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clues {
+    /// The keys of a message to look at, and under.
+    pub keys: Vec<&'static str>,
+    /// A clue is a key or a short string that ends in one of these.
+    pub words: Vec<&'static str>,
+}
+
+impl Clues {
+    /// No longer string is a clue, in bytes or in characters.
+    pub const LONGEST: usize = 48;
+    /// None is in a list or an object that is deeper than this under one of the keys.
+    pub const DEEPEST: usize = 4;
+
+    /// Whether this key or string is one.
+    pub fn has(&self, text: &str) -> bool {
+        text.len() <= Self::LONGEST && self.words.iter().any(|word| text.ends_with(word))
+    }
+}
+
+impl History<'_> {
+    /// How many messages its system prompt has.
+    pub fn prompt_len(&self) -> usize {
+        let is_system = |&index: &usize| self.role(index) == Some(Role::System);
+        (0..self.len()).take_while(is_system).count()
+    }
+
+    /// How many messages open it, up to the user's first. Nothing if they may belong with later ones.
+    pub fn opening_len(&self) -> Option<usize> {
+        let end = 1 + (0..self.len()).find(|&index| self.role(index) == Some(Role::Human))?;
+        let pairs = |part: &ReadPart| part.link != NONE || part.kind == Kind::Unknown;
+        (!(0..end).flat_map(|index| self.parts_of(index)).any(pairs)).then_some(end)
+    }
+
+    /// The last message among `candidates` that opens a turn, if nothing after it looks further back.
+    /// A cut after such a message does not depend on what precedes it.
+    pub fn clean_break(&self, mut candidates: std::ops::Range<usize>) -> Option<usize> {
+        let opens = |&at: &usize| self.role(at) == Some(Role::Human) && !self.messages[at].joins;
+        let start = candidates.rfind(opens)?;
+        let looks_back = |index: usize| {
+            let lacks_call = !self.messages[index].joins && !self.holds(index, Kind::ServerCall);
+            self.blocks(index).any(|part| match part.kind {
+                Kind::Unknown => true,
+                Kind::Result => part.link == NONE,
+                Kind::ServerResult => lacks_call,
+                _ => false,
+            })
+        };
+        let faults = oracle::check(&self.oracle_messages()[start..], Adjacency::Free);
+        let is_sound = faults.iter().all(|fault| fault.rule == PENDING_CALL);
+        (is_sound && !(start..self.len()).any(looks_back)).then_some(start)
+    }
+
+    /// What would show that a message left out of it is pinned, or is of another format.
+    pub fn clues(&self, is_format_named: bool) -> Clues {
+        let dialect = dialects::of(self.format());
+        let mut signals = self
+            .messages
+            .iter()
+            .rev()
+            .map(|it| (dialect.signal)(it.json));
+        if is_format_named || signals.any(|it| it == Signal::Proof) {
+            let (keys, words) = (dialect.pins_under.to_vec(), PIN_WORDS.to_vec());
+            return Clues { keys, words };
+        }
+        let mut keys = Format::ALL.map(|it| dialects::of(it).pins_under).concat();
+        keys.sort_unstable();
+        keys.dedup();
+        let words = [PIN_WORDS, FORMAT_WORDS].concat();
+        Clues { keys, words }
+    }
+}

@@ -1,0 +1,3 @@
+// For the Vercel AI SDK, as an ES module.
+
+export { prepareStep } from "./ai.cjs";

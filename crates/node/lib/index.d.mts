@@ -1,0 +1,4 @@
+import * as trimcheck from "./index.cjs";
+
+export * from "./index.cjs";
+export default trimcheck;

@@ -1,0 +1,8 @@
+// The package for ES modules.
+
+import trimcheck from "./index.cjs";
+
+export const { check, count, cutoff, repair, replay, trim, verify } = trimcheck;
+export const { CannotFit, CannotRun, Inconclusive, InvalidOption, NoSuchEdge } = trimcheck;
+export const { SummaryTooLong, TrimcheckError, Uneditable, Unreadable, VerifyFailed } = trimcheck;
+export default trimcheck;

@@ -1,0 +1,111 @@
+"""Answers a run's requests with the shim that the command uses, on the caller's own thread."""
+
+from __future__ import annotations
+
+import json
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any
+
+from trimcheck_shim.target import Target, describe, encode, refusal_to_start
+
+from . import _native, _objects
+from ._bridge import Json, logger
+from ._deadlines import EventLoop, Watchdog
+from ._errors import CannotRun, Inconclusive, VerifyFailed
+from ._results import Report
+
+
+def name_of(function: Any) -> str:
+    while isinstance(function, partial):
+        function = function.func
+    name = getattr(function, "__name__", type(function).__name__)
+    return name if name.isidentifier() else "function"
+
+
+def serve(command: str, paths: list[Any], function: Callable[..., Any], options: Json) -> Report:
+    __tracebackhide__ = True
+    if not callable(function):
+        raise CannotRun(f"expected a function, not {type(function).__name__}")
+    options = {key: it for key, it in options.items() if it is not None}
+    promises = options.pop("options", None)
+    # The run knows each function by a name alone.
+    named: dict[str, Callable[..., Any]] = {}
+    for key in ("counter", "convert", "restore"):
+        if callable(options.get(key)):
+            name = name_of(options[key])
+            name = key if name in (*named, "langchain", "function") else name
+            named[name], options[key] = options[key], name
+    if "refusal" in options:
+        kinds = options["refusal"]
+        kinds = [kinds] if isinstance(kinds, (str, type)) else kinds
+        options["refusal"] = [getattr(it, "__name__", it) for it in kinds]
+    call = {"command": command, "name": name_of(function), "paths": paths, "options": options}
+    call["promises"] = None if promises is None else repr(dict(promises))
+
+    run = _native.Run(_native.encode(call, _objects))
+    try:
+        answer_all(run, function, named, {} if promises is None else {"options": dict(promises)})
+    finally:
+        status, text, details = run.finish()
+    if status == 2 or details is None:
+        raise CannotRun(text)
+    report = Report(text=text, **json.loads(details))
+    if status == 0:
+        return report
+    error = (VerifyFailed if status == 1 else Inconclusive)(f"\n{text}")
+    error.report = report
+    raise error
+
+
+def requests_of(run: _native.Run) -> Iterator[tuple[str, float]]:
+    return (request for request in iter(run.fetch, None) if request[0])
+
+
+def answer_all(run: _native.Run, function: Any, named: Json, declared: Json) -> None:
+    def load(name: str) -> Any:
+        if name not in named:
+            raise CannotRun(f"expected a function, not {name!r}")
+        return named[name]
+
+    requests = requests_of(run)
+    with closing(EventLoop()) as loop, Watchdog() as watchdog, quiet():
+        for settings, _ in requests:
+            try:
+                module = sys.modules.get(getattr(function, "__module__", None) or "")
+                target = Target(module, function, json.loads(settings), load, loop.finish)
+                target.declared.update(declared)
+                run.reply(target.greeting())
+            except CannotRun:
+                raise
+            except Exception as error:
+                run.reply(refusal_to_start(error))
+            break
+        for line, seconds in requests:
+            run.reply(watchdog.within(seconds, partial(answer, target, line)))
+
+
+def answer(target: Target, line: str) -> str:
+    try:
+        return target.answer(line.encode())
+    except SystemExit as error:
+        return encode({"id": json.loads(line)["id"], "error": describe(error), "refused": False})
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """What trimcheck does to made-up histories is no news, and would bury the report."""
+    thread = threading.get_ident()
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return record.thread != thread and record.threadName != EventLoop.THREAD
+
+    logger().addFilter(is_news)
+    try:
+        yield
+    finally:
+        logger().removeFilter(is_news)

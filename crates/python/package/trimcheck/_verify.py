@@ -1,0 +1,92 @@
+"""`verify` and `replay`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Union
+
+from ._functions import Format, Names
+from ._results import Report
+
+Path = Union[str, "os.PathLike[str]"]
+Refusal = Union[str, type[BaseException]]
+
+
+def verify(
+    function: Callable[..., Any],
+    *,
+    op: Literal["trim", "cutoff"] | None = None,
+    unit: Literal["tokens", "messages", "turns", "chars", "fraction", "none"] | None = None,
+    counter: Callable[[list[Any]], Any] | None = None,
+    budget: int | None = None,
+    budget_parameter: str | None = None,
+    wish: bool = False,
+    free_system: bool = False,
+    summarizes: bool = False,
+    options: Mapping[str, Any] | None = None,
+    refusal: Refusal | Sequence[Refusal] | None = None,
+    format: Format | None = None,
+    provider: str | None = None,
+    model: str | None = None,
+    convert: Literal["langchain", "pydantic-ai"] | Callable[[Any], Any] | None = None,
+    restore: Callable[[Any], Any] | None = None,
+    without: Names | None = None,
+    allow: Names | None = None,
+    deny: Names | None = None,
+    cases: int | None = None,
+    time: float | str | None = None,
+    seed: int | None = None,
+    shard: str | tuple[int, int] | None = None,
+    messages: str | tuple[int, int] | None = None,
+    turns: int | None = None,
+    from_: Path | None = None,
+    pointer: str | None = None,
+    timeout: float | str | None = None,
+    save: Path | None = None,
+    baseline: Path | None = None,
+    junit: Path | None = None,
+    jobs: int | None = None,
+) -> Report:
+    """Hunts for a history on which `function` goes wrong, and shrinks it to a few messages.
+
+    By default the call is `function(messages, budget, count)`, with OpenAI chat messages: what it
+    returns should cost at most `budget`, by `count(message)`. It may be async. It is called in
+    this process, one case at a time, for 3 seconds.
+
+    Args:
+        op: A `cutoff` is called with `keep`, and returns an index or a summarized history.
+        unit: What the budget counts. Other than for tokens, the call has no `count`.
+        counter: Your own `counter(messages)`, by which budgets are chosen and judged.
+        budget: The one budget to try.
+        options: What the function promises, such as `{"keep_task": False}`.
+        refusal: The exceptions by which it declines.
+        format: The format of the messages.
+        convert: Gives it objects: a framework's, or what this makes of each message.
+        without: Features that your agent never produces, or "unusual".
+        save: A folder in which to save each finding.
+        baseline: A folder of saved findings, which do not fail the run.
+
+    The rest are the flags of `trimcheck verify`, too.
+
+    Raises:
+        VerifyFailed: An `AssertionError`, with the report.
+        CannotRun: The function cannot be called as asked.
+    """
+    given = dict(locals())
+    __tracebackhide__ = True
+    from ._serving import serve
+
+    return serve("verify", [], given.pop("function"), given)
+
+
+def replay(function: Callable[..., Any], paths: Path | Iterable[Path], **options: Any) -> Report:
+    """Runs saved cases on `function`: files, or folders of them.
+
+    It takes the options of `verify` that describe the function and judge it, and raises as that does.
+    """
+    __tracebackhide__ = True
+    from ._serving import serve
+
+    listed = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+    return serve("replay", listed, function, options)

@@ -1,0 +1,103 @@
+"""Middleware for LangChain's `create_agent`."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain.agents import middleware
+from langchain_core.messages import AnyMessage
+
+from .._errors import CannotFit
+from .._functions import cutoff, trim
+
+Update = Any
+# Keeps the summary's place while LangChain has the model write it.
+STAND_IN = "(trimcheck: the summary goes here)"
+
+
+def model_name(model: Any) -> str | None:
+    names = (getattr(model, key, None) for key in ("model_name", "model", "model_id"))
+    return next((name for name in names if isinstance(name, str)), None)
+
+
+class TrimMiddleware(middleware.AgentMiddleware):
+    """Trims what is sent to the model, with the options of `trimcheck.trim`. The state keeps it all.
+
+        agent = create_agent(model, tools, middleware=[TrimMiddleware(max_tokens=8000)])
+
+    The model, the system prompt and the tools are the agent's own, and count.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        trim([], **options)  # A wrong option shows now, and not in the middle of a run.
+        self.options = options
+
+    def _trimmed(self, request: Any) -> Any:
+        known = {
+            "format": "langchain",
+            "model": model_name(request.model),
+            "system": request.system_prompt,
+            "tools": request.tools,
+        }
+        return request.override(messages=list(trim(request.messages, **{**known, **self.options})))
+
+    def wrap_model_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        return handler(self._trimmed(request))
+
+    async def awrap_model_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        return await handler(self._trimmed(request))
+
+
+class SummarizationMiddleware(middleware.SummarizationMiddleware):
+    """LangChain's middleware, with the same arguments, and with `trimcheck.cutoff` for its cut.
+
+    The cut splits no exchange, and the system prompt and the task stay as they are. What goes to
+    the summarizer is trimmed safely too, so that a long tool loop does not leave it nothing.
+    """
+
+    def before_model(self, state: Any, runtime: Any) -> Update:
+        return with_summary_in_place(super().before_model(state, runtime))
+
+    async def abefore_model(self, state: Any, runtime: Any) -> Update:
+        return with_summary_in_place(await super().abefore_model(state, runtime))
+
+    # Which of these two settles the cutoff differs between LangChain's releases.
+    def _determine_cutoff_index(self, messages: list[AnyMessage]) -> int:
+        return self._unless_idle(messages, super()._determine_cutoff_index(messages))
+
+    def _find_safe_cutoff(self, messages: list[AnyMessage], *keep: int) -> int:
+        return self._unless_idle(messages, super()._find_safe_cutoff(messages, *keep))
+
+    def _unless_idle(self, messages: list[AnyMessage], wish: int) -> int:
+        return wish if wish > 0 and self._cutoff(messages, wish).index else 0
+
+    def _cutoff(self, messages: list[AnyMessage], wish: int, **options: Any) -> Any:
+        model, keep = model_name(self.model), len(messages) - wish
+        return cutoff(messages, keep_messages=keep, model=model, format="langchain", **options)
+
+    def _partition_messages(self, messages: list[AnyMessage], wish: int) -> tuple[Any, Any]:
+        return self._cutoff(messages, wish).summarize, self._cutoff(messages, wish, summary=STAND_IN)
+
+    def _trim_messages_for_summary(self, messages: list[AnyMessage]) -> list[AnyMessage]:
+        limit = getattr(self, "trim_tokens_to_summarize", 4000)
+        if limit is None:
+            return messages
+        # The earlier summary holds all that came before it.
+        pin = 0 if messages[0].type == "human" else None
+        counter = getattr(self, "_partial_token_counter", self.token_counter)
+        try:
+            return list(trim(messages, max_tokens=limit, counter=counter, shorten=True, pin=pin))
+        except CannotFit as least:
+            return list(
+                trim(messages, max_tokens=least.needed, counter=counter, shorten=True, pin=pin)
+            )
+
+
+def with_summary_in_place(update: Update) -> Update:
+    if update is None:
+        return None
+    remove_all, summary, *kept = update["messages"]
+    kept = [summary if str(it.content).endswith(STAND_IN) else it for it in kept]
+    return {**update, "messages": [remove_all, *kept]}

@@ -1,0 +1,67 @@
+//! `trimcheck._native`. It only converts: what the functions do is in `trimcheck-bindings`.
+
+mod json;
+mod list;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+    use trimcheck_bindings::{self as bindings, Language};
+
+    use crate::json::Encoder;
+    use crate::list::PythonList;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn answer<'py>(
+        command: &str,
+        messages: Bound<'py, PyAny>,
+        options: &str,
+        weighed: &str,
+        objects: Bound<'py, PyAny>,
+    ) -> PyResult<String> {
+        let mut list = PythonList::new(messages, objects)?;
+        let answer = bindings::answer(Language::Python, command, &mut list, options, weighed);
+        list.raised.map_or(Ok(answer), Err)
+    }
+
+    #[pyfunction]
+    fn encode<'py>(value: Bound<'py, PyAny>, objects: Bound<'py, PyAny>) -> PyResult<String> {
+        Encoder::new(objects).encode(&value)
+    }
+
+    #[pyfunction]
+    fn run_command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| bindings::run_command(arguments))
+    }
+
+    #[pyclass(frozen)]
+    #[pyo3(name = "Run")]
+    struct PythonRun(bindings::Run);
+
+    #[pymethods]
+    impl PythonRun {
+        #[new]
+        fn new(call: String) -> PyResult<Self> {
+            Ok(Self(bindings::Run::start(Language::Python, call)?))
+        }
+
+        fn fetch(&self, py: Python) -> Option<(String, f64)> {
+            py.detach(|| self.0.fetch())
+        }
+
+        fn reply(&self, line: Option<String>) {
+            self.0.reply(line);
+        }
+
+        fn finish(&self, py: Python) -> (u8, String, Option<String>) {
+            py.detach(|| self.0.finish())
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""Calls a function as trimcheck's protocol asks, for the command and for the package alike."""
