@@ -17,6 +17,7 @@ use crate::search::{self, Next, Probe};
 use crate::window::{Messages, Shelf, Surroundings, Window};
 
 /// Runs `trim`, `cutoff`, `repair`, `check`, `count` or `trim_messages` with `options`, a JSON object.
+/// `trim_options` only refuses what `trim` would refuse of them.
 ///
 /// The answer is JSON too. It has `error` for a failure. If it has `weigh`, the package is to give
 /// its `messages` to the caller's counter, add `[weigh, weight]` to `weighed`, and call again.
@@ -44,6 +45,7 @@ pub fn answer(
         };
         match command {
             "trim" => call.trim(),
+            "trim_options" => options.trim().map(|_| "{}".into()),
             "cutoff" => call.cutoff(),
             "repair" => call.repair(),
             "check" => call.check(),

@@ -37,7 +37,7 @@ impl<'t> Options<'t> {
     /// Refuses an option that `command` does not have.
     pub fn admit(&self, command: &str) -> Result<(), Failure> {
         let groups: &[&str] = match command {
-            "trim" => &[TRIM, READING, COUNTING, LEVELS],
+            "trim" | "trim_options" => &[TRIM, READING, COUNTING, LEVELS],
             "cutoff" => &[CUTOFF, READING, COUNTING, LEVELS],
             "check" => &["max-tokens before", READING, COUNTING, LEVELS],
             "repair" => &["end-on", READING, LEVELS],
@@ -50,10 +50,7 @@ impl<'t> Options<'t> {
             return Ok(());
         };
         let known = Vec::from_iter(flags().map(|flag| self.spell(flag))).join(", ");
-        let why = format!(
-            "{command} has no option {}: choose from {known}",
-            unknown.raw()
-        );
+        let why = format!("there is no option {}: choose from {known}", unknown.raw());
         Err(Failure::InvalidOption(why))
     }
 

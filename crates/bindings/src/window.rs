@@ -267,6 +267,25 @@ impl<'a> Shelf<'a> {
         Ok(())
     }
 
+    /// The tail starts with a turn, since half an exchange would look like a fault to be mended.
+    fn window_from_a_turn(&self, opening: usize) -> Result<Option<Window>, Failure> {
+        let head = &self.head[..opening];
+        let all = self.document(head, &self.tail)?;
+        let history = self.surroundings.history(&all).ok();
+        let opens = |&nth: &usize| {
+            history
+                .as_ref()
+                .is_some_and(|it| it.opens_turn(opening + nth))
+        };
+        let Some(skipped) = (1..self.tail.len()).find(opens) else {
+            return Ok(None);
+        };
+        Ok(Some(Window {
+            document: self.document(head, &self.tail[..self.tail.len() - skipped])?,
+            gap: opening..self.tail_start() + skipped,
+        }))
+    }
+
     /// Nothing if the answer may depend on the gap. So may a failure, and its indices do.
     fn trim_around_gap(
         &mut self,
@@ -274,10 +293,12 @@ impl<'a> Shelf<'a> {
         budget: Budget,
         options: &TrimOptions,
     ) -> Result<Option<(Window, Edited)>, Failure> {
-        let window = Window {
-            document: self.document(&self.head[..opening], &self.tail)?,
-            gap: opening..self.tail_start(),
+        let Some(window) = self.window_from_a_turn(opening)? else {
+            return Ok(None);
         };
+        if options.cut.pins.iter().any(|pin| window.gap.contains(pin)) {
+            return Ok(None);
+        }
         let mut options = options.clone();
         for pin in &mut options.cut.pins {
             *pin = window.position(*pin);
@@ -297,8 +318,7 @@ impl<'a> Shelf<'a> {
             return Ok(None);
         };
         let kept = edited.origins.iter().flatten().filter(|&&it| it >= opening);
-        let Some(clean_break) =
-            (kept.min()).and_then(|&first| history.clean_break(opening + 1..first))
+        let Some(clean_break) = (kept.min()).and_then(|&first| history.clean_break(opening..first))
         else {
             return Ok(None);
         };

@@ -82,7 +82,10 @@ fn the_crates_use_each_other_as_the_page_says() {
         let dependencies = package["dependencies"].as_array().unwrap();
         assert!(name != "core" || dependencies.is_empty());
         let used = dependencies.iter().filter(|it| it["kind"].is_null());
-        let ours = used.filter_map(|it| it["name"].as_str()?.strip_prefix("trimcheck-"));
+        let ours = used.filter_map(|it| match it["name"].as_str()? {
+            "trimcheck" => Some("cli"),
+            name => name.strip_prefix("trimcheck-"),
+        });
         if folder.parent().unwrap().ends_with("crates") {
             actual.insert(name.to_owned(), ours.map(String::from).collect());
         }
@@ -233,6 +236,29 @@ fn a_types_name_has_one_meaning() {
     }
     let expected = mirrored.into_iter().chain(released).chain(customary);
     assert_eq!(repeated, expected.map(String::from).collect());
+}
+
+#[test]
+fn the_npm_package_has_the_crates_version() {
+    let package: serde_json::Value =
+        serde_json::from_str(&read("crates/node/package.json")).unwrap();
+    assert_eq!(package["version"], env!("CARGO_PKG_VERSION"));
+}
+
+#[test]
+fn the_packages_types_list_every_format() {
+    for file in [
+        "crates/node/lib/index.d.cts",
+        "crates/python/package/trimcheck/_functions.py",
+    ] {
+        let text = read(file);
+        assert!(
+            Format::ALL
+                .iter()
+                .all(|it| text.contains(&format!("\"{it}\""))),
+            "{file}"
+        );
+    }
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Whether a trim of a history's opening and its tail is the trim of the whole, so that the gap
 //! between them need not be read.
 
-use trimcheck_oracle::rules::PENDING_CALL;
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
 use crate::dialects::{self, PIN_WORDS, Signal};
@@ -46,11 +45,15 @@ impl History<'_> {
         (!(0..end).flat_map(|index| self.parts_of(index)).any(pairs)).then_some(end)
     }
 
+    /// Whether a turn of the user's starts at this message.
+    pub fn opens_turn(&self, index: usize) -> bool {
+        self.role(index) == Some(Role::Human) && !self.messages[index].joins
+    }
+
     /// The last message among `candidates` that opens a turn, if nothing after it looks further back.
     /// A cut after such a message does not depend on what precedes it.
     pub fn clean_break(&self, mut candidates: std::ops::Range<usize>) -> Option<usize> {
-        let opens = |&at: &usize| self.role(at) == Some(Role::Human) && !self.messages[at].joins;
-        let start = candidates.rfind(opens)?;
+        let start = candidates.rfind(|&index| self.opens_turn(index))?;
         let looks_back = |index: usize| {
             let lacks_call = !self.messages[index].joins && !self.holds(index, Kind::ServerCall);
             self.blocks(index).any(|part| match part.kind {
@@ -60,9 +63,9 @@ impl History<'_> {
                 _ => false,
             })
         };
+        // Even a pending call may have a result that was stored too early.
         let faults = oracle::check(&self.oracle_messages()[start..], Adjacency::Free);
-        let is_sound = faults.iter().all(|fault| fault.rule == PENDING_CALL);
-        (is_sound && !(start..self.len()).any(looks_back)).then_some(start)
+        (faults.is_empty() && !(start..self.len()).any(looks_back)).then_some(start)
     }
 
     /// What would show that a message left out of it is pinned, or is of another format.

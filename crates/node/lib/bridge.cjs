@@ -32,7 +32,9 @@ function finder(messages) {
       if (typeof value !== "object" || value === null || depth > deepest) return false;
       if (ArrayBuffer.isView(value)) return false;
       const shown = Object(view(value));
-      return !(shown instanceof String) && Object.keys(shown).some((key) => isIn(shown, key, depth + 1));
+      return (
+        !(shown instanceof String) && Object.keys(shown).some((key) => isIn(shown, key, depth + 1))
+      );
     };
     /** @param {Json} holder @param {string} key @param {number} depth */
     const isIn = (holder, key, depth) =>
@@ -50,14 +52,18 @@ function finder(messages) {
 
 /** @param {Json} options @param {readonly unknown[]} messages */
 function encodeOptions(options, messages) {
-  if (typeof options !== "object" || options === null) throw new InvalidOption("the options must be an object");
+  if (typeof options !== "object" || options === null)
+    throw new InvalidOption("the options must be an object");
   const given = { ...options };
   for (const name of ["counter", "count"].filter((it) => (given[it] ?? null) !== null)) {
     if (typeof given[name] !== "function") throw new InvalidOption(`${name}: expected a function`);
     given[name] = true;
   }
   if (given.request?.constructor?.name === "Object") {
-    const members = Object.entries(given.request).map(([key, it]) => [key, it === messages ? [] : it]);
+    const members = Object.entries(given.request).map(([key, it]) => [
+      key,
+      it === messages ? [] : it,
+    ]);
     given.request = Object.fromEntries(members);
   }
   try {
@@ -80,7 +86,10 @@ function amount(value, name) {
  * @returns {Generator<any[], Json, unknown>}
  */
 function* steps(command, messages, options) {
-  if (!Array.isArray(messages)) throw new Unreadable(`expected an array of messages, not ${inspect(messages, { depth: -1 }).slice(0, 80)}`);
+  if (!Array.isArray(messages))
+    throw new Unreadable(
+      `expected an array of messages, not ${inspect(messages, { depth: -1 }).slice(0, 80)}`,
+    );
   const [text, find] = [encodeOptions(options, messages), finder(messages)];
   /** @type {unknown[]} */
   const weighed = [];
@@ -89,7 +98,9 @@ function* steps(command, messages, options) {
     /** @type {import("./native.cjs").Write} */
     const write = (start, end) =>
       Array.from({ length: end - start }, (_, nth) => withMessage(messages, start + nth, encode));
-    const reply = JSON.parse(native.answer(command, text, JSON.stringify(weighed), messages.length, write, find));
+    const reply = JSON.parse(
+      native.answer(command, text, JSON.stringify(weighed), messages.length, write, find),
+    );
     if (reply.error) {
       const kind = /** @type {Json} */ (errors)[reply.error];
       throw Object.assign(new kind(reply.message), reply.attributes);
@@ -108,7 +119,9 @@ function call(command, messages, options) {
     if (!known.has(message)) known.set(message, amount(options.count(message), "count"));
     return known.get(message) ?? 0;
   };
-  const weigh = options?.counter ?? ((/** @type {unknown[]} */ some) => some.map(cost).reduce((a, b) => a + b, 0));
+  const weigh =
+    options?.counter ??
+    ((/** @type {unknown[]} */ some) => some.map(cost).reduce((a, b) => a + b, 0));
   const run = steps(command, messages, options);
   let step = run.next();
   while (!step.done) step = run.next(weigh(step.value));
@@ -119,9 +132,13 @@ function call(command, messages, options) {
  * @param {string} command @param {Json} reply @returns {any} */
 function editedArray(command, { messages, origins, changes, violations }) {
   for (const { message } of changes) log("%s: %j", command, message);
-  for (const { message } of violations) log("%s: the output still has an error: %j", command, message);
+  for (const { message } of violations)
+    log("%s: the output still has an error: %j", command, message);
   const members = Object.entries({ origins, changes, violations });
-  return Object.defineProperties(messages, Object.fromEntries(members.map(([key, value]) => [key, { value }])));
+  return Object.defineProperties(
+    messages,
+    Object.fromEntries(members.map(([key, value]) => [key, { value }])),
+  );
 }
 
 module.exports = { call, editedArray, steps };

@@ -141,12 +141,17 @@ export interface Count {
  * Keeps as much of `messages` as fits, with every call beside its results. The input is never changed.
  * @throws {CannotFit} if the system prompt, the task and the newest exchange do not fit.
  */
-export function trim<Message>(messages: readonly Message[], options: TrimOptions<Message>): Edited<Message>;
+export function trim<Message>(
+  messages: readonly Message[],
+  options: TrimOptions<Message>,
+): Edited<Message>;
 
 /** Every rule that `messages` break. `before` is the history as it was before a trim. */
 export function check(
   messages: readonly unknown[],
-  options?: RequestOptions & CountingOptions & LevelOptions & { maxTokens?: number; before?: readonly unknown[] },
+  options?: RequestOptions &
+    CountingOptions &
+    LevelOptions & { maxTokens?: number; before?: readonly unknown[] },
 ): Violation[];
 
 /** Makes a broken history acceptable with the least loss. Pass `allow: "pending-call"` while tools still run. */
@@ -156,7 +161,10 @@ export function repair<Message>(
 ): Edited<Message>;
 
 /** Counts the tokens of `messages`, `system` and `tools`, offline. */
-export function count(messages: readonly unknown[], options?: RequestOptions & CountingOptions): Count;
+export function count(
+  messages: readonly unknown[],
+  options?: RequestOptions & CountingOptions,
+): Count;
 
 /** Puts `summary` in the place of what was to be summarized. Give the same options as before. */
 export function cutoff<Message>(
@@ -164,10 +172,14 @@ export function cutoff<Message>(
   options: CutoffOptions<Message> & { summary: string },
 ): Edited<Message>;
 /** Finds where to split `messages` for a summary. */
-export function cutoff<Message>(messages: readonly Message[], options: CutoffOptions<Message>): Cutoff<Message>;
+export function cutoff<Message>(
+  messages: readonly Message[],
+  options: CutoffOptions<Message>,
+): Cutoff<Message>;
 
 /** The flags of `trimcheck replay`. */
-export interface ReplayOptions extends LevelOptions, Pick<RequestOptions, "model" | "provider" | "format"> {
+export interface ReplayOptions
+  extends LevelOptions, Pick<RequestOptions, "model" | "provider" | "format"> {
   /** A `cutoff` is called with `keep`, and returns an index or a summarized history. */
   op?: "trim" | "cutoff";
   /** What the budget counts. Other than for tokens, the call has no `count`. */
@@ -182,7 +194,13 @@ export interface ReplayOptions extends LevelOptions, Pick<RequestOptions, "model
   freeSystem?: boolean;
   summarizes?: boolean;
   /** What the function promises. */
-  options?: { keepSystem?: boolean; keepTask?: boolean; strategy?: "last" | "first"; startOn?: Role[]; endOn?: Role[] };
+  options?: {
+    keepSystem?: boolean;
+    keepTask?: boolean;
+    strategy?: "last" | "first";
+    startOn?: Role[];
+    endOn?: Role[];
+  };
   /** The errors by which it declines. */
   refusal?: Some<string | (abstract new (...values: any[]) => unknown)>;
   /** Gives it objects: LangChain's, or what this makes of each message. */
@@ -235,7 +253,11 @@ export type Trimmer = (messages: any[], budget: any, count: (message: any) => nu
 export function verify(trimmer: Trimmer, options?: VerifyOptions): Promise<Report>;
 
 /** Runs saved cases on `trimmer`: files, or folders of them. It rejects as `verify` does. */
-export function replay(trimmer: Trimmer, paths: Some<string>, options?: ReplayOptions): Promise<Report>;
+export function replay(
+  trimmer: Trimmer,
+  paths: Some<string>,
+  options?: ReplayOptions,
+): Promise<Report>;
 
 /** The base of all that trimcheck throws, but for `VerifyFailed`. */
 export class TrimcheckError extends Error {}

@@ -2,4 +2,7 @@
 
 const { trimMessagesOf } = require("./trim-messages.cjs");
 
-exports.trimMessages = trimMessagesOf(require("@langchain/core/messages"), require("@langchain/core/runnables"));
+exports.trimMessages = trimMessagesOf(
+  require("@langchain/core/messages"),
+  require("@langchain/core/runnables"),
+);

@@ -27,7 +27,8 @@ function isPlain(value) {
 function view(value) {
   if (typeof value === "bigint") return Number(value);
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  if (value["~standard"]?.jsonSchema) return value["~standard"].jsonSchema.input({ target: "draft-07" });
+  if (value["~standard"]?.jsonSchema)
+    return value["~standard"].jsonSchema.input({ target: "draft-07" });
   if (isPlain(value) && typeof value.toJSON !== "function") return value;
   if (isLangChain(value)) {
     const fields = Object.entries(value).filter(([key]) => !UNSENT.test(key));
@@ -53,14 +54,16 @@ function encoder() {
     if (depth > native.MAX_DEPTH) {
       throw new RangeError(`it holds itself, or is nested over ${native.MAX_DEPTH} deep`);
     }
-    if (bytes > native.MAX_BYTES || ++values > MOST_VALUES) throw new RangeError("the history is too large");
+    if (bytes > native.MAX_BYTES || ++values > MOST_VALUES)
+      throw new RangeError("the history is too large");
     const shown = view(value);
     if (typeof shown !== "object" || shown === null) {
       const json = JSON.stringify(shown);
       bytes += json?.length ?? 0;
       return json;
     }
-    if (Array.isArray(shown)) return `[${Array.from(shown, (it) => write(it, depth + 1) ?? "null").join()}]`;
+    if (Array.isArray(shown))
+      return `[${Array.from(shown, (it) => write(it, depth + 1) ?? "null").join()}]`;
     const members = [];
     for (const key of Object.keys(shown)) {
       const json = write(shown[key], depth + 1);
@@ -84,7 +87,8 @@ function edited(original, changes, removed = []) {
     return new original.constructor(Object.fromEntries(fields));
   }
   // What has a JSON form of its own was edited in that form.
-  if (typeof original.toJSON === "function") return edited({ ...view(original), toJSON: undefined }, changes, [...removed, "toJSON"]);
+  if (typeof original.toJSON === "function")
+    return edited({ ...view(original), toJSON: undefined }, changes, [...removed, "toJSON"]);
   return Object.setPrototypeOf(members, Object.getPrototypeOf(original));
 }
 
@@ -96,7 +100,9 @@ function like(neighbour, members, all) {
   const { type, ...fields } = members;
   const peer = all.findLast((it) => isLangChain(it) && it._getType() === type && !("concat" in it));
   if (peer) return new peer.constructor(fields);
-  return require("@langchain/core/messages").coerceMessageLikeToMessage(/** @type {any} */ (members));
+  return require("@langchain/core/messages").coerceMessageLikeToMessage(
+    /** @type {any} */ (members),
+  );
 }
 
 module.exports = { edited, encoder, like, view };

@@ -7,7 +7,8 @@ const { edited } = require("./objects.cjs");
 
 /** @param {any} types names or classes */
 function typeNames(types) {
-  const name = (/** @type {any} */ it) => (typeof it === "string" ? it : it.lc_name().replace(/Message(Chunk)?$/, ""));
+  const name = (/** @type {any} */ it) =>
+    typeof it === "string" ? it : it.lc_name().replace(/Message(Chunk)?$/, "");
   return [types ?? []].flat().map(name);
 }
 
@@ -21,7 +22,8 @@ async function theirAnswer(theirs, messages, options) {
   const originals = new Map(lent.map((it, index) => [it.additional_kwargs, messages[index]]));
   /** @type {any[]} */
   const output = await theirs(lent, options);
-  return output.map((it) => {
+  // Where no human message is left to start on, it has a hole in the place of the system prompt.
+  return output.filter(Boolean).map((it) => {
     const original = originals.get(it.additional_kwargs);
     return original?.content === it.content ? original : it;
   });

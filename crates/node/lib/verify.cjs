@@ -31,7 +31,10 @@ async function within(seconds, work, context) {
   let timer;
   try {
     const late = new Promise((resolve) => (timer = setTimeout(resolve, timeout, null)));
-    return await Promise.race([CALL.runInContext(Object.assign(context, { work }), { timeout }), late]);
+    return await Promise.race([
+      CALL.runInContext(Object.assign(context, { work }), { timeout }),
+      late,
+    ]);
   } catch (/** @type {any} */ error) {
     if (error?.code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return null;
     throw error;
@@ -42,7 +45,7 @@ async function within(seconds, work, context) {
 
 /** @param {import("./native.cjs").Run} run @param {AbortSignal} [signal] */
 async function* requestsOf(run, signal) {
-  for (let request; (request = run.fetch()); ) {
+  for (let request; (request = run.fetch());) {
     if (request[0]) yield request;
     await new Promise((resolve) => setImmediate(resolve));
     signal?.throwIfAborted();
@@ -52,21 +55,33 @@ async function* requestsOf(run, signal) {
 /** @param {string} command @param {unknown[]} paths @param {Function} method @param {Json} given
  * @returns {Promise<import("./index.d.cts").Report>} */
 async function serve(command, paths, method, { options: promises, signal, ...options }) {
-  if (typeof method !== "function") throw new CannotRun(`expected a function, not ${typeof method}`);
+  if (typeof method !== "function")
+    throw new CannotRun(`expected a function, not ${typeof method}`);
   // The run knows each function by a name alone.
   /** @type {Map<string, Function>} */
   const named = new Map();
-  for (const key of ["counter", "convert", "restore"].filter((it) => typeof options[it] === "function")) {
+  for (const key of ["counter", "convert", "restore"].filter(
+    (it) => typeof options[it] === "function",
+  )) {
     const name = nameOf(options[key]);
     named.set(named.has(name) || name === "langchain" ? key : name, options[key]);
     options[key] = [...named.keys()].at(-1);
   }
   options.refusal &&= [options.refusal].flat().map((it) => it.name ?? it);
   const code = promises && inspect(promises, { breakLength: Infinity });
-  const run = new native.Run(encoder()({ command, name: nameOf(method), paths, options, promises: code }));
+  const run = new native.Run(
+    encoder()({ command, name: nameOf(method), paths, options, promises: code }),
+  );
 
-  const snakeCased = Object.entries(promises ?? {}).map(([key, it]) => [key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), it]);
-  const subject = { method, exported: { TRIMCHECK: { options: Object.fromEntries(snakeCased) } }, source: "" };
+  const snakeCased = Object.entries(promises ?? {}).map(([key, it]) => [
+    key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
+    it,
+  ]);
+  const subject = {
+    method,
+    exported: { TRIMCHECK: { options: Object.fromEntries(snakeCased) } },
+    source: "",
+  };
   const loader = {
     function: async (/** @type {string} */ name) => named.get(name) ?? name,
     langChain: async () => require("@langchain/core/messages"),

@@ -513,6 +513,14 @@ fn a_message_is_lost_with_its_text() {
         ((1, Words, Survives), "S H", "0~", "altered"),
         ((2, Words, Empty), "H A H", "0 1", ""),
         ((1, Words, Empty), "S H", "0", ""),
+        // A later message will do for a lost one only if it answers all the same calls.
+        ((2, Results, Gone), "H A(c1,c2) T(c1) T(c1,c2)", "0 1 3", ""),
+        (
+            (2, Results, Gone),
+            "H A(c1,c2,c3) T(c1,c2) T(c1,c3)",
+            "0 1 2~ 3",
+            "altered newest-lost",
+        ),
         ((0, Words, Empty), "A(c1)", "", "emptied"),
         (
             (2, Results, Gone),

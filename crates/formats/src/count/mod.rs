@@ -188,6 +188,11 @@ impl<'h, 't> Counter<'h, 't> {
             fixed: self.tariff.framing.message,
             ..Tally::default()
         };
+        // A framework may send each result as a message of its own.
+        if self.history.recipient().is_framework {
+            let results = self.history.links(index, Kind::Result).count();
+            tally.fixed *= results.max(1) as u64;
+        }
         let (json, mut claimed) = (self.history.messages[index].json, Claimed::new());
         if let Some(name) = (dialects::of(self.history.format()).author)(json) {
             tally.text += self.value(name) + 1;

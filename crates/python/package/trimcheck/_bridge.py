@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import numbers
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -31,12 +32,10 @@ def as_sequence(messages: Iterable[Any]) -> Sequence[Any]:
     if isinstance(messages, (Mapping, str, bytes)) or not isinstance(messages, Iterable):
         hint = "; pass the rest of a request as `request`" if isinstance(messages, Mapping) else ""
         raise Unreadable(f"expected a list of messages, not {type(messages).__name__}{hint}")
-    return messages if isinstance(messages, (list, tuple)) or is_lazy(messages) else list(messages)
-
-
-def is_lazy(messages: object) -> bool:
-    """A sequence of the caller's own making may fetch each message, so it is not copied."""
-    return isinstance(messages, Sequence) and type(messages).__module__ != "collections"
+    # A sequence is not copied, so that only its ends need be touched. A deque is slow to index.
+    if isinstance(messages, Sequence) and not isinstance(messages, deque):
+        return messages
+    return list(messages)
 
 
 def encode(options: Json, messages: Sequence[Any]) -> str:

@@ -8,13 +8,33 @@ from typing import Any, Literal, Union, overload
 from ._bridge import Json, as_sequence, call, edited
 from ._results import Count, Cutoff, Edited, Message, Violation
 
-Format = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "bedrock", "langchain", "ai-sdk", "pydantic-ai"]
+Format = Literal[
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "bedrock",
+    "langchain",
+    "ai-sdk",
+    "pydantic-ai",
+]
 Tokenizer = Literal["o200k_base", "cl100k_base", "approx"]
 Names = Union[str, Sequence[str]]
 
 
 def run(command: str, messages: Iterable[Any], **options: Any) -> Json:
     return call(command, as_sequence(messages), options)
+
+
+def check_trim_options(options: Json) -> None:
+    """So that a wrong one shows when an agent is set up, and not in the middle of its run."""
+    call("trim_options", [], options)
+
+
+def tool_definition(name: str, description: str | None, parameters: object) -> Json:
+    """In the longest form that a provider is sent."""
+    function = {"name": name, "description": description, "parameters": parameters, "strict": True}
+    return {"type": "function", "function": function}
 
 
 def trim(
@@ -139,7 +159,7 @@ def count(
     tokenizer: Tokenizer | None = None,
     media_tokens: int | None = None,
 ) -> Count:
-    """Counts the tokens of `messages`, `system` and `tools`, offline. See `trim` for the options."""
+    """Counts the tokens of `messages`, `system` and `tools`, offline. The options are `trim`'s."""
     return Count(**run("count", **locals()))
 
 

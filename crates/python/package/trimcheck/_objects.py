@@ -32,7 +32,7 @@ def family_of(kind: type) -> str:
 
 def view(value: Any) -> Any:
     """A dict, a list or a scalar that stands for `value`. What is inside it is left as it is."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is dict or kind is list:
         return value
     family = family_of(kind)
@@ -119,7 +119,7 @@ def like(neighbour: Any, members: dict[str, Any]) -> Any:
 
     The SDKs have classes only for what a model says, and take the rest as dicts.
     """
-    kind = type(neighbour)
+    kind: type = type(neighbour)
     if family_of(kind) == "langchain_core.messages":
         from langchain_core.messages import convert_to_messages
 

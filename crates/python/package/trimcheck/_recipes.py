@@ -33,7 +33,7 @@ def follow(recipes: list[Any], messages: Sequence[Any]) -> list[Any]:
         if not any(is_new):
             return made
         old = (it for it, new in zip(made, is_new) if not new)
-        neighbour = next(old, originals[0] if originals else {})
+        neighbour: Any = next(old, originals[0] if originals else {})
         for at, new in enumerate(is_new):
             if new:
                 made[at] = like(neighbour, made[at])

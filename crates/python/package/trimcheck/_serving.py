@@ -44,7 +44,7 @@ def serve(command: str, paths: list[Any], function: Callable[..., Any], options:
         kinds = options["refusal"]
         kinds = [kinds] if isinstance(kinds, (str, type)) else kinds
         options["refusal"] = [getattr(it, "__name__", it) for it in kinds]
-    call = {"command": command, "name": name_of(function), "paths": paths, "options": options}
+    call: Json = {"command": command, "name": name_of(function), "paths": paths, "options": options}
     call["promises"] = None if promises is None else repr(dict(promises))
 
     run = _native.Run(_native.encode(call, _objects))

@@ -83,7 +83,7 @@ def verify(
 def replay(function: Callable[..., Any], paths: Path | Iterable[Path], **options: Any) -> Report:
     """Runs saved cases on `function`: files, or folders of them.
 
-    It takes the options of `verify` that describe the function and judge it, and raises as that does.
+    It takes the options of `verify` that describe and judge the function, and raises as that does.
     """
     __tracebackhide__ = True
     from ._serving import serve

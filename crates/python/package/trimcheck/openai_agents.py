@@ -1,6 +1,6 @@
 """An input filter for the OpenAI Agents SDK.
 
-Runner.run(agent, prompt, run_config=RunConfig(call_model_input_filter=input_filter(max_tokens=8000)))
+config = RunConfig(call_model_input_filter=input_filter(max_tokens=8000))
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ._functions import trim
+from ._functions import check_trim_options, tool_definition, trim
 
 if TYPE_CHECKING:
     from agents.run import CallModelData, ModelInputData
@@ -20,7 +20,7 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
 
     The model, the instructions and the function tools are the agent's own, and count.
     """
-    trim([], **options)  # A wrong option shows now, and not in the middle of a run.
+    check_trim_options(options)
 
     def trim_input(data: CallModelData[Any]) -> ModelInputData:
         agent, items = data.agent, data.model_data.input
@@ -29,7 +29,11 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
             "format": "openai-responses",
             "model": model if isinstance(model, str) else None,
             "system": data.model_data.instructions,
-            "tools": [definition(it) for it in agent.tools if hasattr(it, "params_json_schema")],
+            "tools": [
+                tool_definition(it.name, it.description, it.params_json_schema)
+                for it in agent.tools
+                if hasattr(it, "params_json_schema")
+            ],
         }
         # A filter is not told that the server keeps the history. It is then given only what is
         # new, which starts with results whose calls are on the server.
@@ -38,11 +42,6 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
         return replace(data.model_data, input=list(trim(items, **{**known, **options})))
 
     return trim_input
-
-
-def definition(tool: Any) -> dict[str, Any]:
-    described = {"name": tool.name, "description": tool.description}
-    return {"type": "function", **described, "parameters": tool.params_json_schema}
 
 
 def is_result(item: Any) -> bool:

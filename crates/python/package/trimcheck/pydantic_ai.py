@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ._functions import trim
+from ._functions import check_trim_options, tool_definition, trim
 
 if TYPE_CHECKING:
     from pydantic_ai import RunContext
@@ -24,11 +24,11 @@ def history_processor(
     """
     from pydantic_ai import RunContext
 
-    trim([], **options)  # A wrong option shows now, and not in the middle of a run.
+    check_trim_options(options)
 
     def process(context: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
         tools = [
-            {"name": it.name, "description": it.description, "parameters": it.parameters_json_schema}
+            tool_definition(it.name, it.description, it.parameters_json_schema)
             for it in getattr(context, "tools", {}).values()
         ]
         known = {"model": context.model.model_name, "tools": tools or None, "format": "pydantic-ai"}

@@ -33,7 +33,12 @@ def describe(error: BaseException) -> str:
     """The traceback, without the frames of the shim and of the import machinery."""
     report = traceback.TracebackException.from_exception(error)
     here = os.path.dirname(__file__)
-    hidden = (here, os.path.join(os.path.dirname(here), "shim.py"), importlib.__file__, "<frozen importlib")
+    hidden = (
+        here,
+        os.path.join(os.path.dirname(here), "shim.py"),
+        importlib.__file__,
+        "<frozen importlib",
+    )
     report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(hidden)]
     return "".join(report.format()).rstrip()
 
@@ -47,9 +52,7 @@ def load_conversion(settings: Json, load: Load) -> Conversion | None:
             return FRAMEWORKS[convert]()
         except ImportError as error:
             raise CannotStart(f"{error}{settings['advice']['missing_package']}") from None
-    convert, restore = (
-        load(it) if type(it) is str else it for it in (convert, restore)
-    )
+    convert, restore = (load(it) if type(it) is str else it for it in (convert, restore))
     if not all(callable(it) for it in (convert, restore) if it) or (restore and not convert):
         raise CannotStart("`convert` must be a function or `langchain`, and `restore` needs one")
     return Conversion(convert, restore) if convert else None
@@ -88,7 +91,14 @@ def settle(result: Any, finish: Finish) -> Any:
 class Target:
     """The user's function, ready to answer requests."""
 
-    def __init__(self, module: object, function: Callable[..., Any], settings: Json, load: Load, finish: Finish) -> None:
+    def __init__(
+        self,
+        module: object,
+        function: Callable[..., Any],
+        settings: Json,
+        load: Load,
+        finish: Finish,
+    ) -> None:
         self.finish = finish
         declared = getattr(module, "TRIMCHECK", {})
         if not isinstance(declared, dict):

@@ -9,7 +9,7 @@ from langchain.agents import middleware
 from langchain_core.messages import AnyMessage
 
 from .._errors import CannotFit
-from .._functions import cutoff, trim
+from .._functions import check_trim_options, cutoff, trim
 
 Update = Any
 # Keeps the summary's place while LangChain has the model write it.
@@ -22,7 +22,7 @@ def model_name(model: Any) -> str | None:
 
 
 class TrimMiddleware(middleware.AgentMiddleware):
-    """Trims what is sent to the model, with the options of `trimcheck.trim`. The state keeps it all.
+    """Trims what the model is sent, with the options of `trimcheck.trim`. The state keeps it all.
 
         agent = create_agent(model, tools, middleware=[TrimMiddleware(max_tokens=8000)])
 
@@ -31,7 +31,7 @@ class TrimMiddleware(middleware.AgentMiddleware):
 
     def __init__(self, **options: Any) -> None:
         super().__init__()
-        trim([], **options)  # A wrong option shows now, and not in the middle of a run.
+        check_trim_options(options)
         self.options = options
 
     def _trimmed(self, request: Any) -> Any:
@@ -63,12 +63,16 @@ class SummarizationMiddleware(middleware.SummarizationMiddleware):
     async def abefore_model(self, state: Any, runtime: Any) -> Update:
         return with_summary_in_place(await super().abefore_model(state, runtime))
 
-    # Which of these two settles the cutoff differs between LangChain's releases.
+    # LangChain's releases settle the cutoff in one or another of these. Here it is only a wish,
+    # which `_partition_messages` moves to a safe place.
     def _determine_cutoff_index(self, messages: list[AnyMessage]) -> int:
         return self._unless_idle(messages, super()._determine_cutoff_index(messages))
 
-    def _find_safe_cutoff(self, messages: list[AnyMessage], *keep: int) -> int:
-        return self._unless_idle(messages, super()._find_safe_cutoff(messages, *keep))
+    def _find_safe_cutoff(self, messages: list[AnyMessage], keep: int | None = None) -> int:
+        return self._unless_idle(messages, len(messages) - (keep or self.messages_to_keep))
+
+    def _find_safe_cutoff_point(self, messages: list[AnyMessage], wish: int) -> int:
+        return wish
 
     def _unless_idle(self, messages: list[AnyMessage], wish: int) -> int:
         return wish if wish > 0 and self._cutoff(messages, wish).index else 0
@@ -78,7 +82,9 @@ class SummarizationMiddleware(middleware.SummarizationMiddleware):
         return cutoff(messages, keep_messages=keep, model=model, format="langchain", **options)
 
     def _partition_messages(self, messages: list[AnyMessage], wish: int) -> tuple[Any, Any]:
-        return self._cutoff(messages, wish).summarize, self._cutoff(messages, wish, summary=STAND_IN)
+        return self._cutoff(messages, wish).summarize, self._cutoff(
+            messages, wish, summary=STAND_IN
+        )
 
     def _trim_messages_for_summary(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         limit = getattr(self, "trim_tokens_to_summarize", 4000)
