@@ -18,6 +18,10 @@ pub use commands::answer;
 pub use failure::Failure;
 pub use run::Run;
 pub use trimcheck::run as run_command;
-pub use trimcheck_formats::{Clues, MAX_DEPTH, MAX_DOCUMENT_BYTES};
+pub use trimcheck_formats::{Clues, MAX_DOCUMENT_BYTES};
 pub use trimcheck_targets::Language;
 pub use window::Messages;
+
+/// How deeply a message may nest. It is less than in a file, since the work is done on the
+/// caller's stack, which may be small.
+pub const MAX_DEPTH: usize = 128;

@@ -1,5 +1,6 @@
 """No input crashes the interpreter."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,16 +54,18 @@ def test_shared_parts_cannot_fill_the_memory():
         trimcheck.check([user(value)])
 
 
-def test_the_deepest_message_on_a_small_stack():
-    messages = [user(), call("c1"), result("c1", {"rows": nested(500)})]
-    threading.stack_size(512 << 10)
+@pytest.mark.parametrize("content", [{"rows": nested(125)}, json.dumps(nested(500))], ids=["objects", "text"])
+def test_the_deepest_message_on_a_small_stack(content):
+    made = call("c1")
+    made["tool_calls"][0]["function"]["arguments"] = json.dumps({"q": nested(500)})
+    threading.stack_size(256 << 10)
     try:
         with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(trimcheck.count, messages).result().tokens > 2000
-            with pytest.raises(trimcheck.Uneditable):
-                pool.submit(trimcheck.trim, messages, max_tokens=1500, shorten=True).result()
+            messages = [user(), made, result("c1", content)]
+            kept = pool.submit(trimcheck.trim, messages, max_tokens=1900, shorten=True).result()
     finally:
         threading.stack_size(0)
+    assert "characters cut" in str(kept[2])
 
 
 def test_lone_surrogates_and_odd_scalars():

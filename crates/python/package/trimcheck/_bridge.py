@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from . import _errors, _native, _objects
-from ._errors import InvalidOption, Uneditable, Unreadable
+from ._errors import InvalidOption, Unreadable
 from ._recipes import follow
 from ._results import Change, Edited, Violation
 
@@ -78,12 +78,9 @@ def call(command: str, messages: Sequence[Any], options: Json) -> Json:
     weighed: list[Any] = []
     while True:
         answer = _native.answer(command, messages, text, json.dumps(weighed), _objects)
-        try:
-            reply: Json = json.loads(answer)
-            if "weigh" in reply or "origins" in reply:
-                reply["messages"] = follow(reply["messages"], messages)
-        except RecursionError:
-            raise Uneditable("a message is nested too deeply to be edited") from None
+        reply: Json = json.loads(answer)
+        if "weigh" in reply or "origins" in reply:
+            reply["messages"] = follow(reply["messages"], messages)
         if "error" in reply:
             error = getattr(_errors, reply["error"])(reply["message"])
             vars(error).update(reply["attributes"])

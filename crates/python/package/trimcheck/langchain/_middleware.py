@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -61,6 +62,8 @@ class SummarizationMiddleware(middleware.SummarizationMiddleware):
         return with_summary_in_place(super().before_model(state, runtime))
 
     async def abefore_model(self, state: Any, runtime: Any) -> Update:
+        if "abefore_model" not in vars(middleware.SummarizationMiddleware):  # As in 1.0.0.
+            return await asyncio.to_thread(self.before_model, state, runtime)
         return with_summary_in_place(await super().abefore_model(state, runtime))
 
     # LangChain's releases settle the cutoff in one or another of these. Here it is only a wish,
