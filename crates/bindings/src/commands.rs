@@ -4,16 +4,15 @@ use serde_json::{Value, json};
 use trimcheck_formats::core::{self, Cutoff, Keep, Strategy};
 use trimcheck_formats::oracle::{self, Adjacency, Violation};
 use trimcheck_formats::{
-    self as formats, Budget, Change, CheckOptions, Counting, CutoffOptions, EditError, Edited,
-    ReadError, RepairOptions, Tokenizer, TrimOptions, usual_reserve,
+    self as formats, Budget, Change, CheckOptions, Edited, ReadError, RepairOptions,
 };
 use trimcheck_json::Tape;
 use trimcheck_targets::Language;
 
-use crate::failure::Failure;
-use crate::options::{Options, to_usize};
+use crate::error::CallError;
+use crate::options::Options;
 use crate::recipe::{list, recipes};
-use crate::search::{self, Next, Probe};
+use crate::search::Weighing;
 use crate::window::{Messages, Shelf, Surroundings, Window};
 
 /// Runs `trim`, `cutoff`, `repair`, `check`, `count` or `trim_messages` with `options`, a JSON object.
@@ -38,10 +37,10 @@ pub fn answer(
     let mut run = || {
         options.admit(command)?;
         let surroundings = Surroundings::of(&options)?;
-        let call = Call {
+        let call = Invocation {
             shelf: Shelf::new(messages, &surroundings),
             options: &options,
-            probes: Probe::all(weighed.root()),
+            weighings: Weighing::all(weighed.root()),
         };
         match command {
             "trim" => call.trim(),
@@ -51,20 +50,20 @@ pub fn answer(
             "check" => call.check(),
             "count" => call.count(),
             "trim_messages" => call.trim_messages(),
-            _ => Err(Failure::InvalidOption(format!("no command {command}"))),
+            _ => Err(CallError::InvalidOption(format!("no command {command}"))),
         }
     };
     run().unwrap_or_else(|failure| failure.to_json(command, &options))
 }
 
-struct Call<'a> {
-    shelf: Shelf<'a>,
-    options: &'a Options<'a>,
-    probes: Vec<Probe>,
+pub(crate) struct Invocation<'a> {
+    pub shelf: Shelf<'a>,
+    pub options: &'a Options<'a>,
+    pub weighings: Vec<Weighing>,
 }
 
-impl Call<'_> {
-    fn check(mut self) -> Result<String, Failure> {
+impl Invocation<'_> {
+    fn check(mut self) -> Result<String, CallError> {
         let options = CheckOptions {
             max_tokens: self.options.number("max-tokens")?,
             counting: self.options.counting()?,
@@ -77,7 +76,7 @@ impl Call<'_> {
             .map(|it| around.around(it.raw().into()));
         let before = before.transpose()?;
         let of_before = |failure| match failure {
-            Failure::Unreadable(error) => Failure::from(ReadError {
+            CallError::Unreadable(error) => CallError::from(ReadError {
                 cause: format!("before: {}", error.cause),
                 ..*error
             }),
@@ -91,7 +90,7 @@ impl Call<'_> {
         Ok(json!({ "violations": violations(&found) }).to_string())
     }
 
-    fn count(mut self) -> Result<String, Failure> {
+    fn count(mut self) -> Result<String, CallError> {
         let window = self.shelf.whole()?;
         let history = self.shelf.surroundings.history(&window.document)?;
         let count = formats::count(&history, &self.options.counting()?);
@@ -103,7 +102,7 @@ impl Call<'_> {
         Ok(count.to_string())
     }
 
-    fn repair(mut self) -> Result<String, Failure> {
+    fn repair(mut self) -> Result<String, CallError> {
         let options = RepairOptions {
             end_on: self.options.roles("end-on")?,
             levels: self.options.levels()?,
@@ -114,16 +113,16 @@ impl Call<'_> {
     }
 
     /// Stands in for LangChain's function, given its arguments and its `output`.
-    fn trim_messages(mut self) -> Result<String, Failure> {
+    fn trim_messages(mut self) -> Result<String, CallError> {
         let (limit, options) = self.options.trim_messages()?;
-        if self.probes.is_empty() && self.is_sendable(&options.cut)? {
+        if self.weighings.is_empty() && self.is_sendable(&options.cut)? {
             return Ok(json!({ "sendable": true }).to_string());
         }
         self.trim_by_counter(limit, options)
     }
 
     /// Whether `output` is well paired, has more than a system prompt, and has all of one to keep.
-    fn is_sendable(&mut self, cut: &core::TrimOptions) -> Result<bool, Failure> {
+    fn is_sendable(&mut self, cut: &core::TrimOptions) -> Result<bool, CallError> {
         let around = self.shelf.surroundings;
         let output = self.options.get("output").map_or("[]", |it| it.raw());
         let output = around.around(output.into())?;
@@ -140,16 +139,7 @@ impl Call<'_> {
         Ok(is_paired && !loses_prompt && (len > least || len == self.shelf.size()))
     }
 
-    /// What the caller's counter is not shown: the system prompt and the tools.
-    fn overhead(&self, counting: &Counting) -> Result<u64, Failure> {
-        let around = self.shelf.surroundings;
-        if around.are_empty() {
-            return Ok(0);
-        }
-        Ok(formats::count(&around.history(&around.around("[]".into())?)?, counting).overhead)
-    }
-
-    fn trim(mut self) -> Result<String, Failure> {
+    fn trim(mut self) -> Result<String, CallError> {
         match self.options.trim()? {
             (Budget::Tokens(limit), options) if self.options.has_counter() => {
                 self.trim_by_counter(limit, options)
@@ -161,135 +151,17 @@ impl Call<'_> {
         }
     }
 
-    fn trim_by_counter(mut self, limit: u64, mut options: TrimOptions) -> Result<String, Failure> {
-        let overhead = self.overhead(&options.counting)?;
-        options.counting.tokenizer = Some(Tokenizer::Approx);
-        let step = std::mem::take(&mut options.cut.step);
-        let step = Some(step).filter(|&it| it > 0 && options.cut.strategy == Strategy::Last);
-        let weight = |probe: &Probe| probe.weight.saturating_add(overhead);
-        let next = match (step, &self.probes[..]) {
-            (Some(_), [_]) => Next::Weigh(u64::MAX),
-            (Some(step), [smallest, whole, rest @ ..]) => {
-                let aim = core::stepped(weight(whole).into(), limit, step);
-                match weight(whole) <= aim {
-                    true => Next::Take(*whole),
-                    false => search::next(&[&[*smallest], rest].concat(), |it| weight(it) <= aim),
-                }
-            }
-            (_, probes) => search::next(probes, |it| weight(it) <= limit),
-        };
-        // Text is cut in tokens. Whole messages need no counting of ours at all.
-        let unit = if options.shorten {
-            Budget::Tokens
-        } else {
-            Budget::Messages
-        };
-        match next {
-            Next::Take(probe) if weight(&probe) > limit => {
-                Err(Failure::cannot_fit(weight(&probe), limit))
-            }
-            Next::Take(probe) => {
-                let (window, edited) = self.shelf.trim(unit(probe.room), &options)?;
-                written(&window, &edited)
-            }
-            Next::Weigh(room) => {
-                let (room, (window, edited)) = self.shelf.trim_in_at_least(room, unit, &options)?;
-                if edited.origins.is_empty() {
-                    return written(&window, &edited);
-                }
-                let is_largest = !edited.changes.iter().any(Change::is_for_room);
-                let probe = Probe {
-                    room,
-                    is_largest,
-                    ..Probe::default()
-                };
-                Ok(probe.ask(&recipes(&window, &edited)?))
-            }
-        }
-    }
-
-    fn cutoff(mut self) -> Result<String, Failure> {
-        let (mut options, summary) = (self.options.cutoff()?, self.options.text("summary")?);
-        let (window, around) = (self.shelf.whole()?, self.shelf.surroundings);
-        let history = around.history(&window.document)?;
+    fn cutoff(mut self) -> Result<String, CallError> {
+        let (options, summary) = (self.options.cutoff()?, self.options.text("summary")?);
         let counts = matches!(options.cut.keep, Keep::Tokens(_)) || options.cut.budget.is_some();
-        if !(counts && self.options.has_counter()) || history.is_empty() {
-            return match summary {
-                Some(summary) => {
-                    written(&window, &formats::summarize(&history, &summary, &options)?)
-                }
-                None => Ok(split(&formats::cutoff(&history, &options)?)),
-            };
+        if counts && self.options.has_counter() && self.shelf.size() > 0 {
+            return self.cutoff_by_counter(options, summary.as_deref());
         }
-
-        // The last probe is of the output with its summary, if that is held to a limit.
-        let overhead = self.overhead(&options.counting)?;
-        let with_summary = self.probes.pop_if(|it| it.room == u64::MAX);
-        let (wish, limit) = (options.cut.keep, options.cut.budget.take());
-        let need = |probe: &Probe, reserve: u64| {
-            let reserve = if probe.lacks_summary { reserve } else { 0 };
-            probe
-                .weight
-                .saturating_add(overhead)
-                .saturating_add(reserve)
-        };
-        let reserve = match limit.filter(|_| options.reserves_by_default) {
-            Some(limit) => usual_reserve(limit),
-            None => options.cut.reserve,
-        };
-        let fits = |probe: &Probe| {
-            limit.is_none_or(|limit| need(probe, reserve) <= limit)
-                && !matches!(wish, Keep::Tokens(tokens) if probe.weight > tokens)
-        };
-        let keeping = |room: u64| CutoffOptions {
-            cut: core::CutoffOptions {
-                keep: Keep::Messages(to_usize(room)),
-                ..options.cut.clone()
-            },
-            ..options.clone()
-        };
-        let probe = match search::next(&self.probes, fits) {
-            Next::Take(probe) => probe,
-            Next::Weigh(room) => {
-                let most = if let Keep::Messages(count) = wish {
-                    count
-                } else {
-                    usize::MAX
-                };
-                let room = room.min(most as u64);
-                let found = formats::cutoff(&history, &keeping(room))?;
-                let (lacks_summary, is_wished) = (found.index > 0, room == most as u64);
-                let is_largest = is_wished || !lacks_summary;
-                let probe = Probe {
-                    room,
-                    is_largest,
-                    lacks_summary,
-                    weight: 0,
-                };
-                return Ok(probe.ask(&list(found.keep.iter().map(usize::to_string))));
-            }
-        };
-        let needed = need(&probe, options.cut.reserve);
-        if let Some(limit) = limit.filter(|&limit| needed > limit) {
-            return Err(Failure::cannot_fit(needed, limit));
-        }
-        let Some(summary) = summary else {
-            return Ok(split(&formats::cutoff(&history, &keeping(probe.room))?));
-        };
-        let edited = formats::summarize(&history, &summary, &keeping(probe.room))?;
-        match (limit, with_summary) {
-            (Some(_), None) => {
-                let probe = Probe {
-                    room: u64::MAX,
-                    ..Probe::default()
-                };
-                Ok(probe.ask(&recipes(&window, &edited)?))
-            }
-            (Some(limit), Some(output)) if need(&output, 0) > limit => {
-                let reserve = output.weight.saturating_sub(probe.weight);
-                Err(EditError::SummaryTooLong { reserve }.into())
-            }
-            _ => written(&window, &edited),
+        let window = self.shelf.whole()?;
+        let history = self.shelf.surroundings.history(&window.document)?;
+        match summary {
+            Some(summary) => written(&window, &formats::summarize(&history, &summary, &options)?),
+            None => Ok(split(&formats::cutoff(&history, &options)?)),
         }
     }
 }
@@ -299,7 +171,7 @@ fn violations(found: &[Violation]) -> Value {
     found.iter().map(one).collect()
 }
 
-fn written(window: &Window, edited: &Edited) -> Result<String, Failure> {
+pub(crate) fn written(window: &Window, edited: &Edited) -> Result<String, CallError> {
     let change = |it: &Change| json!({ "action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason, "message": it.to_string() });
     let origin = |it: &Option<usize>| it.map_or("null".into(), |at| window.index(at).to_string());
     Ok(format!(
@@ -311,7 +183,7 @@ fn written(window: &Window, edited: &Edited) -> Result<String, Failure> {
     ))
 }
 
-fn split(found: &Cutoff) -> String {
+pub(crate) fn split(found: &Cutoff) -> String {
     let [debris, flawed] =
         [&found.debris, &found.flawed].map(|it| Vec::from_iter(it.iter().map(|it| it.0)));
     json!({ "index": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "flawed": flawed }).to_string()

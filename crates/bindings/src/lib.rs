@@ -2,12 +2,13 @@
 //!
 //! A package lends its caller's list as [`Messages`], and gets JSON back from [`answer`]. In the
 //! place of messages, that has *recipes*, by which the package makes them of the caller's objects.
-//! A [`Run`] is `verify` or `replay` on one of the caller's functions.
+//! A [`ResidentRun`] is `verify` or `replay` on one of the caller's functions.
 //!
 //! This crate must not know either interpreter, nor any rule or format.
 
 mod commands;
-mod failure;
+mod counter;
+mod error;
 mod options;
 mod recipe;
 mod run;
@@ -15,8 +16,8 @@ mod search;
 mod window;
 
 pub use commands::answer;
-pub use failure::Failure;
-pub use run::Run;
+pub use error::CallError;
+pub use run::ResidentRun;
 pub use trimcheck::run as run_command;
 pub use trimcheck_formats::{Clues, MAX_DOCUMENT_BYTES};
 pub use trimcheck_targets::Language;

@@ -10,7 +10,7 @@ use trimcheck_formats::{Budget, Counting, CutoffOptions, Settings, TrimOptions, 
 use trimcheck_json::Json;
 use trimcheck_targets::Language;
 
-use crate::failure::Failure;
+use crate::error::CallError;
 
 const READING: &str = "format provider model system tools request";
 const COUNTING: &str = "tokenizer media-tokens";
@@ -35,7 +35,7 @@ impl<'t> Options<'t> {
     }
 
     /// Refuses an option that `command` does not have.
-    pub fn admit(&self, command: &str) -> Result<(), Failure> {
+    pub fn admit(&self, command: &str) -> Result<(), CallError> {
         let groups: &[&str] = match command {
             "trim" | "trim_options" => &[TRIM, READING, COUNTING, LEVELS],
             "cutoff" => &[CUTOFF, READING, COUNTING, LEVELS],
@@ -51,7 +51,7 @@ impl<'t> Options<'t> {
         };
         let known = Vec::from_iter(flags().map(|flag| self.spell(flag))).join(", ");
         let why = format!("there is no option {}: choose from {known}", unknown.raw());
-        Err(Failure::InvalidOption(why))
+        Err(CallError::InvalidOption(why))
     }
 
     pub fn get(&self, flag: &str) -> Option<Json<'t>> {
@@ -66,11 +66,11 @@ impl<'t> Options<'t> {
         self.get(flag).is_some_and(|it| it.raw() == "true")
     }
 
-    pub fn invalid(&self, flag: &str, why: impl Display) -> Failure {
-        Failure::InvalidOption(format!("{}: {why}", self.spell(flag)))
+    pub fn invalid(&self, flag: &str, why: impl Display) -> CallError {
+        CallError::InvalidOption(format!("{}: {why}", self.spell(flag)))
     }
 
-    fn switch(&self, flag: &str, default: bool) -> Result<bool, Failure> {
+    fn switch(&self, flag: &str, default: bool) -> Result<bool, CallError> {
         let parse = |it: Json| {
             it.raw()
                 .parse()
@@ -80,7 +80,7 @@ impl<'t> Options<'t> {
     }
 
     /// A share of a window is seldom whole, and is rounded down.
-    fn to_number(&self, flag: &str, value: Json) -> Result<u64, Failure> {
+    fn to_number(&self, flag: &str, value: Json) -> Result<u64, CallError> {
         let number = value.raw().parse::<f64>().ok().filter(|&it| it >= 0.0);
         let why = || format!("expected a number from 0 up, not {:.40}", value.raw());
         number
@@ -88,22 +88,22 @@ impl<'t> Options<'t> {
             .ok_or_else(|| self.invalid(flag, why()))
     }
 
-    pub fn number(&self, flag: &str) -> Result<Option<u64>, Failure> {
+    pub fn number(&self, flag: &str) -> Result<Option<u64>, CallError> {
         self.get(flag)
             .map(|it| self.to_number(flag, it))
             .transpose()
     }
 
-    fn to_text(&self, flag: &str, value: Json<'t>) -> Result<Cow<'t, str>, Failure> {
+    fn to_text(&self, flag: &str, value: Json<'t>) -> Result<Cow<'t, str>, CallError> {
         let why = || format!("expected a string, not {}", value.kind());
         (value.is_string().then(|| value.text())).ok_or_else(|| self.invalid(flag, why()))
     }
 
-    pub fn text(&self, flag: &str) -> Result<Option<Cow<'t, str>>, Failure> {
+    pub fn text(&self, flag: &str) -> Result<Option<Cow<'t, str>>, CallError> {
         self.get(flag).map(|it| self.to_text(flag, it)).transpose()
     }
 
-    fn named<T: FromStr<Err: Display>>(&self, flag: &str) -> Result<Option<T>, Failure> {
+    fn named<T: FromStr<Err: Display>>(&self, flag: &str) -> Result<Option<T>, CallError> {
         let parse = |name: Cow<str>| name.parse().map_err(|error| self.invalid(flag, error));
         self.text(flag)?.map(parse).transpose()
     }
@@ -114,7 +114,7 @@ impl<'t> Options<'t> {
         self.get(flag).into_iter().flat_map(items)
     }
 
-    fn names(&self, flag: &str) -> Result<Vec<String>, Failure> {
+    fn names(&self, flag: &str) -> Result<Vec<String>, CallError> {
         let mut names = Vec::new();
         for value in self.list(flag) {
             names.extend(self.to_text(flag, value)?.split(',').map(String::from));
@@ -122,23 +122,23 @@ impl<'t> Options<'t> {
         Ok(names)
     }
 
-    pub fn roles(&self, flag: &str) -> Result<Vec<Role>, Failure> {
+    pub fn roles(&self, flag: &str) -> Result<Vec<Role>, CallError> {
         let role = |name: &String| role_named(name).map_err(|error| self.invalid(flag, error));
         self.names(flag)?.iter().map(role).collect()
     }
 
-    fn pins(&self) -> Result<Vec<usize>, Failure> {
+    fn pins(&self) -> Result<Vec<usize>, CallError> {
         let index = |it| self.to_number("pin", it).map(to_usize);
         self.list("pin").map(index).collect()
     }
 
     /// The one of two options that is given.
-    fn either<T>(&self, choices: [Choice<T>; 2]) -> Result<T, Failure> {
+    fn either<T>(&self, choices: [Choice<T>; 2]) -> Result<T, CallError> {
         let [(one, from_one), (other, from_other)] = choices;
         match (self.number(one)?, self.number(other)?) {
             (Some(number), None) => Ok(from_one(number)),
             (None, Some(number)) => Ok(from_other(number)),
-            _ => Err(Failure::InvalidOption(format!(
+            _ => Err(CallError::InvalidOption(format!(
                 "give exactly one of {} and {}",
                 self.spell(one),
                 self.spell(other)
@@ -146,7 +146,7 @@ impl<'t> Options<'t> {
         }
     }
 
-    fn exclude(&self, one: &str, other: &str) -> Result<(), Failure> {
+    fn exclude(&self, one: &str, other: &str) -> Result<(), CallError> {
         let is_given = |flag| self.get(flag).is_some_and(|it| it.raw() != "false");
         match is_given(one) && is_given(other) {
             true => Err(self.invalid(one, format!("it cannot be used with {}", self.spell(other)))),
@@ -158,7 +158,7 @@ impl<'t> Options<'t> {
         self.has("counter") || self.has("count")
     }
 
-    pub fn settings(&self) -> Result<Settings, Failure> {
+    pub fn settings(&self) -> Result<Settings, CallError> {
         Ok(Settings {
             format: self.named("format")?,
             provider: self.named("provider")?,
@@ -166,7 +166,7 @@ impl<'t> Options<'t> {
         })
     }
 
-    pub fn counting(&self) -> Result<Counting, Failure> {
+    pub fn counting(&self) -> Result<Counting, CallError> {
         self.exclude("count", "counter")?;
         Ok(Counting {
             tokenizer: self.named("tokenizer")?,
@@ -174,14 +174,14 @@ impl<'t> Options<'t> {
         })
     }
 
-    pub fn levels(&self) -> Result<Levels, Failure> {
+    pub fn levels(&self) -> Result<Levels, CallError> {
         match (self.names("allow")?, self.names("deny")?) {
             (allow, deny) if allow.is_empty() && deny.is_empty() => Ok(Levels::default()),
-            (allow, deny) => trimcheck::known_levels(allow, deny).map_err(Failure::InvalidOption),
+            (allow, deny) => trimcheck::known_levels(allow, deny).map_err(CallError::InvalidOption),
         }
     }
 
-    pub fn trim(&self) -> Result<(Budget, TrimOptions), Failure> {
+    pub fn trim(&self) -> Result<(Budget, TrimOptions), CallError> {
         let budget = self.either([
             ("max-tokens", Budget::Tokens),
             ("max-messages", Budget::Messages),
@@ -208,8 +208,8 @@ impl<'t> Options<'t> {
     }
 
     /// LangChain's arguments, as ours. A history that is to start on a human message keeps its task.
-    pub fn trim_messages(&self) -> Result<(u64, TrimOptions), Failure> {
-        let roles = |flag| -> Result<Vec<Role>, Failure> {
+    pub fn trim_messages(&self) -> Result<(u64, TrimOptions), CallError> {
+        let roles = |flag| -> Result<Vec<Role>, CallError> {
             let role = |name: &String| match &*name.to_lowercase().replace("messagechunk", "") {
                 "function" => Some(Role::Tool),
                 "chat" | "generic" => Some(Role::Human),
@@ -238,7 +238,7 @@ impl<'t> Options<'t> {
         ))
     }
 
-    fn strategy(&self) -> Result<Strategy, Failure> {
+    fn strategy(&self) -> Result<Strategy, CallError> {
         match self.text("strategy")?.as_deref() {
             None | Some("last") => Ok(Strategy::Last),
             Some("first") => Ok(Strategy::First),
@@ -246,7 +246,7 @@ impl<'t> Options<'t> {
         }
     }
 
-    pub fn cutoff(&self) -> Result<CutoffOptions, Failure> {
+    pub fn cutoff(&self) -> Result<CutoffOptions, CallError> {
         let in_messages = |count| Keep::Messages(to_usize(count));
         let reserve = self.number("reserve")?;
         let cut = core::CutoffOptions {

@@ -19,14 +19,14 @@ use foldhash::{HashMap, HashSet};
 use trimcheck_formats::{Action, Document, Edited};
 use trimcheck_json::Json;
 
-use crate::failure::Failure;
+use crate::error::CallError;
 use crate::window::Window;
 
 /// A block that has moved, and the bytes in one, are no deeper in a message than this.
 const SEARCHED_DEPTH: usize = 8;
 
 /// A JSON list with a recipe for each message of the output.
-pub(crate) fn recipes(window: &Window, edited: &Edited) -> Result<String, Failure> {
+pub(crate) fn recipes(window: &Window, edited: &Edited) -> Result<String, CallError> {
     let own = |position: usize| window.index(position).to_string();
     let is_selection = edited.changes.iter().all(|it| it.action == Action::Dropped);
     if is_selection && edited.origins.iter().all(Option::is_some) {

@@ -16,7 +16,7 @@ const TICK: Duration = Duration::from_millis(50);
 const STACK_BYTES: usize = 8 << 20;
 
 /// A run that is under way.
-pub struct Run(Mutex<Option<Underway>>);
+pub struct ResidentRun(Mutex<Option<Underway>>);
 
 struct Underway {
     errands: Receiver<Errand>,
@@ -25,7 +25,7 @@ struct Underway {
     thread: JoinHandle<Conclusion>,
 }
 
-impl Run {
+impl ResidentRun {
     /// `call` is as for [`run_resident`].
     ///
     /// # Errors

@@ -9,7 +9,7 @@ use trimcheck_formats::{
 };
 use trimcheck_json::Json;
 
-use crate::failure::Failure;
+use crate::error::CallError;
 use crate::options::{Options, to_usize};
 
 /// A list as short as this is read whole, and so are the first messages of a longer one.
@@ -23,10 +23,10 @@ pub trait Messages {
     fn size(&self) -> usize;
 
     /// Each of these messages as JSON.
-    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, Failure>;
+    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, CallError>;
 
     /// The first of these messages that has a clue. Nothing else of them need be looked at.
-    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, Failure>;
+    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError>;
 }
 
 /// All of a request but its messages.
@@ -38,7 +38,7 @@ pub(crate) struct Surroundings<'t> {
 }
 
 impl<'t> Surroundings<'t> {
-    pub fn of(options: &Options<'t>) -> Result<Self, Failure> {
+    pub fn of(options: &Options<'t>) -> Result<Self, CallError> {
         let request = options
             .get("request")
             .map(|it| Document::without_list(it.raw()));
@@ -55,14 +55,14 @@ impl<'t> Surroundings<'t> {
         self.request.is_none() && self.system.is_none() && self.tools.is_none()
     }
 
-    pub fn around(&self, list: String) -> Result<Document<'static>, Failure> {
+    pub fn around(&self, list: String) -> Result<Document<'static>, CallError> {
         Ok(match &self.request {
             Some(request) => request.around(list)?,
             None => Document::from_list(list)?,
         })
     }
 
-    pub fn history<'d>(&self, document: &'d Document) -> Result<History<'d>, Failure>
+    pub fn history<'d>(&self, document: &'d Document) -> Result<History<'d>, CallError>
     where
         't: 'd,
     {
@@ -72,43 +72,36 @@ impl<'t> Surroundings<'t> {
     }
 }
 
-/// The messages that have been read: the opening, and a tail. The gap between them may be empty.
+/// The messages that have been read.
 pub(crate) struct Window {
     pub document: Document<'static>,
-    gap: Range<usize>,
+    /// Of each, in the caller's list.
+    indices: Vec<usize>,
 }
 
 impl Window {
-    /// The index in the caller's list of the message at `position`.
-    pub fn index(&self, position: usize) -> usize {
-        position
-            + if position < self.gap.start {
-                0
-            } else {
-                self.gap.len()
-            }
+    fn new(document: Document<'static>, ranges: impl IntoIterator<Item = Range<usize>>) -> Self {
+        let indices = ranges.into_iter().flatten().collect();
+        Self { document, indices }
     }
 
-    fn position(&self, index: usize) -> usize {
-        index
-            - if index < self.gap.start {
-                0
-            } else {
-                self.gap.len()
-            }
+    /// The index in the caller's list of the message at `position`.
+    pub fn index(&self, position: usize) -> usize {
+        self.indices[position]
     }
 
     /// Puts `edited` in terms of the caller's list, but for its origins. All that lies between the
     /// opening and `clean_break` went for lack of room, whatever it looked like from here.
-    fn widen(&self, edited: &mut Edited, clean_break: usize) {
-        let (opening, mut changes) = (self.gap.start, Vec::new());
+    fn widen(&self, edited: &mut Edited, opening: usize, clean_break: usize) {
+        let mut changes = Vec::new();
         let mut cut = opening..clean_break + 1;
         for mut change in std::mem::take(&mut edited.changes) {
             let Range { start, end } = change.indices;
             if change.reason == Change::BEYOND_THE_CUT && end >= opening && start <= clean_break {
                 cut = cut.start.min(start)..cut.end.max(end);
             } else if !(opening..=clean_break).contains(&start) {
-                change.indices = self.index(start)..self.index(end - 1) + 1;
+                let last = self.indices.len() - 1;
+                change.indices = self.index(start.min(last))..self.index(last.min(end - 1)) + 1;
                 changes.push(change);
             }
         }
@@ -150,7 +143,7 @@ impl<'a> Shelf<'a> {
         self.size() - self.tail.len()
     }
 
-    fn reach_back(&mut self, start: usize) -> Result<(), Failure> {
+    fn reach_back(&mut self, start: usize) -> Result<(), CallError> {
         let unread = start.max(self.head.len())..self.tail_start();
         if !unread.is_empty() {
             self.tail
@@ -159,7 +152,7 @@ impl<'a> Shelf<'a> {
         Ok(())
     }
 
-    fn double(&mut self) -> Result<(), Failure> {
+    fn double(&mut self) -> Result<(), CallError> {
         self.reach_back(self.tail_start().saturating_sub(self.tail.len().max(FEW)))
     }
 
@@ -167,22 +160,19 @@ impl<'a> Shelf<'a> {
         self.tail_start() == self.head.len()
     }
 
-    fn document(&self, head: &[String], tail: &[String]) -> Result<Document<'static>, Failure> {
+    fn document(&self, head: &[String], tail: &[String]) -> Result<Document<'static>, CallError> {
         let texts = Vec::from_iter(head.iter().chain(tail.iter().rev()).map(String::as_str));
         self.surroundings.around(format!("[{}]", texts.join(",")))
     }
 
-    pub fn whole(&mut self) -> Result<Window, Failure> {
+    pub fn whole(&mut self) -> Result<Window, CallError> {
         self.reach_back(0)?;
         let document = self.document(&self.head, &self.tail)?;
-        Ok(Window {
-            document,
-            gap: 0..0,
-        })
+        Ok(Window::new(document, Some(0..self.size())))
     }
 
     /// The first few messages alone.
-    pub fn beginning(&mut self, count: usize) -> Result<Document<'static>, Failure> {
+    pub fn beginning(&mut self, count: usize) -> Result<Document<'static>, CallError> {
         let unread = self.head.len()..count.min(self.tail_start());
         if !unread.is_empty() {
             self.head.extend(self.messages.write(unread)?);
@@ -190,7 +180,7 @@ impl<'a> Shelf<'a> {
         self.document(&self.head, &[])
     }
 
-    fn opening_len(&mut self) -> Result<Option<usize>, Failure> {
+    fn opening_len(&mut self) -> Result<Option<usize>, CallError> {
         for count in [2, 8, FEW] {
             let document = self.beginning(count)?;
             let history = self.surroundings.history(&document).ok();
@@ -206,7 +196,7 @@ impl<'a> Shelf<'a> {
         &mut self,
         budget: Budget,
         options: &TrimOptions,
-    ) -> Result<(Window, Edited), Failure> {
+    ) -> Result<(Window, Edited), CallError> {
         let cut = &options.cut;
         let looks_at_end = cut.strategy == Strategy::Last
             && cut.step == 0
@@ -235,22 +225,27 @@ impl<'a> Shelf<'a> {
         Ok((window, edited))
     }
 
-    /// The same with `room` or, if that is too little, with the least that will do, which it gives.
-    pub fn trim_in_at_least(
+    /// A trim of these messages alone.
+    pub fn trim_among(
         &mut self,
-        room: u64,
-        unit: fn(u64) -> Budget,
+        ranges: &[Range<usize>],
+        budget: Budget,
         options: &TrimOptions,
-    ) -> Result<(u64, (Window, Edited)), Failure> {
-        match self.trim(unit(room), options) {
-            Err(Failure::Refused(EditError::Cut(CutError::CannotFit { needed, .. }))) => {
-                Ok((needed, self.trim(unit(needed), options)?))
-            }
-            found => Ok((room, found?)),
+    ) -> Result<(Window, Edited), CallError> {
+        let mut texts = Vec::new();
+        for range in ranges {
+            texts.extend(self.messages.write(range.clone())?);
         }
+        let window = Window::new(self.document(&texts, &[])?, ranges.iter().cloned());
+        let edited = formats::trim(
+            &self.surroundings.history(&window.document)?,
+            budget,
+            options,
+        )?;
+        Ok((window, edited))
     }
 
-    fn read_enough_for(&mut self, budget: Budget) -> Result<(), Failure> {
+    fn read_enough_for(&mut self, budget: Budget) -> Result<(), CallError> {
         let tokens = match budget {
             Budget::Tokens(tokens) => tokens,
             Budget::Messages(count) => {
@@ -268,7 +263,7 @@ impl<'a> Shelf<'a> {
     }
 
     /// The tail starts with a turn, since half an exchange would look like a fault to be mended.
-    fn window_from_a_turn(&self, opening: usize) -> Result<Option<Window>, Failure> {
+    fn window_from_a_turn(&self, opening: usize) -> Result<Option<Window>, CallError> {
         let head = &self.head[..opening];
         let all = self.document(head, &self.tail)?;
         let history = self.surroundings.history(&all).ok();
@@ -280,10 +275,11 @@ impl<'a> Shelf<'a> {
         let Some(skipped) = (1..self.tail.len()).find(opens) else {
             return Ok(None);
         };
-        Ok(Some(Window {
-            document: self.document(head, &self.tail[..self.tail.len() - skipped])?,
-            gap: opening..self.tail_start() + skipped,
-        }))
+        let document = self.document(head, &self.tail[..self.tail.len() - skipped])?;
+        Ok(Some(Window::new(
+            document,
+            [0..opening, self.tail_start() + skipped..self.size()],
+        )))
     }
 
     /// Nothing if the answer may depend on the gap. So may a failure, and its indices do.
@@ -292,16 +288,16 @@ impl<'a> Shelf<'a> {
         opening: usize,
         budget: Budget,
         options: &TrimOptions,
-    ) -> Result<Option<(Window, Edited)>, Failure> {
+    ) -> Result<Option<(Window, Edited)>, CallError> {
         let Some(window) = self.window_from_a_turn(opening)? else {
             return Ok(None);
         };
-        if options.cut.pins.iter().any(|pin| window.gap.contains(pin)) {
-            return Ok(None);
-        }
         let mut options = options.clone();
         for pin in &mut options.cut.pins {
-            *pin = window.position(*pin);
+            let Ok(position) = window.indices.binary_search(pin) else {
+                return Ok(None);
+            };
+            *pin = position;
         }
         let Ok(history) = self.surroundings.history(&window.document) else {
             return Ok(None);
@@ -324,11 +320,11 @@ impl<'a> Shelf<'a> {
         };
         let clues = history.clues(self.surroundings.settings.format.is_some());
         if !clues.keys.is_empty()
-            && let Some(index) = self.messages.find(window.gap.clone(), &clues)?
+            && let Some(index) = self.messages.find(opening..window.index(opening), &clues)?
         {
             return self.reach_back(index).map(|()| None);
         }
-        window.widen(&mut edited, clean_break);
+        window.widen(&mut edited, opening, clean_break);
         refusal.map_or(Ok(Some((window, edited))), |it| Err(it.into()))
     }
 }

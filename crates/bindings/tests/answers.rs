@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
-use trimcheck_bindings::{Clues, Failure, Language, Messages, answer};
+use trimcheck_bindings::{CallError, Clues, Language, Messages, answer};
 use trimcheck_cases::{Ask, Features};
 use trimcheck_formats::core::Role;
 use trimcheck_formats::{self as formats, Budget, Document, EditError, Format, Tokenizer};
@@ -32,12 +32,12 @@ impl Messages for Values<'_> {
         self.all.len()
     }
 
-    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, Failure> {
+    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, CallError> {
         self.written += range.len();
         Ok(self.all[range].iter().map(Value::to_string).collect())
     }
 
-    fn find(&mut self, mut range: Range<usize>, clues: &Clues) -> Result<Option<usize>, Failure> {
+    fn find(&mut self, mut range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError> {
         let is_under = |message: &Value, key: &str| {
             (message.get(key)).is_some_and(|it| clues.has(key) || has_clue(it, clues, 0))
         };

@@ -20,18 +20,28 @@ pub fn line(program: &Program, contract: &Contract) -> String {
     };
     let counter = counter.and_then(|it| it.rsplit(':').next());
     let is_own = matches!(program, Program::Function(..));
+    let fixed = match contract.ask.numbers() {
+        [number] => Some(number.to_string()),
+        _ => None,
+    };
+    let [budget, keep] = ["budget", "keep"].map(|name| fixed.as_deref().unwrap_or(name));
+    let (yes, length, comment) = match language {
+        Language::Python => ("True", "lambda message: len(json.dumps(message))", "  #"),
+        Language::Node => ("true", "(message) => JSON.stringify(message).length", " //"),
+    };
     let mut options = match (contract.op(), contract.unit) {
-        (Some(Op::Cutoff), unit) if unit.is_measure() => vec![("keep-messages", "keep")],
+        (Some(Op::Cutoff), unit) if unit.is_measure() => vec![("keep-messages", keep)],
         _ if is_cutoff => vec![("keep-messages", "20")],
-        (_, BudgetUnit::Messages) => vec![("max-messages", "budget")],
-        (_, BudgetUnit::Tokens) if is_own => vec![("max-tokens", "budget"), ("count", "count")],
+        (_, BudgetUnit::Messages) => vec![("max-messages", budget)],
+        (_, BudgetUnit::Tokens) if is_own => vec![("max-tokens", budget), ("count", "count")],
         (_, BudgetUnit::Counter) => {
             vec![
-                ("max-tokens", "budget"),
+                ("max-tokens", budget),
                 ("counter", counter.unwrap_or("counter")),
             ]
         }
-        _ => vec![("max-tokens", "8000")],
+        (_, BudgetUnit::Chars) if is_own => vec![("max-tokens", budget), ("count", length)],
+        _ => vec![("max-tokens", "8000"), ("shorten", yes)],
     };
     options.extend(is_cutoff.then_some(("summary", "summary")));
     let format = contract.format.filter(|&it| it != Default::default());
@@ -46,8 +56,14 @@ pub fn line(program: &Program, contract: &Contract) -> String {
     let write = |(name, value)| keyword(language, name, Some(value));
     let options = Vec::from_iter(options.into_iter().map(write)).join(", ");
     let function = if is_cutoff { "cutoff" } else { "trim" };
-    match language {
+    let line = match language {
         Language::Python => format!("return trimcheck.{function}(messages, {options})"),
         Language::Node => format!("return trimcheck.{function}(messages, {{ {options} }});"),
+    };
+    match contract.unit {
+        BudgetUnit::Turns | BudgetUnit::Fraction if is_own && !is_cutoff => {
+            format!("{line}{comment} it needs no budget, so test it with the unit none")
+        }
+        _ => line,
     }
 }

@@ -84,25 +84,54 @@ function edited(original, changes, removed = []) {
   if (types.isMap(original)) return new Map(Object.entries(members));
   if (isLangChain(original)) {
     const fields = Object.entries(members).filter(([key]) => !/^(lc_|type$)/.test(key));
-    return new original.constructor(Object.fromEntries(fields));
+    // Its constructor may add to the content.
+    const content = Array.isArray(members.content) ? [...members.content] : members.content;
+    return new original.constructor({ ...Object.fromEntries(fields), content });
   }
   // What has a JSON form of its own was edited in that form.
-  if (typeof original.toJSON === "function")
+  if (typeof original.toJSON === "function") {
     return edited({ ...view(original), toJSON: undefined }, changes, [...removed, "toJSON"]);
-  return Object.setPrototypeOf(members, Object.getPrototypeOf(original));
+  }
+  return ofClass(original, members);
 }
 
-/** A new message of the same kind as `neighbour`, which is one of `all`.
- * @param {any} neighbour @param {Json} members @param {readonly any[]} all */
-function like(neighbour, members, all) {
-  if (!isLangChain(neighbour)) return members;
-  // LangChain has two builds, so a class that the caller uses is better than the one found here.
-  const { type, ...fields } = members;
-  const peer = all.findLast((it) => isLangChain(it) && it._getType() === type && !("concat" in it));
-  if (peer) return new peer.constructor(fields);
-  return require("@langchain/core/messages").coerceMessageLikeToMessage(
-    /** @type {any} */ (members),
-  );
+/** Only a constructor can set private fields, but it may want other arguments.
+ * @param {any} peer @param {Json} members */
+function ofClass(peer, members) {
+  if (!isPlain(peer)) {
+    try {
+      const made = new peer.constructor(members);
+      if (Object.entries(members).every(([key, it]) => made[key] === it)) return made;
+    } catch {
+      // The members alone will have to do.
+    }
+  }
+  return Object.setPrototypeOf(members, Object.getPrototypeOf(peer));
 }
 
-module.exports = { edited, encoder, like, view };
+/** Returns a function that makes a new message of the same kind as its neighbour in `all`.
+ * @param {readonly any[]} all */
+function maker(all) {
+  /** @type {Map<string, any> | undefined} */
+  let classes;
+  return (/** @type {any} */ neighbour, /** @type {Json} */ members) => {
+    if (!isLangChain(neighbour)) {
+      return typeof neighbour?.toJSON === "function" || types.isMap(neighbour)
+        ? members
+        : ofClass(neighbour ?? {}, members);
+    }
+    // LangChain has two builds, so a class that the caller uses is better than the one found here.
+    classes ??= new Map(
+      all
+        .filter((it) => isLangChain(it) && !("concat" in it))
+        .map((it) => [it._getType(), it.constructor]),
+    );
+    const { type, ...fields } = members;
+    if (classes.has(type)) return new (classes.get(type))(fields);
+    return require("@langchain/core/messages").coerceMessageLikeToMessage(
+      /** @type {any} */ (members),
+    );
+  };
+}
+
+module.exports = { edited, encoder, maker, view };

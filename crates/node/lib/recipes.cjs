@@ -1,6 +1,6 @@
 // Makes the output of the caller's objects, by the recipes that the native code gives.
 
-const { edited, like, view } = require("./objects.cjs");
+const { edited, maker, view } = require("./objects.cjs");
 
 /** @param {any[]} recipes @param {readonly any[]} messages @returns {any[]} */
 function follow(recipes, messages) {
@@ -20,10 +20,10 @@ function follow(recipes, messages) {
     return "set" in recipe ? edited(original, makeEach(recipe.set), recipe.remove) : original;
   }
 
-  const made = recipes.map(make);
+  const [made, like] = [recipes.map(make), maker(messages)];
   const isNew = (/** @type {number} */ at) => recipes[at].members !== undefined;
   let neighbour = made.find((_, at) => !isNew(at)) ?? messages[0];
-  return made.map((it, at) => (isNew(at) ? like(neighbour, it, messages) : (neighbour = it)));
+  return made.map((it, at) => (isNew(at) ? like(neighbour, it) : (neighbour = it)));
 }
 
 module.exports = { follow };

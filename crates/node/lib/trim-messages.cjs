@@ -1,5 +1,7 @@
 // LangChain's `trimMessages`, with trimcheck's answer wherever its own cannot be sent.
 
+const { isDeepStrictEqual } = require("node:util");
+
 const { editedArray, steps } = require("./bridge.cjs");
 const { edited } = require("./objects.cjs");
 
@@ -19,13 +21,17 @@ function typeNames(types) {
  */
 async function theirAnswer(theirs, messages, options) {
   const lent = messages.map((it) => edited(it, { additional_kwargs: { ...it.additional_kwargs } }));
-  const originals = new Map(lent.map((it, index) => [it.additional_kwargs, messages[index]]));
+  const originals = new Map(
+    lent.map((it, index) => [it.additional_kwargs, { index, content: it.content }]),
+  );
   /** @type {any[]} */
   const output = await theirs(lent, options);
   // Where no human message is left to start on, it has a hole in the place of the system prompt.
   return output.filter(Boolean).map((it) => {
     const original = originals.get(it.additional_kwargs);
-    return original?.content === it.content ? original : it;
+    return original && isDeepStrictEqual(original.content, it.content)
+      ? messages[original.index]
+      : it;
   });
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use napi::bindgen_prelude::{FnArgs, Function};
 use napi_derive::napi;
-use trimcheck_bindings::{self as bindings, Clues, Failure, Language, Messages};
+use trimcheck_bindings::{self as bindings, CallError, Clues, Language, Messages};
 
 type WriteFn<'a> = Function<'a, FnArgs<(u32, u32)>, Vec<String>>;
 /// It is given the clues' keys and words, and the limits of their length and depth.
@@ -20,9 +20,9 @@ struct JavaScriptList<'a> {
 }
 
 impl JavaScriptList<'_> {
-    fn keep(&mut self, thrown: napi::Error) -> Failure {
+    fn keep(&mut self, thrown: napi::Error) -> CallError {
         self.thrown = Some(thrown);
-        Failure::Unconverted
+        CallError::Unconverted
     }
 }
 
@@ -31,14 +31,14 @@ impl Messages for JavaScriptList<'_> {
         self.size as usize
     }
 
-    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, Failure> {
+    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, CallError> {
         let texts = self
             .write
             .call((range.start as u32, range.end as u32).into());
         texts.map_err(|thrown| self.keep(thrown))
     }
 
-    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, Failure> {
+    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError> {
         let (start, end, Clues { keys, words }) =
             (range.start as u32, range.end as u32, clues.clone());
         let (longest, deepest) = (Clues::LONGEST as u32, Clues::DEEPEST as u32);
@@ -80,13 +80,13 @@ pub fn run_command(arguments: Vec<String>) -> u8 {
 }
 
 #[napi(js_name = "Run")]
-pub struct JavaScriptRun(bindings::Run);
+pub struct JavaScriptRun(bindings::ResidentRun);
 
 #[napi]
 impl JavaScriptRun {
     #[napi(constructor)]
     pub fn new(call: String) -> napi::Result<Self> {
-        Ok(Self(bindings::Run::start(Language::Node, call)?))
+        Ok(Self(bindings::ResidentRun::start(Language::Node, call)?))
     }
 
     #[napi]

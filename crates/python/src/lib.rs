@@ -43,13 +43,13 @@ mod _native {
 
     #[pyclass(frozen)]
     #[pyo3(name = "Run")]
-    struct PythonRun(bindings::Run);
+    struct PythonRun(bindings::ResidentRun);
 
     #[pymethods]
     impl PythonRun {
         #[new]
         fn new(call: String) -> PyResult<Self> {
-            Ok(Self(bindings::Run::start(Language::Python, call)?))
+            Ok(Self(bindings::ResidentRun::start(Language::Python, call)?))
         }
 
         fn fetch(&self, py: Python) -> Option<(String, f64)> {

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyException;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyFloat, PyInt, PyList, PyString};
-use trimcheck_bindings::{Clues, Failure, Messages};
+use trimcheck_bindings::{CallError, Clues, Messages};
 
 use crate::json::Encoder;
 
@@ -31,7 +31,7 @@ impl<'py> PythonList<'py> {
         &mut self,
         index: usize,
         read: impl FnOnce(&mut Encoder<'py>, &Bound<'py, PyAny>) -> PyResult<T>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallError> {
         let py = self.sequence.py();
         let message = py
             .check_signals()
@@ -46,7 +46,7 @@ impl<'py> PythonList<'py> {
                         .map_or_else(|it| it, PyErr::from_value),
                     false => error,
                 });
-                Failure::Unconverted
+                CallError::Unconverted
             })
     }
 }
@@ -56,13 +56,13 @@ impl Messages for PythonList<'_> {
         self.size
     }
 
-    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, Failure> {
+    fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, CallError> {
         range
             .map(|index| self.with_message(index, Encoder::encode))
             .collect()
     }
 
-    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, Failure> {
+    fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError> {
         let py = self.sequence.py();
         let keys = clues
             .keys

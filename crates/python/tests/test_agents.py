@@ -5,6 +5,7 @@ The model is a script behind OpenAI's own client, so what is judged is the reque
 
 import asyncio
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import agents
@@ -16,7 +17,8 @@ from agents.run import CallModelData, ModelInputData
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 from openai._base_client import httpx2 as httpx
-from pydantic_ai.capabilities import ProcessHistory
+from pydantic_ai.capabilities import Capability, ProcessHistory
+from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from trimcheck.langchain import SummarizationMiddleware, TrimMiddleware
@@ -158,20 +160,56 @@ def test_verify_passes_the_history_processor():
     trimcheck.verify(trim, **ENOUGH, convert="pydantic-ai")
 
 
-def filtered(messages, budget):
-    data = CallModelData(
-        ModelInputData(messages, None), agents.Agent(name="a", model="gpt-4o"), None
-    )
-    return input_filter(max_messages=budget)(data).input
+def filtered(messages, budget, count, **options):
+    data = CallModelData(ModelInputData(messages, None), agents.Agent(name="a"), None)
+    return input_filter(max_tokens=budget, count=count, system=None, tools=None, **options)(
+        data
+    ).input
 
 
-def test_verify_passes_the_input_filter():
-    trimcheck.verify(filtered, **ENOUGH, format="openai-responses")
+@pytest.mark.parametrize(("options", "without"), [({"request": None}, []), ({}, ["debris"])])
+def test_verify_passes_the_input_filter(options, without):
+    """The runner lets no history of its own start with a result. Told so, the filter takes those too."""
+    trim = partial(filtered, **options)
+    trimcheck.verify(trim, seed=1, cases=1000, format="openai-responses", without=without)
 
 
 def test_the_input_filter_keeps_results_whose_calls_the_server_has():
-    items = [{"type": "function_call_output", "call_id": "c1", "output": "found"}]
-    assert filtered(items, 5) == items
-    assert filtered([*items, {"role": "user", "content": "Hi"}], 5) == [
-        {"role": "user", "content": "Hi"}
+    items = [
+        {"type": "function_call_output", "call_id": "c1", "output": "found"},
+        {"role": "user", "content": "Hurry"},
     ]
+    for sent in (items, items[:1]):
+        assert filtered(sent, 99, None) == sent
+
+
+def test_a_capability_that_was_loaded_stays_loaded():
+    seen = []
+
+    def model(messages, info):
+        seen.append(trimcheck.count(messages, model="gpt-4o").tokens)
+        if len(seen) == 1:
+            return pydantic_ai.ModelResponse(
+                [pydantic_ai.ToolCallPart("load_capability", {"id": "search"})]
+            )
+        assert "Never look twice" in str(messages)
+        part = (
+            pydantic_ai.ToolCallPart("look", {"place": "barn"})
+            if len(seen) < 30
+            else pydantic_ai.TextPart("Done")
+        )
+        return pydantic_ai.ModelResponse([part])
+
+    search = Capability(
+        id="search",
+        description="Searching",
+        defer_loading=True,
+        instructions="Never look twice.",
+        tools=[look],
+    )
+    line = ProcessHistory(history_processor(max_tokens=BUDGET, model="gpt-4o"))
+    assert (
+        pydantic_ai.Agent(FunctionModel(model), capabilities=[search, line]).run_sync(TASK).output
+        == "Done"
+    )
+    assert max(seen) <= BUDGET

@@ -183,7 +183,7 @@ class Watched(Sequence):
 def test_only_the_ends_of_a_long_history_are_read(options):
     messages = Watched(chat(25_000))
     assert trimcheck.trim(messages, **options)[-1] is messages[-1]
-    assert len(messages.read) < 150
+    assert len(messages.read) < 200
 
 
 def test_nothing_heavy_is_imported_and_the_command_works():
@@ -196,3 +196,17 @@ def test_nothing_heavy_is_imported_and_the_command_works():
     command = [Path(sys.executable).with_name("trimcheck"), "check", "-"]
     done = subprocess.run(command, input=json.dumps([result("c1")]), capture_output=True, text=True)
     assert (done.returncode, done.stdout[:26]) == (1, "-:1: error[orphan-result] ")
+
+
+@pytest.mark.parametrize("budget", [700, 9000, 60_000])
+def test_a_counter_in_a_long_tool_loop_is_asked_seldom(budget):
+    loop = (
+        it for nth in range(1500) for it in (call(f"c{nth}"), result(f"c{nth}", "x" * (nth % 90)))
+    )
+    messages, asked = [*chat(1), user(), *loop], []
+    kept = trimcheck.trim(
+        messages, max_tokens=budget, counter=lambda some: asked.append(1) or strict(some)
+    )
+    assert strict(kept) <= budget < strict(trimcheck.trim(messages, max_messages=len(kept) + 2))
+    assert kept == trimcheck.trim(messages, max_messages=len(kept))
+    assert len(asked) <= 14

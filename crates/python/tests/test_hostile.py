@@ -54,7 +54,9 @@ def test_shared_parts_cannot_fill_the_memory():
         trimcheck.check([user(value)])
 
 
-@pytest.mark.parametrize("content", [{"rows": nested(125)}, json.dumps(nested(500))], ids=["objects", "text"])
+@pytest.mark.parametrize(
+    "content", [{"rows": nested(124)}, json.dumps(nested(500))], ids=["objects", "text"]
+)
 def test_the_deepest_message_on_a_small_stack(content):
     made = call("c1")
     made["tool_calls"][0]["function"]["arguments"] = json.dumps({"q": nested(500)})

@@ -4,6 +4,7 @@ import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 
+import pydantic
 import pytest
 import trimcheck
 from anthropic.types import TextBlock, ThinkingBlock, ToolUseBlock
@@ -224,3 +225,34 @@ def test_the_callers_own_class():
     ):
         assert None in indices(output, messages)
         assert {type(it) for it in output} == {Turn}
+
+
+def test_a_class_that_cannot_hold_a_new_message_gives_way_to_a_dict():
+    class Said(pydantic.BaseModel):
+        role: str
+        content: object = None
+        tool_calls: list = []
+
+    assert type(unchanged(trimcheck.repair, [user(), Said(**call("c1")), user()])[2]) is dict
+
+
+def test_a_model_in_a_result_is_read_as_it_is_sent():
+    class Page(pydantic.BaseModel):
+        parent: object = pydantic.Field(None, exclude=True)
+
+        @pydantic.computed_field
+        def text(self) -> str:
+            return ROWS
+
+    page = Page()
+    page.parent = page
+    asked = ai.ModelResponse([ai.ToolCallPart("look", {}, "c1")])
+    messages = [
+        ai.ModelRequest.user_text_prompt("Go"),
+        asked,
+        ai.ModelRequest([ai.ToolReturnPart("look", page, "c1")]),
+    ]
+    assert trimcheck.count(messages) == trimcheck.count(
+        ai.ModelMessagesTypeAdapter.dump_python(messages, mode="json")
+    )
+    assert trimcheck.count(trimcheck.trim(messages, max_tokens=500, shorten=True)).tokens <= 500

@@ -23,7 +23,9 @@ def unknown(kind, part):
     return [it for it in trimcheck.check([message]) if it.rule == "unknown-type"]
 
 
-@pytest.mark.parametrize(("kind", "union"), [("request", ai.ModelRequestPart), ("response", ai.ModelResponsePart)])
+@pytest.mark.parametrize(
+    ("kind", "union"), [("request", ai.ModelRequestPart), ("response", ai.ModelResponsePart)]
+)
 def test_every_part_is_known(kind, union):
     found = tags(union, "part_kind")
     assert len(found) >= 8
@@ -45,7 +47,9 @@ def test_objects_and_their_json_are_read_alike_and_records_are_free():
     def history(**records):
         return [
             ai.ModelRequest([ai.SystemPromptPart("Be brief."), ai.UserPromptPart("Hi")], **records),
-            ai.ModelResponse([ai.ToolCallPart("look", {"q": 1}, "c1")], model_name="gpt-4o", **records),
+            ai.ModelResponse(
+                [ai.ToolCallPart("look", {"q": 1}, "c1")], model_name="gpt-4o", **records
+            ),
             ai.ModelRequest([ai.ToolReturnPart("look", {"timestamp": "noon"}, "c1")], **records),
         ]
 

@@ -5,6 +5,7 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -65,12 +66,15 @@ def test_the_report_is_the_commands_and_its_replay_line_runs():
         ("budget", {"unit": "messages", "convert": "langchain"}),
         ("budget", {"unit": "messages", "convert": "pydantic-ai"}),
         ("budget", {"counter": len}),
+        ("budget", {"unit": "chars"}),
+        ("", {"unit": "none"}),
+        ("", {"unit": "messages", "budget": 7}),
         ("keep", {"op": "cutoff"}),
     ],
 )
 def test_the_line_that_a_red_report_names_makes_it_green(parameters, options):
     def defined(line):
-        scope = {"trimcheck": trimcheck, "summary": "In short."}
+        scope = {"trimcheck": trimcheck, "summary": "In short.", "json": json}
         exec(f"def mine(messages, {parameters}): {line}", scope)
         return scope["mine"]
 
@@ -112,6 +116,31 @@ def test_under_a_running_loop_and_on_another_thread():
         )
 
 
+def test_an_async_function_runs_on_the_callers_thread_or_in_the_callers_loop():
+    async def bound(messages, budget, count):
+        assert threading.current_thread() is threading.main_thread()
+        return safe(messages, budget, count)
+
+    async def main():
+        loop = asyncio.get_running_loop()
+
+        async def in_loop(messages, budget, count):
+            assert asyncio.get_running_loop() is loop
+            return await bound(messages, budget, count)
+
+        with pytest.raises(asyncio.TimeoutError):
+            await asyncio.wait_for(trimcheck.averify(in_loop, time="10m"), 0.2)
+        return await trimcheck.averify(in_loop, **QUICK)
+
+    assert trimcheck.verify(bound, **QUICK).passed
+    assert asyncio.run(main()).passed
+
+
+def test_the_test_runners_own_exceptions_get_through():
+    with pytest.raises(pytest.skip.Exception):
+        trimcheck.verify(lambda messages, budget, count: pytest.skip("not today"))
+
+
 def spin():
     while True:
         pass
@@ -139,6 +168,14 @@ def test_a_hang_is_a_finding(stall, on_main_thread):
     with ThreadPoolExecutor(1) as pool:
         error = run() if on_main_thread else pool.submit(run).result()
     assert "error[hang]" in str(error)
+
+
+@pytest.mark.parametrize("stall", [spin_later, partial(asyncio.sleep, 999)])
+def test_a_hang_is_a_finding_inside_a_running_loop_too(stall):
+    async def main():
+        test_a_hang_is_a_finding(stall, on_main_thread=True)
+
+    asyncio.run(main())
 
 
 def test_an_exception_or_an_exit_is_a_crash_and_a_refusal_is_named_by_its_class():

@@ -9,7 +9,7 @@ use trimcheck_harness::{Error, Workload};
 
 use super::Status;
 use super::output::print;
-use super::target::{Place, TargetArgs};
+use super::target::{TargetArgs, Venue};
 use crate::values::{duration, one_of};
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub struct Args {
 pub fn run(args: &Args, stop: &AtomicBool) -> Result<Status, Error> {
     let target = args
         .target
-        .start(Place::Apart, (None, None), args.limit, stop)?;
+        .start(Venue::Apart, (None, None), args.limit, stop)?;
     let usual_most = if target.contract().format.is_some() {
         100_000
     } else {

@@ -17,7 +17,7 @@ use trimcheck_harness::Error;
 use trimcheck_harness::terminal_safe;
 
 pub use self::resident::{Conclusion, run_resident};
-use self::target::Place;
+use self::target::Venue;
 
 /// The exit codes of `docs/guide.md`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,8 +83,8 @@ pub fn run(command: Command) -> Status {
     let status = handler
         .map_err(|error| Error::Usage(error.to_string()))
         .and_then(|()| match command {
-            Command::Verify(args) => args.report.print(verify::run(&args, Place::Apart, stop)?),
-            Command::Replay(args) => args.report.print(replay::run(&args, Place::Apart, stop)?),
+            Command::Verify(args) => args.report.print(verify::run(&args, Venue::Apart, stop)?),
+            Command::Replay(args) => args.report.print(replay::run(&args, Venue::Apart, stop)?),
             Command::Bench(args) => bench::run(&args, &stop),
             Command::Triage(args) => triage::run(&args),
             Command::List(args) => list::run(&args),

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use trimcheck_harness::{Error, Settings, StoredCases, replay};
 
 use super::output::{Finished, ReportArgs};
-use super::target::{Place, TargetArgs};
+use super::target::{TargetArgs, Venue};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,8 +20,8 @@ pub struct Args {
     pub report: ReportArgs,
 }
 
-pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
-    let caller = place.caller();
+pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
+    let caller = venue.caller();
     let (levels, timeout) = (args.report.levels()?, args.report.timeout());
     let cases = StoredCases::read(&args.paths)?;
     if cases.is_empty() {
@@ -35,7 +35,7 @@ pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished,
         true => (cases.op(), cases.format()),
         false => (None, None),
     };
-    let target = args.target.start(place, implied, timeout, &stop)?;
+    let target = args.target.start(venue, implied, timeout, &stop)?;
     let mut report = replay(
         &*target,
         &cases,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use trimcheck_targets::{Language, Mailbox};
 
 use super::output::{Finished, status};
-use super::target::Place;
+use super::target::Venue;
 use super::{Command, Status, replay, verify};
 use crate::advice;
 use crate::caller::{self, Caller};
@@ -82,10 +82,10 @@ fn run(
         caller::respell(language, cause).replacen("error: ", "", 1)
     })?;
     let promises = call["promises"].as_str().map(String::from);
-    let place = Place::Within(Caller::Package { language, promises }, mailbox);
+    let venue = Venue::Within(Caller::Package { language, promises }, mailbox);
     let finished = match parsed {
-        crate::Command::Runs(Command::Verify(args)) => verify::run(&args, place, stop),
-        crate::Command::Runs(Command::Replay(args)) => replay::run(&args, place, stop),
+        crate::Command::Runs(Command::Verify(args)) => verify::run(&args, venue, stop),
+        crate::Command::Runs(Command::Replay(args)) => replay::run(&args, venue, stop),
         _ => return Err(format!("{command} takes no function")),
     };
     finished.map_err(|it| format!("{it}{}", caller::respell(language, &advice::on_error(&it))))

@@ -107,14 +107,14 @@ pub struct TargetArgs {
 }
 
 /// Where a user's function runs.
-pub enum Place {
+pub enum Venue {
     /// In processes of its own.
     Apart,
     /// In this one, which is the caller's.
     Within(Caller, Mailbox),
 }
 
-impl Place {
+impl Venue {
     pub fn caller(&self) -> Caller {
         match self {
             Self::Apart => Caller::Shell,
@@ -155,7 +155,7 @@ impl TargetArgs {
     /// Starts the target. What the input files imply applies unless the flags or a preset say otherwise.
     pub fn start(
         &self,
-        place: Place,
+        venue: Venue,
         (implied_op, implied_format): (Option<Op>, Option<Format>),
         timeout: Duration,
         stop: &AtomicBool,
@@ -185,8 +185,8 @@ impl TargetArgs {
                     .node
                     .as_ref()
                     .map_or(advice::FOR_PYTHON, |_| advice::FOR_NODE);
-                match (place, program) {
-                    (Place::Within(caller, mailbox), Program::Function(function, _)) => {
+                match (venue, program) {
+                    (Venue::Within(caller, mailbox), Program::Function(function, _)) => {
                         let advice = advice::for_caller(&advice, &caller);
                         Box::new(Resident::start(&function, &overrides, &advice, mailbox)?)
                     }

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use trimcheck_harness::{Error, Limit, Settings, Shard, StoredCases, Transcripts, verify};
 
 use super::output::{Finished, ReportArgs};
-use super::target::{Place, TargetArgs, flag_words};
+use super::target::{TargetArgs, Venue, flag_words};
 use crate::caller::Caller;
 use crate::values::{duration, pointer};
 
@@ -73,8 +73,8 @@ fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
         .ok_or_else(|| format!("expected MIN..MAX, from 1 to {MOST_MESSAGES}"))
 }
 
-pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
-    let caller = place.caller();
+pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
+    let caller = venue.caller();
     let levels = args.report.levels()?;
     let read = |path: &PathBuf| {
         Transcripts::read(
@@ -94,7 +94,7 @@ pub fn run(args: &Args, place: Place, stop: Arc<AtomicBool>) -> Result<Finished,
         .map(|folder| StoredCases::read(&[folder]))
         .transpose()?;
     let target = args.target.start(
-        place,
+        venue,
         (None, from.as_ref().map(|from| from.format)),
         args.report.timeout(),
         &stop,

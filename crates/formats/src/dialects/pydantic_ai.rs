@@ -112,6 +112,14 @@ const NOTICES: [&str; 6] = [
     "tool-availability-delta",
 ];
 
+/// The kinds of tool, and then of part, that make other tools available.
+pub(super) const UNLOCKING: [&str; 4] = [
+    "capability-load",
+    "tool-search",
+    "capability-load-delta",
+    "tool-availability-delta",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Voice {
     Framework,
@@ -160,6 +168,9 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
 fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>, lead: Option<Voice>) -> Read<()> {
     let (id, name) = (part.get("tool_call_id"), part.get("tool_name"));
     let (kind, content) = (part.word("part_kind"), part.get("content"));
+    if unlocks_tools(part) {
+        reader.pin();
+    }
     match (&*kind, voice_of(part)) {
         (_, Voice::Operator) if lead == Some(Voice::Operator) => reader.text(part, "content"),
         (_, Voice::Operator) => _ = reader.add(Kind::Instructions, part).body(content),
@@ -197,6 +208,15 @@ fn part<'t>(reader: &mut Reader<'t>, part: Json<'t>, lead: Option<Voice>) -> Rea
     Ok(())
 }
 
+/// The framework reads from the history which capabilities are loaded, and which tools were found.
+fn unlocks_tools(part: Json) -> bool {
+    match &*part.word("part_kind") {
+        "tool-return" | "builtin-tool-return" => UNLOCKING[..2].contains(&&*part.word("tool_kind")),
+        "tool-availability-delta" => part.has("tool_call_id"),
+        kind => kind == "capability-load-delta",
+    }
+}
+
 fn file_kind(item: Json) -> Option<Kind> {
     let is_image = item.word("media_type").starts_with("image");
     match &*item.word("kind") {
@@ -221,7 +241,9 @@ fn contents<'t>(reader: &mut Reader<'t>, content: Option<Json<'t>>) -> Read<()> 
         match (file_kind(item), &*item.word("kind")) {
             (Some(kind), _) => _ = reader.add(kind, item).body(item.any(&["data", "url"])),
             _ if reader.is_inside() || item.is_string() => reader.value(item),
-            (_, "text-content" | "structured-content") => reader.text(item, "content"),
+            (_, "text-content") => reader.text(item, "content"),
+            // Its text must go on agreeing with its value.
+            (_, "structured-content") => _ = reader.add(Kind::Other, item),
             (_, "cache-point") => _ = reader.add(Kind::Marker, item),
             _ => reader.unknown(item)?,
         }
@@ -230,7 +252,8 @@ fn contents<'t>(reader: &mut Reader<'t>, content: Option<Json<'t>>) -> Read<()> 
 }
 
 fn link(history: &mut History) {
-    let mut from_end = history.messages.iter().rev();
+    // The last request may not have been given its own yet.
+    let mut from_end = history.messages.iter().rev().take(3);
     let latest = from_end.find_map(|it| it.json.get("instructions"));
     history.request.system = history.request.system.or(latest);
     // Feedback means nothing without the answer that it is on.

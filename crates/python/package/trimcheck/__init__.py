@@ -28,7 +28,7 @@ from ._errors import (
 from ._functions import check, count, cutoff, repair, trim
 from ._native import VERSION
 from ._results import Change, Count, Cutoff, Edited, Report, Violation
-from ._verify import replay, verify
+from ._verify import averify, replay, verify
 
 __version__ = VERSION
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
     "Unreadable",
     "VerifyFailed",
     "Violation",
+    "averify",
     "check",
     "count",
     "cutoff",

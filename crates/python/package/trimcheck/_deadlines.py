@@ -83,35 +83,16 @@ class Watchdog:
 
 
 class EventLoop:
-    """Runs awaitables on a thread of its own, since the caller's may be running a loop already."""
+    """Runs awaitables: in the caller's loop if that is lent, and else in one of its own."""
 
     THREAD = "trimcheck event loop"
 
-    def __init__(self) -> None:
-        self.running: tuple[AbstractEventLoop, threading.Thread] | None = None
-
-    def start(self) -> tuple[AbstractEventLoop, threading.Thread]:
-        import asyncio
-
-        loop = asyncio.new_event_loop()
-
-        def run() -> None:
-            with suppress(Overdue):
-                loop.run_forever()
-                left = asyncio.all_tasks(loop)
-                for task in left:
-                    task.cancel()
-                if left:
-                    loop.run_until_complete(asyncio.wait(left, timeout=TICK))
-            loop.close()
-
-        thread = threading.Thread(target=run, name=self.THREAD, daemon=True)
-        thread.start()
-        return loop, thread
+    def __init__(self, lent: AbstractEventLoop | None) -> None:
+        self.lent = lent
+        self.own: AbstractEventLoop | None = None
 
     def finish(self, awaitable: Awaitable[Any]) -> Any:
         import asyncio
-        from concurrent.futures import wait
 
         async def outcome() -> tuple[Any, BaseException | None]:
             try:
@@ -119,23 +100,60 @@ class EventLoop:
             except BaseException as error:  # Some would end the loop.
                 return None, error
 
-        self.running = self.running or self.start()
-        future = asyncio.run_coroutine_threadsafe(outcome(), self.running[0])
+        future: Any
+        if self.lent:
+            future = asyncio.run_coroutine_threadsafe(outcome(), self.lent)
+        else:
+            self.own = self.own or asyncio.new_event_loop()
+            future = self.own.create_task(outcome())
         try:
-            while not wait([future], TICK).done:
-                pass
+            # In short spells, between which an exception from another thread can arrive.
+            while not future.done():
+                self.wait_a_little(future)
         except BaseException:
-            self.close()
+            future.cancel()
             raise
         result, error = future.result()
         if error is not None:
             raise error
         return result
 
+    def wait_a_little(self, future: Any) -> None:
+        import asyncio
+        from concurrent.futures import wait
+
+        loop = self.own
+        if loop is None:
+            wait([future], TICK)
+            return
+
+        def run() -> None:
+            loop.run_until_complete(asyncio.wait([future], timeout=TICK))
+
+        if asyncio._get_running_loop() is None:
+            run()
+            return
+
+        # One thread cannot run two loops.
+        def run_apart() -> None:
+            with suppress(Overdue):
+                run()
+
+        thread = threading.Thread(target=run_apart, name=self.THREAD, daemon=True)
+        try:
+            thread.start()
+            while thread.is_alive():
+                thread.join(TICK)
+        except BaseException:
+            self.own = None
+            interrupt(thread)
+            raise
+
     def close(self) -> None:
-        if self.running:
-            (loop, thread), self.running = self.running, None
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join(TICK / 2)
-            if thread.is_alive():
-                interrupt(thread)
+        if self.own is not None:
+            import asyncio
+
+            for task in asyncio.all_tasks(self.own):
+                task.cancel()
+                self.wait_a_little(task)
+            self.own.close()

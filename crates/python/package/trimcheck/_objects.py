@@ -18,7 +18,7 @@ from ._errors import Unreadable
 # The application's own data, which may be anything, and is never sent to a model.
 UNSENT = {
     "langchain_core.messages": ("artifact", "response_metadata", "usage_metadata"),
-    "pydantic_ai.messages": ("metadata", "usage", "failed_attempts", "retry", "value"),
+    "pydantic_ai.messages": ("metadata", "usage", "failed_attempts", "retry"),
 }
 
 
@@ -63,13 +63,22 @@ def view(value: Any) -> Any:
     return public if is_record and public else str(value)
 
 
+@cache
+def dumped_otherwise(model: Any) -> tuple[set[str], list[str]]:
+    """The fields that a pydantic model leaves out of its JSON, and those that it computes."""
+    hidden = {name for name, field in model.model_fields.items() if field.exclude}
+    return hidden, list(model.model_computed_fields)
+
+
 def fields_of(value: Any) -> dict[str, Any] | None:
     """Those of a pydantic model, a dataclass or a named tuple."""
-    kind = type(value)
+    kind: type = type(value)
     if hasattr(kind, "model_fields") and hasattr(kind, "model_dump"):
         given = value.model_fields_set
         own = {**value.__dict__, **(value.model_extra or {})}
-        return {name: it for name, it in own.items() if name in given or it}
+        hidden, computed = dumped_otherwise(kind)
+        own = {name: it for name, it in own.items() if name not in hidden and (name in given or it)}
+        return own | {name: getattr(value, name) for name in computed} if computed else own
     names = getattr(kind, "__dataclass_fields__", None) or getattr(kind, "_fields", None)
     if names is None:
         return None
@@ -101,6 +110,20 @@ def edited(original: Any, changes: dict[str, Any], removed: list[str]) -> Any:
         for key in removed:
             del result[own_key(original, key)]
         return result
+    twin = copy_with(original, changes, removed)
+    if holds(twin, changes):
+        return twin
+    return edited(view(original), changes, removed)  # A computed field cannot be set.
+
+
+def holds(value: Any, members: dict[str, Any]) -> bool:
+    """Whether a class has kept what it was given. It may have turned a dict into an object."""
+    shown = view(value)
+    given = ((shown.get(key), it) for key, it in members.items() if it)
+    return all(kept == it if isinstance(it, str) else kept is not None for kept, it in given)
+
+
+def copy_with(original: Any, changes: dict[str, Any], removed: list[str]) -> Any:
     changes = {**dict.fromkeys(removed), **changes}
     if hasattr(original, "model_copy"):
         model = original.model_copy(update=changes)
@@ -131,6 +154,7 @@ def like(neighbour: Any, members: dict[str, Any]) -> Any:
             return Adapter.validate_python([members])[0]
         return Adapter.validate_python([{"kind": "request", "parts": [members]}])[0].parts[0]
     if not isinstance(neighbour, (Mapping, str)):
-        with suppress(TypeError, ValueError):
-            return kind(**members)
+        with suppress(TypeError, ValueError, AttributeError):
+            if holds(made := kind(**members), members):
+                return made
     return members

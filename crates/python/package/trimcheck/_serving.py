@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from trimcheck_shim.target import Target, describe, encode, refusal_to_start
 
@@ -20,6 +20,21 @@ from ._errors import CannotRun, Inconclusive, VerifyFailed
 from ._results import Report
 
 
+class Loan(NamedTuple):
+    """The event loop of a caller who awaits the run, and the sign that they have given up."""
+
+    loop: Any
+    is_cancelled: threading.Event
+
+
+class ResidentTarget(Target):
+    def explain(self, error: BaseException) -> Json:
+        """A test runner's skips and timeouts are no faults of the function, and get through."""
+        if isinstance(error, Exception) or type(error).__name__ == "CancelledError":
+            return super().explain(error)
+        raise error
+
+
 def name_of(function: Any) -> str:
     while isinstance(function, partial):
         function = function.func
@@ -27,7 +42,13 @@ def name_of(function: Any) -> str:
     return name if name.isidentifier() else "function"
 
 
-def serve(command: str, paths: list[Any], function: Callable[..., Any], options: Json) -> Report:
+def serve(
+    command: str,
+    paths: list[Any],
+    function: Callable[..., Any],
+    options: Json,
+    loan: Loan | None = None,
+) -> Report:
     __tracebackhide__ = True
     if not callable(function):
         raise CannotRun(f"expected a function, not {type(function).__name__}")
@@ -49,7 +70,8 @@ def serve(command: str, paths: list[Any], function: Callable[..., Any], options:
 
     run = _native.Run(_native.encode(call, _objects))
     try:
-        answer_all(run, function, named, {} if promises is None else {"options": dict(promises)})
+        declared = {} if promises is None else {"options": dict(promises)}
+        answer_all(run, function, named, declared, loan)
     finally:
         status, text, details = run.finish()
     if status == 2 or details is None:
@@ -62,22 +84,28 @@ def serve(command: str, paths: list[Any], function: Callable[..., Any], options:
     raise error
 
 
-def requests_of(run: _native.Run) -> Iterator[tuple[str, float]]:
-    return (request for request in iter(run.fetch, None) if request[0])
+def requests_of(run: _native.Run, loan: Loan | None) -> Iterator[tuple[str, float]]:
+    for request in iter(run.fetch, None):
+        if loan and loan.is_cancelled.is_set():
+            return
+        if request[0]:
+            yield request
 
 
-def answer_all(run: _native.Run, function: Any, named: Json, declared: Json) -> None:
+def answer_all(
+    run: _native.Run, function: Any, named: Json, declared: Json, loan: Loan | None
+) -> None:
     def load(name: str) -> Any:
         if name not in named:
             raise CannotRun(f"expected a function, not {name!r}")
         return named[name]
 
-    requests = requests_of(run)
-    with closing(EventLoop()) as loop, Watchdog() as watchdog, quiet():
+    requests = requests_of(run, loan)
+    with closing(EventLoop(loan.loop if loan else None)) as loop, Watchdog() as watchdog, quiet():
         for settings, _ in requests:
             try:
                 module = sys.modules.get(getattr(function, "__module__", None) or "")
-                target = Target(module, function, json.loads(settings), load, loop.finish)
+                target = ResidentTarget(module, function, json.loads(settings), load, loop.finish)
                 target.declared.update(declared)
                 run.reply(target.greeting())
             except CannotRun:

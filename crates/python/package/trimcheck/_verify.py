@@ -80,6 +80,21 @@ def verify(
     return serve("verify", [], given.pop("function"), given)
 
 
+async def averify(function: Callable[..., Any], **options: Any) -> Report:
+    """`verify`, for an async function that needs your own running event loop."""
+    __tracebackhide__ = True
+    import asyncio
+    import threading
+
+    from ._serving import Loan, serve
+
+    loan = Loan(asyncio.get_running_loop(), threading.Event())
+    try:
+        return await asyncio.to_thread(serve, "verify", [], function, options, loan)
+    finally:
+        loan.is_cancelled.set()
+
+
 def replay(function: Callable[..., Any], paths: Path | Iterable[Path], **options: Any) -> Report:
     """Runs saved cases on `function`: files, or folders of them.
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ._functions import check_trim_options, tool_definition, trim
+from ._functions import check, check_trim_options, tool_definition, trim
 
 if TYPE_CHECKING:
     from agents.run import CallModelData, ModelInputData
@@ -36,14 +36,10 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
             ],
         }
         # A filter is not told that the server keeps the history. It is then given only what is
-        # new, which starts with results whose calls are on the server.
-        if items and all(map(is_result, items)):
+        # new, which starts with results whose calls are on the server. The runner has already
+        # dropped any such result from a history of its own.
+        if any(it.rule.startswith("orphan") for it in check(items[:1], format=known["format"])):
             known["request"] = {"previous_response_id": "unknown"}
         return replace(data.model_data, input=list(trim(items, **{**known, **options})))
 
     return trim_input
-
-
-def is_result(item: Any) -> bool:
-    kind = item.get("type") if isinstance(item, dict) else getattr(item, "type", None)
-    return str(kind).endswith(("_output", "_response"))

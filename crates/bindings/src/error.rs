@@ -8,7 +8,7 @@ use crate::options::Options;
 
 /// Each but the first is an exception of the packages.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum CallError {
     /// The package could not convert a message, and has an exception of its own to raise.
     Unconverted,
     /// An option is unknown, or its value is wrong.
@@ -19,19 +19,19 @@ pub enum Failure {
     Refused(EditError),
 }
 
-impl From<ReadError> for Failure {
+impl From<ReadError> for CallError {
     fn from(error: ReadError) -> Self {
         Self::Unreadable(error.into())
     }
 }
 
-impl From<EditError> for Failure {
+impl From<EditError> for CallError {
     fn from(error: EditError) -> Self {
         Self::Refused(error)
     }
 }
 
-impl Failure {
+impl CallError {
     pub(crate) fn cannot_fit(needed: u64, budget: u64) -> Self {
         EditError::Cut(CutError::CannotFit { needed, budget }).into()
     }
