@@ -11,6 +11,7 @@ use crate::error::CallError;
 use crate::options::to_usize;
 use crate::recipe::{list, recipes};
 use crate::search::{self, Next, Pool, Weighing};
+use crate::window::runs;
 
 /// What `cut` gives with `room` or, if that is too little, with the least that will do, and that room.
 fn in_at_least<T>(
@@ -99,7 +100,7 @@ impl Invocation<'_> {
         }
     }
 
-    /// In one long turn, each trim reads all messages. So the search runs on what a larger trim keeps.
+    /// Each trim may have to read all messages. So the search runs on what a larger trim keeps.
     fn pool_for(&mut self, room: u64, options: &TrimOptions) -> Result<Option<Pool>, CallError> {
         const LEAST: u64 = 128;
         let last = self.weighings.last().and_then(|it| it.pool.clone());
@@ -116,8 +117,7 @@ impl Invocation<'_> {
             self.shelf.trim(Budget::Messages(room), options)
         })?;
         let kept = Vec::from_iter(edited.origins.iter().flatten().map(|&it| window.index(it)));
-        let runs = kept.chunk_by(|one, next| one + 1 == *next);
-        let ranges = runs.map(|run| run[0]..run[0] + run.len()).collect();
+        let ranges = runs(&kept).collect();
         let is_selection =
             kept.len() == edited.origins.len() && edited.changes.iter().all(Change::is_for_room);
         Ok(

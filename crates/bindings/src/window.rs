@@ -25,7 +25,7 @@ pub trait Messages {
     /// Each of these messages as JSON.
     fn write(&mut self, range: Range<usize>) -> Result<Vec<String>, CallError>;
 
-    /// The first of these messages that has a clue. Nothing else of them need be looked at.
+    /// The last of these messages that has a clue. Nothing else of them need be looked at.
     fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError>;
 }
 
@@ -90,29 +90,42 @@ impl Window {
         self.indices[position]
     }
 
-    /// Puts `edited` in terms of the caller's list, but for its origins. All that lies between the
-    /// opening and `clean_break` went for lack of room, whatever it looked like from here.
-    fn widen(&self, edited: &mut Edited, opening: usize, clean_break: usize) {
-        let mut changes = Vec::new();
-        let mut cut = opening..clean_break + 1;
-        for mut change in std::mem::take(&mut edited.changes) {
-            let Range { start, end } = change.indices;
-            if change.reason == Change::BEYOND_THE_CUT && end >= opening && start <= clean_break {
-                cut = cut.start.min(start)..cut.end.max(end);
-            } else if !(opening..=clean_break).contains(&start) {
-                let last = self.indices.len() - 1;
-                change.indices = self.index(start.min(last))..self.index(last.min(end - 1)) + 1;
-                changes.push(change);
-            }
+    /// Puts the changes in terms of the caller's list. What was not read is beyond the cut.
+    fn widen(&self, changes: &mut Vec<Change>) {
+        let mut all = Vec::new();
+        for change in changes.drain(..) {
+            let end = change.indices.end.min(self.indices.len());
+            let runs = runs(&self.indices[change.indices.start.min(end - 1)..end]);
+            all.extend(runs.map(|indices| Change {
+                indices,
+                ..change.clone()
+            }));
         }
-        changes.push(Change {
+        let gaps = self.indices.windows(2).map(|pair| pair[0] + 1..pair[1]);
+        all.extend(gaps.filter(|gap| !gap.is_empty()).map(|indices| Change {
             action: Action::Dropped,
-            indices: cut.start..self.index(cut.end - 1) + 1,
+            indices,
             reason: Change::BEYOND_THE_CUT.into(),
+        }));
+        all.sort_by_key(|change| change.indices.start);
+        all.dedup_by(|next, last| {
+            let is_cut = [&*next, &*last]
+                .iter()
+                .all(|it| it.reason == Change::BEYOND_THE_CUT);
+            let goes_on = is_cut && last.indices.end == next.indices.start;
+            if goes_on {
+                last.indices.end = next.indices.end;
+            }
+            goes_on
         });
-        changes.sort_by_key(|change| change.indices.start);
-        edited.changes = changes;
+        *changes = all;
     }
+}
+
+/// Rising indices as ranges.
+pub(crate) fn runs(indices: &[usize]) -> impl Iterator<Item = Range<usize>> {
+    let runs = indices.chunk_by(|one, next| one + 1 == *next);
+    runs.map(|run| run[0]..run[0] + run.len())
 }
 
 /// Has each message written once at most, however often the window grows.
@@ -181,7 +194,7 @@ impl<'a> Shelf<'a> {
     }
 
     fn opening_len(&mut self) -> Result<Option<usize>, CallError> {
-        for count in [2, 8, FEW] {
+        for count in [3, 8, FEW] {
             let document = self.beginning(count)?;
             let history = self.surroundings.history(&document).ok();
             if let Some(len) = history.and_then(|it| it.opening_len()) {
@@ -262,24 +275,47 @@ impl<'a> Shelf<'a> {
         Ok(())
     }
 
-    /// The tail starts with a turn, since half an exchange would look like a fault to be mended.
-    fn window_from_a_turn(&self, opening: usize) -> Result<Option<Window>, CallError> {
-        let head = &self.head[..opening];
-        let all = self.document(head, &self.tail)?;
-        let history = self.surroundings.history(&all).ok();
-        let opens = |&nth: &usize| {
-            history
-                .as_ref()
-                .is_some_and(|it| it.opens_turn(opening + nth))
-        };
-        let Some(skipped) = (1..self.tail.len()).find(opens) else {
+    /// The opening, the message that opened the turn in which the tail starts, and the tail, with
+    /// the position of that. It starts with a step, since half an exchange would look like a fault.
+    fn window_from_a_step(&mut self, opening: usize) -> Result<Option<(Window, usize)>, CallError> {
+        let all = self.document(&self.head[..opening], &self.tail)?;
+        let Ok(history) = self.surroundings.history(&all) else {
             return Ok(None);
         };
-        let document = self.document(head, &self.tail[..self.tail.len() - skipped])?;
-        Ok(Some(Window::new(
-            document,
-            [0..opening, self.tail_start() + skipped..self.size()],
-        )))
+        let mut head = self.head[..opening].to_vec();
+        let mut indices = Vec::from_iter(0..opening);
+        let early = || 1..self.tail.len() / 2;
+        let skipped = match early().find(|&nth| history.opens_turn(opening + nth)) {
+            Some(skipped) => skipped,
+            None => {
+                let step = early().find(|&nth| history.opens_step(opening + nth));
+                let Some((skipped, clues)) =
+                    step.zip(history.clues_to_humans(self.is_format_named()))
+                else {
+                    return Ok(None);
+                };
+                let unread = opening..self.tail_start() + skipped;
+                if let Some(opener) = self.messages.find(unread, &clues)? {
+                    let pair = self.messages.write(opener..opener + 2)?;
+                    let document = self.document(&[&head[..], &pair[..]].concat(), &[])?;
+                    let stands_alone =
+                        |it: History| it.opens_turn(opening) && it.opens_step(opening + 1);
+                    if !self.surroundings.history(&document).is_ok_and(stands_alone) {
+                        return Ok(None);
+                    }
+                    head.extend(pair.into_iter().next());
+                    indices.push(opener);
+                }
+                skipped
+            }
+        };
+        let document = self.document(&head, &self.tail[..self.tail.len() - skipped])?;
+        indices.extend(self.tail_start() + skipped..self.size());
+        Ok(Some((Window { document, indices }, head.len())))
+    }
+
+    fn is_format_named(&self) -> bool {
+        self.surroundings.settings.format.is_some()
     }
 
     /// Nothing if the answer may depend on the gap. So may a failure, and its indices do.
@@ -289,7 +325,7 @@ impl<'a> Shelf<'a> {
         budget: Budget,
         options: &TrimOptions,
     ) -> Result<Option<(Window, Edited)>, CallError> {
-        let Some(window) = self.window_from_a_turn(opening)? else {
+        let Some((window, tail)) = self.window_from_a_step(opening)? else {
             return Ok(None);
         };
         let mut options = options.clone();
@@ -313,18 +349,23 @@ impl<'a> Shelf<'a> {
         let Ok(mut edited) = found else {
             return Ok(None);
         };
-        let kept = edited.origins.iter().flatten().filter(|&&it| it >= opening);
-        let Some(clean_break) = (kept.min()).and_then(|&first| history.clean_break(opening..first))
-        else {
+        let kept = edited.origins.iter().flatten().filter(|&&it| it >= tail);
+        let first = kept.min().copied().unwrap_or(tail);
+        let cut = edited
+            .changes
+            .iter()
+            .filter(|it| it.reason == Change::BEYOND_THE_CUT);
+        let cut = cut.flat_map(|it| it.indices.start.max(tail)..it.indices.end.min(first));
+        if !history.breaks_cleanly(cut) {
             return Ok(None);
-        };
-        let clues = history.clues(self.surroundings.settings.format.is_some());
+        }
+        let clues = history.clues_to_pins(self.is_format_named());
         if !clues.keys.is_empty()
-            && let Some(index) = self.messages.find(opening..window.index(opening), &clues)?
+            && let Some(index) = self.messages.find(opening..window.index(tail), &clues)?
         {
             return self.reach_back(index).map(|()| None);
         }
-        window.widen(&mut edited, opening, clean_break);
+        window.widen(&mut edited.changes);
         refusal.map_or(Ok(Some((window, edited))), |it| Err(it.into()))
     }
 }

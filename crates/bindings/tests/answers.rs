@@ -41,7 +41,7 @@ impl Messages for Values<'_> {
         let is_under = |message: &Value, key: &str| {
             (message.get(key)).is_some_and(|it| clues.has(key) || has_clue(it, clues, 0))
         };
-        Ok(range.find(|&at| clues.keys.iter().any(|key| is_under(&self.all[at], key))))
+        Ok(range.rfind(|&at| clues.keys.iter().any(|key| is_under(&self.all[at], key))))
     }
 }
 
@@ -142,6 +142,15 @@ fn agrees(list: &str, format: Format, bits: u64) -> bool {
             let expected: Value = serde_json::from_str(&document.render(&edited)).unwrap();
             assert_eq!(reply["origins"], json!(edited.origins), "{given} {list}");
             assert_eq!(reply["messages"], expected, "{given} {list}");
+            let faults = reply["violations"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| &it["rule"]);
+            assert!(
+                faults.eq(edited.faults.iter().map(|it| it.rule.name)),
+                "{given} {list}"
+            );
             let dropped = reply["changes"]
                 .as_array()
                 .unwrap()
@@ -243,5 +252,30 @@ fn a_message_that_must_stay_is_found_far_from_both_ends() {
             origins.is_some_and(|it| it.contains(&301.into())),
             "{pinned}: {reply}"
         );
+    }
+}
+
+#[test]
+fn a_long_tool_loop_is_not_read_and_keeps_its_task() {
+    let function = json!({ "name": "f", "arguments": "{}" });
+    let round = |nth: usize| {
+        [
+            json!({ "role": "assistant", "tool_calls": [{ "id": format!("c{nth}"), "type": "function", "function": function }] }),
+            json!({ "role": "tool", "tool_call_id": format!("c{nth}"), "content": "found" }),
+        ]
+    };
+    for earlier_turns in [0, 300] {
+        let mut all = chat(earlier_turns + 1);
+        all.extend((0..5_000).flat_map(round));
+        let (reply, written) = ask("trim", &all, &json!({ "max_messages": 3 }));
+        assert_eq!(
+            reply["origins"],
+            json!([earlier_turns * 2, all.len() - 2, all.len() - 1])
+        );
+        assert_eq!(
+            reply["changes"].as_array().unwrap().len(),
+            1 + usize::from(earlier_turns > 0)
+        );
+        assert!(written < 100, "{written}");
     }
 }

@@ -3,7 +3,7 @@
 
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
-use crate::dialects::{self, PIN_WORDS, Signal};
+use crate::dialects::{self, HUMAN_WORDS, PIN_WORDS, Signal};
 use crate::format::Format;
 use crate::history::{History, Kind, NONE, ReadPart};
 
@@ -42,7 +42,8 @@ impl History<'_> {
     pub fn opening_len(&self) -> Option<usize> {
         let end = 1 + (0..self.len()).find(|&index| self.role(index) == Some(Role::Human))?;
         let pairs = |part: &ReadPart| part.link != NONE || part.kind == Kind::Unknown;
-        (!(0..end).flat_map(|index| self.parts_of(index)).any(pairs)).then_some(end)
+        let is_apart = !self.messages.get(end)?.joins;
+        (is_apart && !(0..end).flat_map(|index| self.parts_of(index)).any(pairs)).then_some(end)
     }
 
     /// Whether a turn of the user's starts at this message.
@@ -50,10 +51,18 @@ impl History<'_> {
         self.role(index) == Some(Role::Human) && !self.messages[index].joins
     }
 
-    /// The last message among `candidates` that opens a turn, if nothing after it looks further back.
-    /// A cut after such a message does not depend on what precedes it.
-    pub fn clean_break(&self, mut candidates: std::ops::Range<usize>) -> Option<usize> {
-        let start = candidates.rfind(|&index| self.opens_turn(index))?;
+    /// Whether a turn, or one of the model's steps in it, starts at this message.
+    pub fn opens_step(&self, index: usize) -> bool {
+        self.opens_turn(index)
+            || (self.role(index) == Some(Role::Ai) && !self.messages[index].joins)
+    }
+
+    /// Whether one of `candidates` opens a step after which nothing looks further back. A cut
+    /// after that depends on nothing before it but the message that opened its turn.
+    pub fn breaks_cleanly(&self, mut candidates: impl DoubleEndedIterator<Item = usize>) -> bool {
+        let Some(start) = candidates.rfind(|&index| self.opens_step(index)) else {
+            return false;
+        };
         let looks_back = |index: usize| {
             let lacks_call = !self.messages[index].joins && !self.holds(index, Kind::ServerCall);
             self.blocks(index).any(|part| match part.kind {
@@ -65,18 +74,28 @@ impl History<'_> {
         };
         // Even a pending call may have a result that was stored too early.
         let faults = oracle::check(&self.oracle_messages()[start..], Adjacency::Free);
-        (faults.is_empty() && !(start..self.len()).any(looks_back)).then_some(start)
+        faults.is_empty() && !(start..self.len()).any(looks_back)
+    }
+
+    fn shows_format(&self) -> bool {
+        let signal = dialects::of(self.format()).signal;
+        (self.messages.iter().rev()).any(|it| signal(it.json) == Signal::Proof)
+    }
+
+    /// What would show that a message left out of it is the user's, if anything would.
+    pub fn clues_to_humans(&self, is_format_named: bool) -> Option<Clues> {
+        let (keys, words) = (
+            dialects::of(self.format()).humans_under.to_vec(),
+            HUMAN_WORDS.to_vec(),
+        );
+        (!keys.is_empty() && (is_format_named || self.shows_format()))
+            .then_some(Clues { keys, words })
     }
 
     /// What would show that a message left out of it is pinned, or is of another format.
-    pub fn clues(&self, is_format_named: bool) -> Clues {
-        let dialect = dialects::of(self.format());
-        let mut signals = self
-            .messages
-            .iter()
-            .rev()
-            .map(|it| (dialect.signal)(it.json));
-        if is_format_named || signals.any(|it| it == Signal::Proof) {
+    pub fn clues_to_pins(&self, is_format_named: bool) -> Clues {
+        if is_format_named || self.shows_format() {
+            let dialect = dialects::of(self.format());
             let (keys, words) = (dialect.pins_under.to_vec(), PIN_WORDS.to_vec());
             return Clues { keys, words };
         }

@@ -41,9 +41,11 @@ function finder(messages) {
       (holder[key] ?? null) !== null && (clue.test(key) || hasClue(holder[key], depth));
     const glance = (/** @type {any} */ message) => {
       const members = message?.content === undefined ? Object(view(message)) : message;
-      return keys.some((key) => isIn(members, key, 0));
+      // Before version 1, LangChain's messages tell their type only when asked.
+      const type = keys.includes("type") && message?._getType?.();
+      return hasClue(type, 0) || keys.some((key) => isIn(members, key, 0));
     };
-    for (let index = start; index < end; index += 1) {
+    for (let index = end - 1; index >= start; index -= 1) {
       if (withMessage(messages, index, glance)) return index;
     }
     return null;

@@ -112,3 +112,12 @@ test("verify passes it", async () => {
     });
   }
 });
+
+test("the task of a long tool loop is found", () => {
+  const loop = Array.from({ length: 200 }, (_, nth) => [
+    calling(`c${nth}`),
+    answer(`c${nth}`),
+  ]).flat();
+  const messages = [new lc.HumanMessage("First"), ...loop, new lc.HumanMessage("Second"), ...loop];
+  assert.deepEqual(trim(messages, { maxMessages: 3 }).origins, [401, 800, 801]);
+});

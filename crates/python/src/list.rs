@@ -80,7 +80,7 @@ impl Messages for PythonList<'_> {
             }
             Ok(false)
         };
-        for index in range {
+        for index in range.rev() {
             if self.with_message(index, glance)? {
                 return Ok(Some(index));
             }

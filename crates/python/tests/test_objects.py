@@ -256,3 +256,30 @@ def test_a_model_in_a_result_is_read_as_it_is_sent():
         ai.ModelMessagesTypeAdapter.dump_python(messages, mode="json")
     )
     assert trimcheck.count(trimcheck.trim(messages, max_tokens=500, shorten=True)).tokens <= 500
+
+
+@pytest.mark.parametrize(
+    ("task", "exchange"),
+    [
+        (user, lambda it: [ChatCompletionMessage(**call(it)), result(it)]),
+        (
+            HumanMessage,
+            lambda it: [
+                AIMessage("", tool_calls=[{"id": it, "name": "f", "args": {}}]),
+                ToolMessage("", tool_call_id=it),
+            ],
+        ),
+        (
+            ai.ModelRequest.user_text_prompt,
+            lambda it: [
+                ai.ModelResponse([ai.ToolCallPart("f", {}, it)]),
+                ai.ModelRequest([ai.ToolReturnPart("f", "", it)]),
+            ],
+        ),
+    ],
+)
+def test_the_task_of_a_long_tool_loop_is_found(task, exchange):
+    loop = [it for nth in range(200) for it in exchange(f"c{nth}")]
+    assert trimcheck.trim(
+        [task("First"), *loop, task("Second"), *loop], max_messages=3
+    ).origins == [401, 800, 801]

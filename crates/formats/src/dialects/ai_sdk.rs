@@ -51,6 +51,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["tool-call", "tool-result", "toolCallId"],
     unsent: &[],
     pins_under: &["content", "providerOptions"],
+    humans_under: &["role"],
     signal,
     body_signal: |body| {
         Signal::of(

@@ -40,6 +40,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["functionCall", "functionResponse", "function_response"],
     unsent: &[],
     pins_under: &[],
+    humans_under: &[],
     signal: |message| {
         Signal::of(
             message.has("parts")

@@ -151,6 +151,8 @@ pub(crate) struct Dialect {
     pub unsent: &'static [&'static str],
     /// The keys of a message under which one of [`PIN_WORDS`] shows that no cut may drop it.
     pub pins_under: &'static [&'static str],
+    /// The same for [`HUMAN_WORDS`] and the user's messages. None if results look like those.
+    pub humans_under: &'static [&'static str],
     pub signal: fn(Json) -> Signal,
     pub body_signal: fn(Json) -> Signal,
     pub read: ReadFn,
@@ -194,6 +196,22 @@ pub(crate) const PIN_WORDS: &[&str] = &[
     ai_sdk::SETTINGS[2],
     ai_sdk::SETTINGS[3],
     ai_sdk::SETTINGS[4],
+];
+
+/// The same for a message of the user's.
+pub(crate) const HUMAN_WORDS: &[&str] = &[
+    "user",
+    "user-prompt",
+    "speech",
+    "human",
+    "Human",
+    "HumanMessage",
+    "HumanMessageChunk",
+    "chat",
+    "Chat",
+    "ChatMessage",
+    "ChatMessageChunk",
+    "generic",
 ];
 
 /// What holds for a framework's messages whatever the provider.

@@ -47,6 +47,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["part_kind", "tool-return", "ModelMessagesTypeAdapter"],
     unsent: UNSENT,
     pins_under: &["parts"],
+    humans_under: &["parts"],
     signal: |message| {
         let is_own = matches!(&*message.word("kind"), "request" | "response");
         Signal::of(is_own && message.has("parts"), false)

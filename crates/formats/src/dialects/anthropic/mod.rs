@@ -46,6 +46,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["tool_use", "tool_result", "tool_use_id"],
     unsent: &[],
     pins_under: &["content", "output_config", "outputConfig"],
+    humans_under: &[],
     signal,
     body_signal: |body| {
         let proof = body.has("anthropic_version")

@@ -35,6 +35,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["toolUse", "toolResult", "toolUseId"],
     unsent: &[],
     pins_under: &["content"],
+    humans_under: &[],
     signal,
     body_signal: |body| {
         // Other servers have a `model_id`.

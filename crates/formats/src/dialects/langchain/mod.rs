@@ -53,6 +53,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["messages_from_dict", "mapStoredMessagesToChatMessages"],
     unsent: &[],
     pins_under: &["content", "additional_kwargs", "data", "kwargs"],
+    humans_under: &["type", "role", "id"],
     signal: |message| {
         // Tracers write its calls under OpenAI's roles.
         let has_own_calls = message.list("tool_calls").any(|call| call.has("args"));

@@ -38,6 +38,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["tool_calls", "tool_call_id"],
     unsent: &[],
     pins_under: &[],
+    humans_under: &["role", "type"],
     signal,
     body_signal: |body| {
         Signal::of(

@@ -36,6 +36,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     telltales: &["function_call_output", "call_id"],
     unsent: &[],
     pins_under: &["type"],
+    humans_under: &["role"],
     signal,
     body_signal: |body| Signal::of(body.has("input") && !body.has("messages"), false),
     read,
