@@ -90,6 +90,7 @@ class EventLoop:
     def __init__(self, lent: AbstractEventLoop | None) -> None:
         self.lent = lent
         self.own: AbstractEventLoop | None = None
+        self.apart: tuple[threading.Thread, threading.Event] | None = None
 
     def finish(self, awaitable: Awaitable[Any]) -> Any:
         import asyncio
@@ -101,17 +102,17 @@ class EventLoop:
                 return None, error
 
         future: Any
-        if self.lent:
-            future = asyncio.run_coroutine_threadsafe(outcome(), self.lent)
+        if loop := self.lent:
+            future = asyncio.run_coroutine_threadsafe(outcome(), loop)
         else:
-            self.own = self.own or asyncio.new_event_loop()
-            future = self.own.create_task(outcome())
+            loop = self.own = self.own or asyncio.new_event_loop()
+            future = loop.create_task(outcome())
         try:
             # In short spells, between which an exception from another thread can arrive.
             while not future.done():
                 self.wait_a_little(future)
         except BaseException:
-            future.cancel()
+            loop.call_soon_threadsafe(future.cancel)
             raise
         result, error = future.result()
         if error is not None:
@@ -134,22 +135,33 @@ class EventLoop:
             run()
             return
 
-        # One thread cannot run two loops.
+        # One thread cannot run two loops. An interrupted `join` would take the other for ended.
+        has_ended = threading.Event()
+
         def run_apart() -> None:
-            with suppress(Overdue):
-                run()
+            try:
+                with suppress(Overdue):
+                    run()
+            finally:
+                has_ended.set()
 
         thread = threading.Thread(target=run_apart, name=self.THREAD, daemon=True)
-        try:
-            thread.start()
-            while thread.is_alive():
-                thread.join(TICK)
-        except BaseException:
-            self.own = None
-            interrupt(thread)
-            raise
+        self.apart = thread, has_ended
+        thread.start()
+        while not has_ended.wait(TICK):
+            pass
+
+    def recover(self) -> None:
+        """Ends what a call that was interrupted has left running."""
+        if self.apart:
+            (thread, has_ended), self.apart = self.apart, None
+            if not has_ended.wait(2 * TICK):
+                interrupt(thread)
+            if not has_ended.wait(2 * TICK):  # It is in a wait that nothing can end.
+                self.own = None
 
     def close(self) -> None:
+        self.recover()
         if self.own is not None:
             import asyncio
 

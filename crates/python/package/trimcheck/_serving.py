@@ -115,6 +115,7 @@ def answer_all(
             break
         for line, seconds in requests:
             run.reply(watchdog.within(seconds, partial(answer, target, line)))
+            loop.recover()
 
 
 def answer(target: Target, line: str) -> str:
