@@ -13,7 +13,9 @@ use crate::error::CallError;
 use crate::options::Options;
 use crate::recipe::{list, recipes};
 use crate::search::Weighing;
-use crate::window::{Messages, Shelf, Surroundings, Window};
+use crate::shelf::{Messages, Shelf};
+use crate::surroundings::Surroundings;
+use crate::window::Window;
 
 /// Runs `trim`, `cutoff`, `repair`, `check`, `count` or `trim_messages` with `options`, a JSON object.
 /// `trim_options` only refuses what `trim` would refuse of them.

@@ -13,15 +13,17 @@ mod options;
 mod recipe;
 mod run;
 mod search;
+mod shelf;
+mod surroundings;
 mod window;
 
 pub use commands::answer;
 pub use error::CallError;
 pub use run::ResidentRun;
+pub use shelf::Messages;
 pub use trimcheck::run as run_command;
 pub use trimcheck_formats::{Clues, MAX_DOCUMENT_BYTES};
 pub use trimcheck_targets::Language;
-pub use window::Messages;
 
 /// How deeply a message may nest. It is less than in a file, since the work is done on the
 /// caller's stack, which may be small.
