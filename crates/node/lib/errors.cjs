@@ -8,7 +8,12 @@ class TrimcheckError extends Error {
   }
 }
 
-class CannotFit extends TrimcheckError {}
+class CannotFit extends TrimcheckError {
+  // By this, `verify` knows it for a refusal.
+  get [Symbol.for("trimcheck.CannotFit")]() {
+    return true;
+  }
+}
 class NoSuchEdge extends TrimcheckError {}
 class SummaryTooLong extends TrimcheckError {}
 class Unreadable extends TrimcheckError {}

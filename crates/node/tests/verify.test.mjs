@@ -74,3 +74,11 @@ test("a signal and Ctrl-C stop it", async () => {
   child.kill("SIGINT");
   assert.deepEqual(await once(child, "exit"), [null, "SIGINT"]);
 });
+
+test("our own refusal is no crash, but is judged", async () => {
+  await verify((messages) => trim(messages, { maxTokens: 8000 }), { ...QUICK, unit: "none" });
+  assert.match(
+    (await failure((messages, _, count) => safe(messages, 0, count))).message,
+    /error\[refused\]/,
+  );
+});

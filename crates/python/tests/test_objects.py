@@ -283,3 +283,8 @@ def test_the_task_of_a_long_tool_loop_is_found(task, exchange):
     assert trimcheck.trim(
         [task("First"), *loop, task("Second"), *loop], max_messages=3
     ).origins == [401, 800, 801]
+
+
+def test_a_summary_among_geminis_user_contents():
+    messages = [genai.UserContent("First"), genai.ModelContent("Done"), genai.UserContent("Second")]
+    assert type(trimcheck.cutoff(messages, keep_messages=1, summary="x")[0]) is genai.Content

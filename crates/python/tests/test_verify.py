@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -30,6 +31,13 @@ def safe(messages, budget, count):
 async def safe_later(messages, budget, count):
     await asyncio.sleep(0)
     return safe(messages, budget, count)
+
+
+def declining(messages, budget, count):
+    try:
+        return safe(messages, budget, count)
+    except trimcheck.CannotFit:
+        raise TimeoutError from None
 
 
 def failure(function, **options):
@@ -81,6 +89,12 @@ def test_the_line_that_a_red_report_names_makes_it_green(parameters, options):
     error = failure(defined("return messages[-1:]"), **options)
     assert f"\nfix: {error.report.fix}\n" in str(error)
     assert trimcheck.verify(defined(error.report.fix), **QUICK, **options).passed
+
+
+def test_the_readmes_example():
+    scope = {}
+    exec(Path(os.environ["README"]).read_text("utf-8").split("```python")[1].split("```")[0], scope)
+    scope["test_memory"]()
 
 
 def test_baselines_and_saved_cases(tmp_path):
@@ -183,8 +197,18 @@ def test_an_exception_or_an_exit_is_a_crash_and_a_refusal_is_named_by_its_class(
     text = str(failure(lambda messages, budget, count: messages[0]["tool_calls"]))
     assert "KeyError" in text
     assert "trimcheck_shim" not in text
-    assert trimcheck.verify(safe, **QUICK, refusal=trimcheck.CannotFit).passed
-    assert "error[crash]" in str(failure(safe, refusal=[OverflowError]))
+    assert trimcheck.verify(declining, **QUICK, refusal=TimeoutError).passed
+    assert "error[crash]" in str(failure(declining, refusal=[OverflowError]))
+
+
+def test_our_own_refusal_is_no_crash_but_is_judged():
+    def fixed(messages):
+        return trimcheck.trim(messages, max_tokens=8000, model="gpt-4o")
+
+    assert trimcheck.verify(fixed, **QUICK, unit="none").passed
+    assert "error[refused]" in str(
+        failure(lambda messages, budget, count: safe(messages, 0, count))
+    )
 
 
 def test_too_little_is_no_pass():

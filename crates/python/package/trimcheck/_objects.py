@@ -153,8 +153,9 @@ def like(neighbour: Any, members: dict[str, Any]) -> Any:
         if "part_kind" not in members:
             return Adapter.validate_python([members])[0]
         return Adapter.validate_python([{"kind": "request", "parts": [members]}])[0].parts[0]
-    if not isinstance(neighbour, (Mapping, str)):
+    # A class for one role may have a base for all.
+    for base in () if isinstance(neighbour, (Mapping, str)) else kind.__mro__[:2]:
         with suppress(TypeError, ValueError, AttributeError):
-            if holds(made := kind(**members), members):
+            if holds(made := base(**members), members):
                 return made
     return members

@@ -18,6 +18,7 @@ const { CannotStart, adapt } = require("./signature.cjs");
  * @property {() => Promise<Json>} langChain its module of messages
  */
 
+const OWN_REFUSAL = Symbol.for("trimcheck.CannotFit");
 // Quoted words and properties, which tell what the function expects of its messages.
 const WORD = /(?<=["'`.])[A-Za-z_][\w-]*|mapStoredMessagesToChatMessages/g;
 const LANGCHAIN_CLASS = /instanceof [\w.]*(AI|Human|System|Tool)Message|Message\.isInstance|is\w+Message\(/;
@@ -191,6 +192,7 @@ class Target {
 
   /** @param {any} error @returns {Json} */
   explain(error) {
+    if (error?.[OWN_REFUSAL]) return { refused: `${error.name}: ${error.message}` };
     for (let kind = Object(error); kind !== null; kind = Object.getPrototypeOf(kind)) {
       const name = [kind.constructor?.name, kind.name].find((it) => this.refusals.includes(it));
       if (name) return { refused: `${error.constructor?.name ?? name}: ${error.message}` };

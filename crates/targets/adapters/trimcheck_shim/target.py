@@ -26,6 +26,7 @@ Finish = Callable[[Awaitable[Any]], Any]
 WORD = re.compile(r"""(?<=["'.])[A-Za-z_][\w-]*|messages_from_dict""")
 LANGCHAIN_CLASS = re.compile(r"\b(AI|Base|Human|System|Tool)Message\b")
 LANGCHAIN_LOADER = re.compile(r"convert_to_messages|messages_from_dict|Message\(|\bloads?\(")
+OWN_REFUSAL = "trimcheck.CannotFit"
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -223,6 +224,7 @@ class Target:
 
     def explain(self, error: BaseException) -> Json:
         for kind in type(error).__mro__:
-            if self.refusals & {kind.__name__, f"{kind.__module__}.{kind.__qualname__}"}:
+            names = {kind.__name__, f"{kind.__module__}.{kind.__qualname__}"}
+            if names & {*self.refusals, OWN_REFUSAL}:
                 return {"refused": f"{type(error).__name__}: {error}"}
         return {"error": describe(error), **({"refused": False} if self.refusals else {})}
