@@ -155,7 +155,7 @@ def like(neighbour: Any, members: dict[str, Any]) -> Any:
         return Adapter.validate_python([{"kind": "request", "parts": [members]}])[0].parts[0]
     # A class for one role may have a base for all.
     for base in () if isinstance(neighbour, (Mapping, str)) else kind.__mro__[:2]:
-        with suppress(TypeError, ValueError, AttributeError):
+        with suppress(Exception):  # A class refuses in its own way.
             if holds(made := base(**members), members):
                 return made
     return members
