@@ -24,7 +24,7 @@ class CannotRun extends TrimcheckError {}
 class VerifyFailed extends AssertionError {
   /** @param {import("./index.d.cts").Report} report */
   constructor(report) {
-    super({ message: `\n${report.text}` });
+    super({ message: report.text });
     // A test runner prints every enumerable member, and a diff if it finds these two.
     for (const key of Object.keys(this)) Object.defineProperty(this, key, { enumerable: false });
     for (const key of ["actual", "expected"]) Reflect.deleteProperty(this, key);

@@ -10,6 +10,8 @@ import { CannotFit, check, verify } from "trimcheck";
 import { prepareStep } from "trimcheck/ai";
 import { z } from "zod";
 
+import { result, user } from "./histories.mjs";
+
 const [maxTokens, ROUNDS] = [1500, 25];
 const [system, prompt] = ["Answer in rhyme.", "Find the needle."];
 const execute = ({ place }) => `Nothing in ${place}. ${"hay ".repeat(90)}`;
@@ -59,4 +61,19 @@ test("verify passes it", async () => {
     format: "ai-sdk",
     refusal: CannotFit,
   });
+});
+
+test("a result stays if the server may have its call", async () => {
+  const messages = [result("c1"), user()];
+  const provider = createOpenAI({ apiKey: "none" });
+  const kept = async (model, options) =>
+    (await prepareStep({ maxTokens, ...options })({ messages, model })).messages.length;
+  assert.equal(await kept(provider.responses("gpt-5")), 2);
+  assert.equal(await kept(provider.chat("gpt-4o")), 1);
+  assert.equal(
+    await kept("openai/gpt-5", {
+      request: { providerOptions: { openai: { previousResponseId: "resp_1" } } },
+    }),
+    2,
+  );
 });

@@ -14,6 +14,7 @@ import pydantic_ai
 import pytest
 import trimcheck
 from agents.run import CallModelData, ModelInputData
+from histories import PNG
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 from openai._base_client import httpx2 as httpx
@@ -114,11 +115,11 @@ def summarizing_langchain(script, is_fixed):
     return langchain_agent(script, *[summarizer] * is_fixed)
 
 
-def pydantic_agent(script, is_fixed):
+def pydantic_agent(script, is_fixed, tool=look):
     model = OpenAIChatModel("gpt-4o", provider=OpenAIProvider(openai_client=script.client))
     line = [ProcessHistory(history_processor(max_tokens=BUDGET))]
     agent = pydantic_ai.Agent(
-        model, system_prompt=SYSTEM, tools=[look], capabilities=line * is_fixed
+        model, system_prompt=SYSTEM, tools=[tool], capabilities=line * is_fixed
     )
     first = [pydantic_ai.SystemPromptPart(SYSTEM), pydantic_ai.UserPromptPart("Hello")]
     earlier = [
@@ -146,6 +147,15 @@ def test_every_request_passes_check(agent, is_fixed, faults):
     script = Script()
     asyncio.run(agent(script, is_fixed))
     assert script.faults() == faults
+
+
+def test_the_words_that_pydantic_ai_adds_to_a_tools_image_take_room():
+    def look(place: str) -> list:
+        return [f"Nothing in {place}", pydantic_ai.BinaryContent(PNG, media_type="image/png")]
+
+    script = Script()
+    asyncio.run(pydantic_agent(script, True, look))
+    assert script.faults() == set()
 
 
 ENOUGH = {"seed": 1, "cases": 1000, "unit": "messages", "refusal": trimcheck.CannotFit}

@@ -106,16 +106,38 @@ def test_a_long_tool_loop_is_summarized_with_its_task():
     assert count_tokens_approximately([prompt]) < 9000
 
 
-def test_verify_passes_the_trimming_middleware():
-    def trim(messages, budget):
-        request = SimpleNamespace(
-            messages=messages, model=None, system_prompt=None, tools=[], override=dict
-        )
-        return TrimMiddleware(max_messages=budget).wrap_model_call(
-            request, lambda it: it["messages"]
-        )
+def sent(messages, model_settings=(), **options):
+    shown = {
+        "model": None,
+        "system_prompt": None,
+        "tools": None,
+        "model_settings": dict(model_settings),
+    }
+    request = SimpleNamespace(messages=messages, override=dict, **shown)
+    return TrimMiddleware(**options).wrap_model_call(request, lambda it: it["messages"])
 
-    trimcheck.verify(trim, **ENOUGH, unit="messages", refusal=trimcheck.CannotFit)
+
+def test_verify_passes_the_trimming_middleware():
+    trimcheck.verify(
+        lambda messages, budget, count: sent(messages, max_tokens=budget, count=count), **ENOUGH
+    )
+
+
+def test_a_result_stays_if_the_server_has_its_call():
+    messages = lc.convert_to_messages([result("c1"), user()])
+    assert sent(messages, {"previous_response_id": "resp_1"}, max_tokens=999) == messages
+    assert sent(messages, max_tokens=999) == messages[1:]
+
+
+@pytest.mark.parametrize(("model", "blocks"), [("claude-sonnet-4-5", 2), ("claude-opus-5-5", 1)])
+def test_thinking_follows_the_agents_model_and_not_the_summarizers(model, blocks):
+    content = [
+        {"type": "thinking", "thinking": "Hm", "signature": "c2ln"},
+        {"type": "text", "text": "So"},
+    ]
+    answer = lc.AIMessage(content, response_metadata={"model_name": model})
+    messages = lc.convert_to_messages([*chat(2), answer, user()])
+    assert len(summarized(messages, 2)[-2].content) == blocks
 
 
 def test_a_stuck_thread_is_mended_as_the_docs_show():

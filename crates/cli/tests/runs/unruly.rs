@@ -111,7 +111,7 @@ fn a_crash_shows_only_what_was_logged_during_its_request() {
 fn a_target_that_greets_before_it_reads_gets_every_request() {
     for _ in 0..20 {
         let ran = trimcheck(&format!(
-            "verify --seed 1 --cases 8 --jobs 8 --allow orphan-result,{LOSSES} -- sh '{FAKE}' greets-first"
+            "verify --seed 1 --cases 8 --messages 3..5 --jobs 8 --allow orphan-result,{LOSSES} -- sh '{FAKE}' greets-first"
         ));
         assert_eq!(
             (ran.code, ran.stdout.contains(" 8 cases")),

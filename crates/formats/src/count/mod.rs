@@ -268,6 +268,11 @@ impl<'h, 't> Counter<'h, 't> {
         let mut tally = Surveyor::of(self, part.own(), terrain, &[]);
         let fixed = match part.kind {
             Kind::Compaction => tariff::COMPACTION,
+            Kind::Image | Kind::Attachment
+                if part.nested && self.history.recipient().is_framework =>
+            {
+                tariff::MOVED_FILE
+            }
             Kind::Other if part.own().word("type") == "additional_tools" => framing.tools,
             _ => 0,
         };

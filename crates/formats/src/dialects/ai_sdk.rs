@@ -332,6 +332,7 @@ fn link(history: &mut History) {
         history.tie(spans);
         links::hide_unpaired_optionals(history);
     }
+    links::pin_results_if_stateful(history);
     links::tie_server_results(history, |call| {
         option(call, "caller")?.any(&["toolId", "callerId"])
     });

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use crate::history::{History, Kind, Match, NONE};
+use crate::history::{History, Kind, Match, NONE, Request};
 
 /// The provider merges consecutive messages of the model, so its calls stay open across them.
 pub(super) fn join_after_calls(
@@ -50,6 +50,22 @@ pub(super) fn pin_results_of_stored_calls(history: &mut History) {
     {
         history.parts[result.at].link = NONE;
         history.messages[result.index].pinned = true;
+    }
+}
+
+/// Whether OpenAI's server holds earlier turns. The AI SDK has the setting among its options.
+pub(super) fn is_stateful(request: &Request) -> bool {
+    let options = request
+        .path(&["providerOptions"])
+        .into_iter()
+        .flat_map(Json::values);
+    let mut holders = request.body.into_iter().chain(options);
+    holders.any(|it| it.any(&["previous_response_id", "conversation"]).is_some())
+}
+
+pub(super) fn pin_results_if_stateful(history: &mut History) {
+    if is_stateful(&history.request) {
+        pin_results_of_stored_calls(history);
     }
 }
 

@@ -264,6 +264,7 @@ fn link(history: &mut History) {
             && !history.makes_calls(index - 1)
             && lead(history.messages[index].json) == Some(Voice::Feedback);
     }
+    links::pin_results_if_stateful(history);
     links::tie_server_results(history, |_| None);
 }
 

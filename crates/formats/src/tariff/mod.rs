@@ -121,3 +121,5 @@ pub(crate) const THINKING: u64 = 40;
 pub(crate) const CITATIONS: u64 = 800;
 /// What introduces a summary that the provider made.
 pub(crate) const COMPACTION: u64 = 100;
+/// What a framework says of a tool's file that it moves to a user message. Pydantic AI 2.85 says the most.
+pub(crate) const MOVED_FILE: u64 = 64;

@@ -79,7 +79,7 @@ def serve(
     report = Report(text=text, **json.loads(details))
     if status == 0:
         return report
-    error = (VerifyFailed if status == 1 else Inconclusive)(f"\n{text}")
+    error = (VerifyFailed if status == 1 else Inconclusive)(text)
     error.report = report
     raise error
 

@@ -334,6 +334,7 @@ fn own_block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
 fn link(history: &mut History) {
     openai_chat::link(history);
     settle_in_place(history);
+    links::pin_results_if_stateful(history);
     anthropic::tie_running_calls(history);
     links::tie_server_results(history, |call| {
         anthropic::caller(call.get("extras").unwrap_or(call))

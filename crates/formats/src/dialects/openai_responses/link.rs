@@ -5,15 +5,12 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use trimcheck_oracle::Role;
 
-use super::is_stateful;
 use super::rules::distinct_id;
 use crate::dialects::links;
 use crate::history::{History, Kind, Match, NONE, ReadPart, Scope};
 
 pub(super) fn link(history: &mut History) {
-    if is_stateful(&history.request) {
-        links::pin_results_of_stored_calls(history);
-    }
+    links::pin_results_if_stateful(history);
     pin_references(history);
     tie_dependants(history);
     // DeepSeek lets nothing but other calls follow a call within its turn.

@@ -10,8 +10,9 @@ use trimcheck_json::template::{fill, filled, item};
 use trimcheck_oracle::Role;
 
 pub(super) use self::link::tie_dependants;
+use super::links::is_stateful;
 use super::{Dialect, Signal, echoed, has_block};
-use crate::history::{Kind, ReadPart, Request, Scope};
+use crate::history::{Kind, ReadPart, Scope};
 use crate::reader::{Read, Reader, role_of};
 use crate::recipient::Stance;
 use crate::rules::calls::CallRules;
@@ -270,12 +271,6 @@ pub(super) fn block<'t>(reader: &mut Reader<'t>, block: Json<'t>) -> Read<()> {
         _ => return reader.unknown(block),
     }
     Ok(())
-}
-
-fn is_stateful(request: &Request) -> bool {
-    request
-        .any_path(&[&["previous_response_id"], &["conversation"]])
-        .is_some()
 }
 
 pub(super) fn placeholder(call: &ReadPart, _: Json, text: &str) -> Option<String> {

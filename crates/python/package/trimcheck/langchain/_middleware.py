@@ -22,6 +22,13 @@ def model_name(model: Any) -> str | None:
     return next((name for name in names if isinstance(name, str)), None)
 
 
+def stored_turns(request: Any) -> dict[str, Any] | None:
+    """The settings by which the server holds the start of the history, if there are any."""
+    settings = {**getattr(request.model, "model_kwargs", {}), **request.model_settings}
+    keys = ("previous_response_id", "conversation")
+    return {key: settings[key] for key in keys if settings.get(key)} or None
+
+
 class TrimMiddleware(middleware.AgentMiddleware):
     """Trims what the model is sent, with the options of `trimcheck.trim`. The state keeps it all.
 
@@ -41,6 +48,7 @@ class TrimMiddleware(middleware.AgentMiddleware):
             "model": model_name(request.model),
             "system": request.system_prompt,
             "tools": request.tools,
+            "request": stored_turns(request),
         }
         return request.override(messages=list(trim(request.messages, **{**known, **self.options})))
 
@@ -81,7 +89,9 @@ class SummarizationMiddleware(middleware.SummarizationMiddleware):
         return wish if wish > 0 and self._cutoff(messages, wish).index else 0
 
     def _cutoff(self, messages: list[AnyMessage], wish: int, **options: Any) -> Any:
-        model, keep = model_name(self.model), len(messages) - wish
+        # The rules are those of the agent's model, which need not be the one that summarizes.
+        names = (it.response_metadata.get("model_name") for it in reversed(messages))
+        model, keep = next(filter(None, names), None), len(messages) - wish
         return cutoff(messages, keep_messages=keep, model=model, format="langchain", **options)
 
     def _partition_messages(self, messages: list[AnyMessage], wish: int) -> tuple[Any, Any]:
