@@ -1,8 +1,9 @@
 //! The packages' functions on messages.
 
 use serde_json::{Value, json};
+use trimcheck::violations_json;
 use trimcheck_formats::core::{self, Cutoff, Keep, Strategy};
-use trimcheck_formats::oracle::{self, Adjacency, Violation};
+use trimcheck_formats::oracle::{self, Adjacency};
 use trimcheck_formats::{
     self as formats, Budget, Change, CheckOptions, Edited, ReadError, RepairOptions,
 };
@@ -89,7 +90,7 @@ impl Invocation<'_> {
             .map(|it| around.history(it).map_err(of_before));
         let history = around.history(&window.document)?;
         let found = formats::check(&history, before.transpose()?.as_ref(), &options);
-        Ok(json!({ "violations": violations(&found) }).to_string())
+        Ok(json!({ "violations": violations_json(&found) }).to_string())
     }
 
     fn count(mut self) -> Result<String, CallError> {
@@ -168,11 +169,6 @@ impl Invocation<'_> {
     }
 }
 
-fn violations(found: &[Violation]) -> Value {
-    let one = |it: &Violation| json!({ "rule": it.rule.name, "level": it.level.to_string(), "index": it.index, "message": it.explained() });
-    found.iter().map(one).collect()
-}
-
 pub(crate) fn written(window: &Window, edited: &Edited) -> Result<String, CallError> {
     let change = |it: &Change| json!({ "action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason, "message": it.to_string() });
     let origin = |it: &Option<usize>| it.map_or("null".into(), |at| window.index(at).to_string());
@@ -181,7 +177,7 @@ pub(crate) fn written(window: &Window, edited: &Edited) -> Result<String, CallEr
         recipes(window, edited)?,
         list(edited.origins.iter().map(origin)),
         Value::from_iter(edited.changes.iter().map(change)),
-        violations(&edited.faults),
+        violations_json(&edited.faults),
     ))
 }
 

@@ -29,7 +29,7 @@ pub trait Messages {
     fn find(&mut self, range: Range<usize>, clues: &Clues) -> Result<Option<usize>, CallError>;
 }
 
-/// Has each message written once at most, however often the window grows.
+/// Keeps the two ends that it has had written, so that a window grows without writing them again.
 pub(crate) struct Shelf<'a> {
     messages: &'a mut dyn Messages,
     pub surroundings: &'a Surroundings<'a>,

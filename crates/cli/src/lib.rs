@@ -18,6 +18,7 @@ use std::io::Write;
 use clap::{CommandFactory, Parser};
 
 pub use caller::keyword;
+pub use files::violations_json;
 pub use levels::known_levels;
 pub use runs::{Conclusion, Status, run_resident};
 

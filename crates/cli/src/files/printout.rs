@@ -91,6 +91,7 @@ impl Printout {
     }
 }
 
+/// Violations as the commands and the packages report them.
 pub fn violations_json(violations: &[Violation]) -> Value {
     let as_json = |it: &Violation| json!({"rule": it.rule.name, "level": it.level.to_string(), "index": it.index, "message": it.explained()});
     violations.iter().map(as_json).collect()

@@ -90,7 +90,7 @@ def call(command: str, messages: Sequence[Any], options: Json) -> Json:
         weighed.append([reply["weigh"], float(weigh(reply["messages"]))])
 
 
-def edited(command: str, reply: Json) -> Edited[Any]:
+def edited_list(command: str, reply: Json) -> Edited[Any]:
     result = Edited(reply["messages"])
     result.origins = reply["origins"]
     result.changes = [Change(**it) for it in reply["changes"]]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Union, overload
 
-from ._bridge import Json, as_sequence, call, edited
+from ._bridge import Json, as_sequence, call, edited_list
 from ._results import Count, Cutoff, Edited, Message, Violation
 
 Format = Literal[
@@ -98,7 +98,7 @@ def trim(
         NoSuchEdge: No cut starts and ends as it must.
         Unreadable: A message is in no known format.
     """
-    return edited("trim", run("trim", **locals()))
+    return edited_list("trim", run("trim", **locals()))
 
 
 def check(
@@ -144,7 +144,7 @@ def repair(
     A call without a result gets one that says its outcome is unknown, so pass
     `allow="pending-call"` while tools are still running. The options are those of `trim`.
     """
-    return edited("repair", run("repair", **locals()))
+    return edited_list("repair", run("repair", **locals()))
 
 
 def count(
@@ -239,7 +239,7 @@ def cutoff(messages: Iterable[Message], **options: Any) -> Cutoff[Message] | Edi
     given = as_sequence(messages)
     reply = call("cutoff", given, options)
     if "origins" in reply:
-        return edited("cutoff", reply)
+        return edited_list("cutoff", reply)
     for key in ("summarize", "keep"):
         reply[key] = [given[index] for index in reply[key]]
     return Cutoff(**reply)

@@ -20,7 +20,7 @@ from ._errors import CannotRun, Inconclusive, VerifyFailed
 from ._results import Report
 
 
-class Loan(NamedTuple):
+class Awaiter(NamedTuple):
     """The event loop of a caller who awaits the run, and the sign that they have given up."""
 
     loop: Any
@@ -47,7 +47,7 @@ def serve(
     paths: list[Any],
     function: Callable[..., Any],
     options: Json,
-    loan: Loan | None = None,
+    awaiter: Awaiter | None = None,
 ) -> Report:
     __tracebackhide__ = True
     if not callable(function):
@@ -71,7 +71,7 @@ def serve(
     run = _native.Run(_native.encode(call, _objects))
     try:
         declared = {} if promises is None else {"options": dict(promises)}
-        answer_all(run, function, named, declared, loan)
+        answer_all(run, function, named, declared, awaiter)
     finally:
         status, text, details = run.finish()
     if status == 2 or details is None:
@@ -84,24 +84,28 @@ def serve(
     raise error
 
 
-def requests_of(run: _native.Run, loan: Loan | None) -> Iterator[tuple[str, float]]:
+def requests_of(run: _native.Run, awaiter: Awaiter | None) -> Iterator[tuple[str, float]]:
     for request in iter(run.fetch, None):
-        if loan and loan.is_cancelled.is_set():
+        if awaiter and awaiter.is_cancelled.is_set():
             return
         if request[0]:
             yield request
 
 
 def answer_all(
-    run: _native.Run, function: Any, named: Json, declared: Json, loan: Loan | None
+    run: _native.Run, function: Any, named: Json, declared: Json, awaiter: Awaiter | None
 ) -> None:
     def load(name: str) -> Any:
         if name not in named:
             raise CannotRun(f"expected a function, not {name!r}")
         return named[name]
 
-    requests = requests_of(run, loan)
-    with closing(EventLoop(loan.loop if loan else None)) as loop, Watchdog() as watchdog, quiet():
+    requests = requests_of(run, awaiter)
+    with (
+        closing(EventLoop(awaiter.loop if awaiter else None)) as loop,
+        Watchdog() as watchdog,
+        quiet(),
+    ):
         for settings, _ in requests:
             try:
                 module = sys.modules.get(getattr(function, "__module__", None) or "")

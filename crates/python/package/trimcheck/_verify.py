@@ -86,13 +86,13 @@ async def averify(function: Callable[..., Any], **options: Any) -> Report:
     import asyncio
     import threading
 
-    from ._serving import Loan, serve
+    from ._serving import Awaiter, serve
 
-    loan = Loan(asyncio.get_running_loop(), threading.Event())
+    awaiter = Awaiter(asyncio.get_running_loop(), threading.Event())
     try:
-        return await asyncio.to_thread(serve, "verify", [], function, options, loan)
+        return await asyncio.to_thread(serve, "verify", [], function, options, awaiter)
     finally:
-        loan.is_cancelled.set()
+        awaiter.is_cancelled.set()
 
 
 def replay(function: Callable[..., Any], paths: Path | Iterable[Path], **options: Any) -> Report:

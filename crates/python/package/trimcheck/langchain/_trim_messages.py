@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from .._bridge import call, edited
+from .._bridge import call, edited_list
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -55,7 +55,7 @@ def trim_messages(  # type: ignore[misc]
     options.update(output=output, start_on=type_names(start_on), end_on=type_names(end_on))
     del options["token_counter"], options["text_splitter"]
     reply = call("trim_messages", given, {**options, **counter_of(token_counter)})
-    return output if reply.get("sendable") else list(edited("trim_messages", reply))
+    return output if reply.get("sendable") else list(edited_list("trim_messages", reply))
 
 
 def type_names(types: Any) -> list[str]:
