@@ -32,7 +32,8 @@ impl<'t> Surroundings<'t> {
     }
 
     pub fn are_empty(&self) -> bool {
-        self.request.is_none() && self.system.is_none() && self.tools.is_none()
+        let is_nothing = |it: Option<Json>| it.is_none_or(Json::is_empty);
+        self.request.is_none() && is_nothing(self.system) && is_nothing(self.tools)
     }
 
     pub fn around(&self, list: String) -> Result<Document<'static>, CallError> {

@@ -10,12 +10,14 @@ from types import SimpleNamespace
 
 import agents
 import openai
+import pydantic
 import pydantic_ai
 import pytest
 import trimcheck
 from agents.run import CallModelData, ModelInputData
-from histories import PNG
+from histories import PNG, ROWS
 from langchain.agents import create_agent
+from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
 from langchain_openai import ChatOpenAI
 from openai._base_client import httpx2 as httpx
 from pydantic_ai.capabilities import Capability, ProcessHistory
@@ -156,6 +158,39 @@ def test_the_words_that_pydantic_ai_adds_to_a_tools_image_take_room():
     script = Script()
     asyncio.run(pydantic_agent(script, True, look))
     assert script.faults() == set()
+
+
+class Wordy(pydantic.BaseModel):
+    answer: str = pydantic.Field(description=ROWS)
+
+
+@pytest.mark.parametrize("response_format", [Wordy, ToolStrategy(Wordy), ProviderStrategy(Wordy)])
+def test_langchains_structured_answer_takes_room(response_format):
+    model = ChatOpenAI(model="gpt-4o", api_key="none", http_async_client=Script().http)
+    line = [TrimMiddleware(max_tokens=BUDGET)]
+    agent = create_agent(model, response_format=response_format, middleware=line)
+    with pytest.raises(trimcheck.CannotFit):
+        asyncio.run(agent.ainvoke({"messages": [TASK]}))
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"output_type": Wordy},
+        {"output_type": agents.AgentOutputSchema(Wordy)},
+        {"handoffs": [agents.Agent(name="b", handoff_description=ROWS)]},
+    ],
+)
+def test_an_agents_answer_and_handoffs_take_room(extra):
+    def filter_for(**settings):
+        data = ModelInputData([{"role": "user", "content": TASK}], None)
+        return input_filter(max_tokens=BUDGET)(
+            CallModelData(data, agents.Agent(name="a", **settings), None)
+        )
+
+    assert filter_for().input
+    with pytest.raises(trimcheck.CannotFit):
+        filter_for(**extra)
 
 
 ENOUGH = {"seed": 1, "cases": 1000, "unit": "messages", "refusal": trimcheck.CannotFit}

@@ -110,7 +110,8 @@ def sent(messages, model_settings=(), **options):
     shown = {
         "model": None,
         "system_prompt": None,
-        "tools": None,
+        "tools": [],
+        "response_format": None,
         "model_settings": dict(model_settings),
     }
     request = SimpleNamespace(messages=messages, override=dict, **shown)

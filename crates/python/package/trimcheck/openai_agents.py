@@ -29,11 +29,7 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
             "format": "openai-responses",
             "model": model if isinstance(model, str) else None,
             "system": data.model_data.instructions,
-            "tools": [
-                tool_definition(it.name, it.description, it.params_json_schema)
-                for it in agent.tools
-                if hasattr(it, "params_json_schema")
-            ],
+            "tools": definitions(agent),
         }
         # A filter is not told that the server keeps the history. It is then given only what is
         # new, which starts with results whose calls are on the server. The runner has already
@@ -43,3 +39,20 @@ def input_filter(**options: Any) -> Callable[[CallModelData[Any]], ModelInputDat
         return replace(data.model_data, input=list(trim(items, **{**known, **options})))
 
     return trim_input
+
+
+def definitions(agent: Any) -> list[dict[str, Any]]:
+    """Its function tools, its handoffs and the schema of its answer."""
+    from agents import AgentOutputSchema, AgentOutputSchemaBase, Handoff, handoff
+
+    functions = (it for it in agent.tools if hasattr(it, "params_json_schema"))
+    found = [tool_definition(it.name, it.description, it.params_json_schema) for it in functions]
+    for it in (it if isinstance(it, Handoff) else handoff(it) for it in agent.handoffs):
+        found.append(tool_definition(it.tool_name, it.tool_description, it.input_json_schema))
+    if agent.output_type not in (None, str):
+        answer = agent.output_type
+        if not isinstance(answer, AgentOutputSchemaBase):
+            answer = AgentOutputSchema(answer)
+        if not answer.is_plain_text():
+            found.append(tool_definition(answer.name(), None, answer.json_schema()))
+    return found

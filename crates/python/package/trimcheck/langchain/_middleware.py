@@ -7,10 +7,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents import middleware
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AnyMessage
 
 from .._errors import CannotFit
-from .._functions import check_trim_options, cutoff, trim
+from .._functions import check_trim_options, cutoff, tool_definition, trim
 
 Update = Any
 # Keeps the summary's place while LangChain has the model write it.
@@ -20,6 +21,12 @@ STAND_IN = "(trimcheck: the summary goes here)"
 def model_name(model: Any) -> str | None:
     names = (getattr(model, key, None) for key in ("model_name", "model", "model_id"))
     return next((name for name in names if isinstance(name, str)), None)
+
+
+def answer_tools(response_format: Any) -> list[dict[str, Any]]:
+    """The schema of a structured answer, as tools, in which form it takes the most room."""
+    specs = ToolStrategy(response_format.schema).schema_specs if response_format else []
+    return [tool_definition(it.name, it.description, it.json_schema) for it in specs]
 
 
 def stored_turns(request: Any) -> dict[str, Any] | None:
@@ -47,7 +54,7 @@ class TrimMiddleware(middleware.AgentMiddleware):
             "format": "langchain",
             "model": model_name(request.model),
             "system": request.system_prompt,
-            "tools": request.tools,
+            "tools": [*request.tools, *answer_tools(request.response_format)],
             "request": stored_turns(request),
         }
         return request.override(messages=list(trim(request.messages, **{**known, **self.options})))
