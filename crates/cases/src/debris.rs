@@ -9,7 +9,7 @@ use crate::features::Features;
 /// Damage that would bring in a feature outside `allowed` is left undone.
 pub(crate) fn add(choices: &mut impl Choices, history: &mut Vec<Entry>, allowed: Features) {
     for _ in 0..1 + choices.weighted(&[5, 2, 1]) {
-        let before = (allowed != Features::ALL).then(|| history.clone());
+        let before = (allowed != Features::OF_HISTORIES).then(|| history.clone());
         damage(choices, history);
         if let Some(before) = before.filter(|_| !Features::of(history).is_within(allowed)) {
             *history = before;

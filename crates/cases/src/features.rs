@@ -51,7 +51,7 @@ features! {
     Thinking = "thinking", "An AI message carries reasoning.";
     ServerTools = "server-tools", "An AI message holds a call that the provider answered itself.";
     Approvals = "approvals", "A call waits for the user's approval. The request and its answer are shown as one more call and result.";
-    InvalidCalls = "invalid-calls", "A call's arguments are not JSON, so LangChain files it under `invalid_tool_calls`.";
+    InvalidCalls = "invalid-calls", "A call's arguments are not JSON. LangChain files it under `invalid_tool_calls`.";
     Mixed = "mixed", "A message holds both results and the user's words.";
     Summary = "summary", "An earlier summary follows the system prompt.";
     Parts = "parts", "A message's content is a list of parts. Leaving this out leaves out images too.";
@@ -68,6 +68,12 @@ features! {
     MergedResults = "merged-results", "One message holds several results. Core only: for other targets the format decides.";
     Joined = "joined", "A message is tied to the one before it. Core only: for other targets the format decides.";
     OddOrder = "odd-order", "The model speaks first, twice in a row or inside an exchange, or a summary is out of place. Core only.";
+    CutOffCalls = "cut-off-calls", "Agents only: a reply reaches the length limit in the middle of a call.";
+    UnknownTools = "unknown-tools", "Agents only: the model calls a tool that does not exist.";
+    EmptyReplies = "empty-replies", "Agents only: the model says nothing at all.";
+    BrokenStreams = "broken-streams", "Agents only: the connection breaks in the middle of a streamed reply.";
+    RateLimits = "rate-limits", "Agents only: a request gets a 429, and passes if it is sent again.";
+    ServerErrors = "server-errors", "Agents only: a request gets a 500, and passes if it is sent again.";
 }
 
 impl fmt::Display for Feature {
@@ -96,6 +102,16 @@ impl Features {
     pub const PLAIN: Self = Self(0);
     /// Every feature.
     pub const ALL: Self = Self::from_slice(Feature::ALL);
+    /// What a model or its server does on a bad day.
+    pub const BAD_DAY: Self = {
+        use Feature::*;
+        let of_model = Self::from_slice(&[InvalidCalls, CutOffCalls, UnknownTools, EmptyReplies]);
+        of_model.and(Self::from_slice(&[BrokenStreams, RateLimits, ServerErrors]))
+    };
+    /// Every feature that a stored history can show.
+    pub const OF_HISTORIES: Self = Self::ALL.without(Self::BAD_DAY).with(Feature::InvalidCalls);
+    /// The names that stand for several.
+    pub const GROUPS: [&str; 2] = ["unusual", "bad-day"];
     /// Those that many agents never produce. A case with none of them is ordinary.
     pub const UNUSUAL: Self = {
         use Feature::*;
@@ -105,7 +121,7 @@ impl Features {
         ]))
     };
 
-    /// What a name leaves out: a feature and those that it brings, or for `unusual` all of those.
+    /// What a name leaves out: a feature and those that it brings, or all of one of [`Self::GROUPS`].
     ///
     /// # Errors
     ///
@@ -114,6 +130,7 @@ impl Features {
         use Feature::*;
         Ok(match name {
             "unusual" => Self::UNUSUAL,
+            "bad-day" => Self::BAD_DAY,
             _ => match name.parse()? {
                 System => Self::from_slice(&[System, ManySystem, MidSystem]),
                 Parts => Self::from_slice(&[Parts, Images]),

@@ -43,7 +43,7 @@ impl Default for Profile {
             Feature::Compaction,
         ];
         Self {
-            features: Features::ALL.without(Features::from_slice(&of_other_formats)),
+            features: Features::OF_HISTORIES.without(Features::from_slice(&of_other_formats)),
             messages: None,
             extreme_costs: false,
             turns: None,
@@ -55,7 +55,7 @@ impl Profile {
     /// Everything that the message types can express.
     pub fn everything() -> Self {
         Self {
-            features: Features::ALL,
+            features: Features::OF_HISTORIES,
             extreme_costs: true,
             ..Self::default()
         }
@@ -199,7 +199,7 @@ impl Profile {
                 entry.shape.joins |= choices.one_in(6);
             }
         }
-        let unrestricted = self.features == Features::ALL;
+        let unrestricted = self.features == Features::OF_HISTORIES;
         if unrestricted || Features::of(&reshaped).is_within(self.features) {
             reshaped
         } else {

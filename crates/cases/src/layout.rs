@@ -34,7 +34,7 @@ impl IdStyle {
     pub const NONE: Self = Self("", 0);
 
     /// As random as a real one, so that no part of it is like another's.
-    pub(crate) fn spell(self, id: CallId) -> String {
+    pub fn spell(self, id: CallId) -> String {
         const ALPHABET: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
         let mut choices = Seeded::new(0, id.0.into());
         let random = (0..self.1).map(|_| char::from(choices.pick(ALPHABET)));

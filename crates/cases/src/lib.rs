@@ -28,7 +28,8 @@
 //! # Ok::<(), arbitrary::Error>(())
 //! ```
 //!
-//! An [`Entry`] is the outline of a message, and a [`Draft`] its role and typed [`Part`]s.
+//! An [`Entry`] is the outline of a message, and a [`Draft`] its role and typed [`Part`]s. A
+//! [`script`] is a history that is played to a whole agent.
 //!
 //! This crate must not know about any trimmer, core included, nor about any format or which fuzzer
 //! drives it. The shrinker takes a predicate.
@@ -44,6 +45,7 @@ mod features;
 mod flesh;
 mod generate;
 mod layout;
+pub mod script;
 mod shrink;
 mod simplify;
 mod size;

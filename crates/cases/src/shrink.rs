@@ -41,9 +41,26 @@ pub struct Shrinker<'n> {
     pub attempts: usize,
 }
 
-impl Shrinker<'_> {
+impl<'n> Shrinker<'n> {
     /// The smallest failing case found, and whether the search ran until no move helped.
     pub fn shrink(self, case: Case, subject: &mut impl Subject) -> (Case, bool) {
+        self.search(case, subject, Search::run)
+    }
+
+    /// The same for a [script](crate::script), which stays one.
+    pub fn shrink_script(self, case: Case, subject: &mut impl Subject) -> (Case, bool) {
+        self.search(case, subject, Search::run_on_script)
+    }
+
+    fn search<'a, S: Subject>(
+        self,
+        case: Case,
+        subject: &'a mut S,
+        run: fn(&mut Search<'a, S>) -> Option<()>,
+    ) -> (Case, bool)
+    where
+        'n: 'a,
+    {
         let mut search = Search {
             shrinker: self,
             subject,
@@ -51,7 +68,7 @@ impl Shrinker<'_> {
             rank: Rank::of(&case),
             best: case,
         };
-        let finished = search.run().is_some();
+        let finished = run(&mut search).is_some();
         (search.best, finished)
     }
 }
@@ -148,6 +165,16 @@ impl<S: Subject> Search<'_, S> {
         while self.round(false)?
             || (self.best.history.len() <= THOROUGH_UP_TO && self.round(true)?)
         {}
+        Some(())
+    }
+
+    fn run_on_script(&mut self) -> Option<()> {
+        let (moves, mut progressed) = (simplify::of_scripts(), true);
+        while std::mem::take(&mut progressed) {
+            for simplify in &moves {
+                progressed |= self.sweep(simplify, false)?;
+            }
+        }
         Some(())
     }
 

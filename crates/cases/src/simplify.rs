@@ -6,6 +6,8 @@ use std::ops::Range;
 use trimcheck_oracle::{CutoffTerms, Keep, Message, Role, Strategy, Terms, TrimTerms, unit_starts};
 
 use crate::case::{CallId, Case, Entry, mark, shapes, total_cost};
+use crate::features::Features;
+use crate::script;
 use crate::traits::{Trait, Traits};
 
 pub(crate) type Move = Box<dyn Fn(&Case, Range<usize>) -> Option<Case>>;
@@ -36,11 +38,7 @@ pub(crate) fn concentration() -> Move {
 pub(crate) fn edits() -> Vec<Move> {
     let mut moves: Vec<Move> = vec![Box::new(delete_calls), each(make_ordinary)];
     moves.push(each(|entry| entry.cost = 1));
-    moves.extend(
-        Trait::ALL
-            .iter()
-            .map(|it| each(|entry| *(it.flag)(&mut entry.traits) = false)),
-    );
+    moves.extend(clear_traits(Features::OF_HISTORIES));
     moves.extend([
         each(|entry| entry.shape.joins = false),
         each(|entry| entry.shape.user_content = false),
@@ -57,6 +55,34 @@ pub(crate) fn edits() -> Vec<Move> {
         Box::new(swap_with_next),
     ]);
     moves
+}
+
+/// The moves for a script. Each try runs a whole agent, so they are few, and none is fine.
+pub(crate) fn of_scripts() -> Vec<Move> {
+    let keeping_bulk = |delete: fn(&Case, Range<usize>) -> Option<Case>| -> Move {
+        Box::new(move |case, span| {
+            let (mut shorter, features) = (delete(case, span)?, Features::of(&case.history));
+            let (total, len) = (total_cost(&case.history), case.history.len() as u64);
+            script::swell(total, features, &mut shorter.history);
+            (total > 2 * len).then_some(shorter)
+        })
+    };
+    let mut moves: Vec<Move> = vec![
+        Box::new(delete_turns),
+        Box::new(delete_units),
+        each(make_ordinary),
+        keeping_bulk(delete_turns),
+        keeping_bulk(delete_units),
+        Box::new(delete_calls),
+        each(|entry| entry.cost = 1),
+    ];
+    moves.extend(clear_traits(script::FEATURES));
+    moves
+}
+
+fn clear_traits(features: Features) -> impl Iterator<Item = Move> {
+    let traits = Trait::ALL.iter().filter(move |it| features.has(it.feature));
+    traits.map(|it| each(|entry| *(it.flag)(&mut entry.traits) = false))
 }
 
 /// The move that changes each message of its span.
@@ -88,6 +114,16 @@ fn retain(case: &Case, keep: impl Fn(usize) -> bool) -> Case {
 fn delete_units(case: &Case, span: Range<usize>) -> Option<Case> {
     let start = unit_starts(&shapes(&case.history));
     Some(retain(case, |at| !span.contains(&start[at])))
+}
+
+/// Deletes the turns that start in `span`, and the answer that is then last.
+fn delete_turns(case: &Case, span: Range<usize>) -> Option<Case> {
+    let mut turns = script::turns(&case.history);
+    turns.retain(|turn| span.contains(&turn.start));
+    let gone = turns.first()?.start..turns.last()?.end;
+    let mut shorter = retain(case, |at| !gone.contains(&at));
+    shorter.history.pop_if(|last| last.role() == Role::Ai);
+    Some(shorter)
 }
 
 fn delete_messages(case: &Case, span: Range<usize>) -> Option<Case> {

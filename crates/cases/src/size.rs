@@ -25,6 +25,25 @@ impl Size {
         cost: 40_000,
     };
 
+    /// Ever larger scripts. An agent sends its history again for each reply, so they stay short,
+    /// and end at about 250,000 tokens.
+    pub const OF_SCRIPTS: [Self; 5] = [
+        Self { len: 24, cost: 72 },
+        Self { len: 40, cost: 300 },
+        Self {
+            len: 64,
+            cost: 1_200,
+        },
+        Self {
+            len: 120,
+            cost: 4_000,
+        },
+        Self {
+            len: 120,
+            cost: 10_000,
+        },
+    ];
+
     /// The `nth` of ever larger sizes, each with about twice the text of the one before. The first is
     /// that of an ordinary random history.
     pub fn rung(nth: usize) -> Self {

@@ -48,6 +48,24 @@ traits! {
     cache_marker = "cache-marker", CacheMarkers, "It carries a marker for the prompt cache.";
     compaction = "compaction", Compaction, "It is a summary that the provider made.";
     pause = "pause", Pending, "Over many turns, the target is called after it, although calls are still open.";
+    cut_off_call = "cut-off-call", CutOffCalls, "In a script, it reaches the length limit inside its last call.";
+    unknown_tool = "unknown-tool", UnknownTools, "In a script, its last call goes to a tool that does not exist.";
+    empty_reply = "empty-reply", EmptyReplies, "In a script, it says nothing.";
+    broken_stream = "broken-stream", BrokenStreams, "In a script, its stream breaks the first time.";
+    rate_limit = "rate-limit", RateLimits, "In a script, the first request for it gets a 429.";
+    server_error = "server-error", ServerErrors, "In a script, the first request for it gets a 500.";
+}
+
+impl Trait {
+    /// The one that case files call so.
+    ///
+    /// # Errors
+    ///
+    /// If there is none.
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        let known = Self::ALL.iter().find(|it| it.name == name);
+        known.ok_or_else(|| format!("{name:?} is no trait"))
+    }
 }
 
 impl Traits {

@@ -25,6 +25,11 @@ pub const FOR_PYTHON: Advice = Advice {
     unconverted: " (if your type cannot hold it, leave its feature out with --without)",
     no_interpreter: "; name another with --interpreter",
     missing_package: " (--interpreter picks another Python)",
+    no_request: ". Make its client after these variables are set, and give it no base URL of its own. \
+                 One that reads none of them takes TRIMCHECK_URL, or in a command {url}:",
+    tool_failed: ". If the tool needs real arguments, give them, as in --tool NAME=JSON:",
+    always_forced: ". Name the tool that takes its answer with --answer-tool:",
+    remembers: ": keep its session in {tmp}, a new folder for each case, which is also in TRIMCHECK_TMP",
 };
 
 pub const FOR_NODE: Advice = Advice {
@@ -54,6 +59,9 @@ pub fn on_read_error(error: &ReadError) -> String {
 pub fn on_error(error: &Error) -> String {
     match error {
         Error::NoCaseSuits => "; are --op and --format those of the run that saved them?".into(),
+        Error::NoToolNamed(declared) if !declared.is_empty() => {
+            ". It really runs them, so name each that is safe with --tool NAME".into()
+        }
         Error::Requests(_, error) => on_read_error(error),
         _ => String::new(),
     }
@@ -100,7 +108,7 @@ pub fn add_to(report: &mut Report, program: Option<&Program>, caller: &Caller) {
             finding.violation.cure = Some(needs_op);
         }
     }
-    let failed = program.filter(|_| report.errors() > 0);
+    let failed = program.filter(|_| report.errors() > 0 && !report.contract.is_agent);
     report.fix = failed.map(|program| fix::line(program, &report.contract));
 }
 
@@ -140,6 +148,12 @@ fn on_own_target(note: Note) -> Option<String> {
         Note::NeverCut => {
             "check --unit, or lower the threshold at which the target starts to cut".into()
         }
+        Note::NoWindow => "it never shortened its history. Pass --window N to see what it does at the model's limit".into(),
+        Note::WindowNotMet => "no request came near the window. Pass a smaller --window".into(),
+        Note::BadDay(features) => format!(
+            "to leave out such replies, pass --without {}, or --without bad-day",
+            features.to_string().replace(' ', ""),
+        ),
         Note::TooShort => "leave out --cases and --time, and the run goes on until it has enough".into(),
     })
 }

@@ -5,6 +5,8 @@ use trimcheck_formats::Format;
 use trimcheck_json::KeyCase;
 use trimcheck_targets::Language;
 
+use crate::runs::model::REPEATED;
+
 #[derive(Clone)]
 pub enum Caller {
     Shell,
@@ -37,6 +39,7 @@ impl Caller {
             return shlex::try_join(["trimcheck"].into_iter().chain(words)).ok();
         };
         let (command, mut arguments, mut options) = (words.next()?, Vec::new(), Vec::new());
+        let mut lists = REPEATED.map(|flag| (flag, Vec::new()));
         while let Some(word) = words.next() {
             let Some(flag) = word.strip_prefix("--") else {
                 arguments.push(literal("", word));
@@ -46,10 +49,20 @@ impl Caller {
                 Some((flag, value)) => (flag, Some(value)),
                 None => (flag, words.next_if(|it| !it.starts_with("--"))),
             };
-            match value.filter(|_| flag == flag_of(*language)) {
-                Some(function) => arguments.insert(0, function.into()),
-                None => options.push(set(*language, flag, value)),
+            match (value, lists.iter_mut().find(|it| it.0 == flag)) {
+                (Some(function), _) if flag == flag_of(*language) => {
+                    arguments.insert(0, function.into())
+                }
+                (Some(value), Some((_, list))) => list.push(literal("", value)),
+                _ => options.push(set(*language, flag, value)),
             }
+        }
+        for (flag, list) in lists.iter().filter(|it| !it.1.is_empty()) {
+            options.push(keyword(
+                *language,
+                flag,
+                Some(&format!("[{}]", list.join(", "))),
+            ));
         }
         options.extend((promises.iter()).map(|it| keyword(*language, "options", Some(it))));
         let options = (!options.is_empty()).then(|| options.join(", "));

@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser};
 pub use caller::keyword;
 pub use files::violations_json;
 pub use levels::known_levels;
-pub use runs::{Conclusion, Status, run_resident};
+pub use runs::{Bulletin, Conclusion, Serving, Status, run_resident, serve_resident};
 
 #[derive(Parser)]
 #[command(
@@ -34,6 +34,7 @@ Examples:
   trimcheck verify --zoo naive-suffix             see a bug being caught
   trimcheck verify --python memory.py:trim        test your own function
   trimcheck verify --preset langchain-trim        test a framework's trimmer
+  trimcheck verify --agent --python app.py:chat   test a whole agent through its base URL
   trimcheck check request.json                    find why a provider answers 400"
 )]
 enum Command {

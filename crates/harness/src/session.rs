@@ -3,18 +3,19 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use trimcheck_cases::{Case, Entry, Feature, Features, total_cost};
+use trimcheck_judge::wire::{Halt, judge_recital};
 use trimcheck_judge::{
-    Agent, Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Scale, Verdict,
-    Witness, excuses, judge,
+    Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Playthrough, Scale,
+    Verdict, Witness, excuses, judge,
 };
 use trimcheck_oracle::{Level, Levels, Origin, Rule, Terms, Violation};
 
 use crate::Error;
-use crate::target::{Connection, Pace, Patience, Question, Target};
+use crate::target::{Connection, Pace, Patience, Question, Rehearsal, Target};
 
 /// The judge asks for the same count several times in a row. So many are remembered.
 const REMEMBERED_COUNTS: usize = 16;
@@ -89,6 +90,8 @@ pub struct Run {
     pub sent: u128,
     /// How much of that was an unchanged prefix of the request before.
     pub unchanged: u128,
+    /// How many requests a whole agent sent.
+    pub(crate) requests: u64,
     /// The time inside the target's function, where that is known.
     pub elapsed: Duration,
 }
@@ -168,9 +171,11 @@ impl<'a> Session<'a> {
     /// Makes one call on `given`, the case's history as written, or over many turns one for each step.
     pub(crate) fn play(&self, given: &Conversation, case: &Case) -> Result<Run, Error> {
         let mut run = Run::default();
-        if case.turns {
+        if self.contract.is_agent {
+            self.converse(&mut run, case)?;
+        } else if case.turns {
             self.with_scale(given, |scale| {
-                let agent = Agent::new(scale, &case.terms);
+                let agent = Playthrough::new(scale, &case.terms);
                 self.play_steps(&mut run, agent, &case.steps(given.entries()), &case.terms)
             })?;
         } else {
@@ -180,10 +185,27 @@ impl<'a> Session<'a> {
         Ok(run)
     }
 
+    fn converse(&self, run: &mut Run, case: &Case) -> Result<(), Error> {
+        let (script, began) = (&case.history, Instant::now());
+        let recital = self.connection.borrow_mut().converse(&Rehearsal {
+            script,
+            window: case.terms.budget(),
+            levels: &self.levels,
+            patience: self.patience,
+        })?;
+        (run.elapsed, run.cut) = (began.elapsed(), recital.has_cut());
+        run.requests = recital.requests.len() as u64;
+        run.timed_out = (recital.stumbles.iter()).any(|it| matches!(it.halt, Halt::TimedOut(_)));
+        for (violation, witness) in judge_recital(script, &recital) {
+            self.add_failures(run, [violation], &Arc::new(witness));
+        }
+        Ok(())
+    }
+
     fn play_steps(
         &self,
         run: &mut Run,
-        mut agent: Agent,
+        mut agent: Playthrough,
         ends: &[usize],
         terms: &Terms,
     ) -> Result<(), Error> {

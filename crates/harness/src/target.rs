@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use trimcheck_cases::CallId;
+use trimcheck_cases::{CallId, Entry};
+use trimcheck_judge::wire::Recital;
 use trimcheck_judge::{Answer, Contract, Conversation};
-use trimcheck_oracle::{Message, Terms, Violation};
+use trimcheck_oracle::{Levels, Message, Terms, Violation};
 
 use crate::Error;
 use crate::report::Hint;
@@ -69,6 +70,23 @@ pub trait Connection {
     fn count(&mut self, _: &Conversation, _: Patience) -> Result<u64, Error> {
         Err(Error::Usage("this target has no counter of its own".into()))
     }
+
+    /// Plays a script to it, if its contract says that it is a whole agent.
+    fn converse(&mut self, _: &Rehearsal) -> Result<Recital, Error> {
+        Err(Error::Usage("this target is no agent".into()))
+    }
+}
+
+/// What a whole agent is put through.
+pub struct Rehearsal<'a> {
+    /// Its prompts, and the model's replies.
+    pub script: &'a [Entry],
+    /// The most tokens that the model takes.
+    pub window: Option<u64>,
+    /// The provider refuses what is an error by these.
+    pub levels: &'a Levels,
+    /// How long to wait for the agent.
+    pub patience: Patience<'a>,
 }
 
 /// What a target is asked.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use trimcheck_cases::{Ask, Profile};
 use trimcheck_formats::{Format, Provider, Settings};
-use trimcheck_oracle::{Rule, Terms};
+use trimcheck_oracle::{Rule, Terms, TrimTerms};
 
 use crate::conversation::Writer;
 
@@ -15,6 +15,8 @@ pub enum Op {
     Trim,
     /// Replace the head of the history by a summary.
     Cutoff,
+    /// Hold a whole conversation with a provider.
+    Agent,
 }
 
 impl Op {
@@ -31,6 +33,7 @@ impl Op {
         match self {
             Self::Trim => "trim",
             Self::Cutoff => "cutoff",
+            Self::Agent => "agent",
         }
     }
 }
@@ -119,6 +122,8 @@ pub struct Contract {
     pub policy: &'static [Rule],
     /// It promises a stable prefix only as far as the `step` of its terms reaches.
     pub evicts_by_step: bool,
+    /// It is a whole agent. A case's history is then its script, and the budget the model's window.
+    pub is_agent: bool,
 }
 
 impl Contract {
@@ -139,6 +144,24 @@ impl Contract {
             strict: false,
             policy: &[],
             evicts_by_step: false,
+            is_agent: false,
+        }
+    }
+
+    /// A whole agent, whose model takes so many tokens.
+    pub fn of_agent(name: impl Into<String>, window: Option<u64>) -> Self {
+        let terms = Terms::Trim(TrimTerms {
+            budget: window,
+            ..TrimTerms::new(0)
+        });
+        let ask = match window {
+            Some(window) => Ask::Among(terms, vec![window]),
+            None => Ask::Like(terms),
+        };
+        Self {
+            profile: Profile::of_scripts(),
+            is_agent: true,
+            ..Self::new(name, ask)
         }
     }
 
@@ -158,11 +181,17 @@ impl Contract {
     /// Its operation, unless it has both.
     pub fn op(&self) -> Option<Op> {
         match &self.ask {
+            _ if self.is_agent => Some(Op::Agent),
             Ask::Like(terms) | Ask::Among(terms, _) => Some(Op::of(terms)),
             Ask::AnyTrim => Some(Op::Trim),
             Ask::AnyCutoff => Some(Op::Cutoff),
             Ask::Anything => None,
         }
+    }
+
+    /// The operation of one of its cases.
+    pub fn op_on(&self, terms: &Terms) -> Op {
+        self.op().unwrap_or(Op::of(terms))
     }
 
     /// Whether a run says anything about its keeping to a budget.

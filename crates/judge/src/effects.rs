@@ -75,6 +75,10 @@ const EFFECTS: &[(Rule, Harm, &str, &str)] = &[
     (NONDETERMINISTIC, Waste, "the same history gives different requests", "keep no state between calls"),
     (COMPACTION_LOOP, Waste, "the agent pays for summaries that save nothing", "summarize only when there is more than a summary to replace"),
     (CACHE_CHURN, Waste, "every request misses the prompt cache", "evict in batches"),
+    (UNREADABLE_REQUEST, Rejection, "the provider rejects the request", "send what the provider's own SDK would"),
+    (EMPTY_SUMMARY_REQUEST, Loss, "a summary of nothing takes the place of the history", "summarize only when there is something to replace, and send that"),
+    (NEVER_RECOVERS, Stop, "the conversation cannot go on", "keep what cannot be used out of the history, and shorten it after an overflow"),
+    (TURN_ABANDONED, Stop, "the user has to ask again", "send the request again, or tell the model what was wrong"),
     (MODEL_MISMATCH, Loss, "core does not do what its docs say", "mend core or the model"),
     (UNEXPECTED_ANSWER, Loss, "core does not do what it did", "mend core or the case"),
 ];

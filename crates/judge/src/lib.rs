@@ -20,8 +20,8 @@
 //! ```
 //!
 //! [`judge()`] traces the output to the input, and joins the oracle's rules with the provider's.
-//! [`Agent`] adds the rules that take many turns, and [`excuses`] says what is not held against a
-//! target. This crate must not know about processes, threads, files or clocks.
+//! [`Playthrough`] adds the rules that take many turns, and [`excuses`] says what is not held against a
+//! target. [`wire`] judges a whole agent by its requests. This crate must not know about processes, threads, files or clocks.
 
 mod answer;
 mod contract;
@@ -40,6 +40,7 @@ mod scale;
 mod sendable;
 mod turns;
 mod verdict;
+pub mod wire;
 mod witness;
 
 pub use answer::{Answer, Breakdown};
@@ -52,6 +53,6 @@ pub use scale::{Gauge, Scale};
 pub use trimcheck_cases::Ask;
 pub use trimcheck_formats::Format;
 pub use trimcheck_oracle::{CutoffTerms, Keep, Terms, TrimTerms};
-pub use turns::{Agent, LateResult};
+pub use turns::{LateResult, Playthrough};
 pub use verdict::{Input, Verdict, judge};
 pub use witness::{Difference, Witness};

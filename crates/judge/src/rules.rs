@@ -10,6 +10,10 @@ trimcheck_oracle::declare_rules! {
     COMPACTION_LOOP = "compaction-loop", Warning, "Turns: a new summary replaced nothing but earlier summaries, in a history that fits.";
     SUMMARIES_PILE_UP = "summaries-pile-up", Error, "Turns: the summaries keep growing, past 64 of them, 64,000 characters or 4,000 steps. A warning once there are four side by side.";
     CACHE_CHURN = "cache-churn", Warning, "Turns: six appends in a row each caused an eviction, where one larger eviction would have done.";
+    UNREADABLE_REQUEST = "unreadable-request", Error, "Agents: a request is not JSON, is too large, has what is no message, or names what the provider does not hold.";
+    EMPTY_SUMMARY_REQUEST = "empty-summary-request", Error, "Agents: a request for a summary holds nothing of the conversation.";
+    NEVER_RECOVERS = "never-recovers", Error, "Agents: every later turn fails after a bad reply or an overflow, or an overflow ends the conversation.";
+    TURN_ABANDONED = "turn-abandoned", Warning, "Agents: a turn ends without an answer after a bad reply or an overflow, or with no request at all.";
     MODEL_MISMATCH = "model-mismatch", Error, "Core only: its answer is not that of the brute-force model.";
     UNEXPECTED_ANSWER = "unexpected-answer", Error, "Replay of core only: its answer is not the one that the case expects.";
 }

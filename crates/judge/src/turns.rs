@@ -22,7 +22,7 @@ const CHURN: usize = 6;
 const PILE: usize = 4;
 
 /// An agent that works through a script.
-pub struct Agent<'a> {
+pub struct Playthrough<'a> {
     /// On the script.
     scale: Scale<'a>,
     terms: &'a Terms,
@@ -72,7 +72,7 @@ fn late_orphan(at: usize, id: CallId) -> Violation {
     ORPHAN_RESULT.at(at, sentence)
 }
 
-impl<'a> Agent<'a> {
+impl<'a> Playthrough<'a> {
     /// The script is the conversation that `scale` weighs.
     pub fn new(scale: Scale<'a>, terms: &'a Terms) -> Self {
         let markers = scale.conversation.entries.iter().map(|entry| entry.marker);

@@ -1,11 +1,14 @@
 //! One call of a target, as a report shows it.
 
+use std::sync::Arc;
+
 use trimcheck_cases::{CallId, Entry};
 use trimcheck_json::{Json, quoted};
 use trimcheck_oracle::{Message, Origin, Output, Violation, notation};
 
 use crate::identify::Side;
 use crate::rules;
+use crate::wire::Heard;
 
 /// One call of a target, as a report shows it.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +32,10 @@ pub struct Witness {
     pub detail: String,
     /// Over many turns, which step this is, from 1.
     pub step: Option<usize>,
+    /// Of a whole agent, the request that `output` is the outline of.
+    pub request: Option<Arc<Heard>>,
+    /// And how much of the script had been played by then, if the rest does not matter.
+    pub played: Option<usize>,
 }
 
 /// A value that a target changed.

@@ -20,6 +20,7 @@ class Unreadable extends TrimcheckError {}
 class Uneditable extends TrimcheckError {}
 class InvalidOption extends TrimcheckError {}
 class CannotRun extends TrimcheckError {}
+class RequestRefused extends TrimcheckError {}
 
 class VerifyFailed extends AssertionError {
   /** @param {import("./index.d.cts").Report} report */
@@ -40,6 +41,7 @@ module.exports = {
   Inconclusive,
   InvalidOption,
   NoSuchEdge,
+  RequestRefused,
   SummaryTooLong,
   TrimcheckError,
   Uneditable,

@@ -2,7 +2,8 @@
 
 const { call, editedArray } = require("./bridge.cjs");
 const errors = require("./errors.cjs");
-const { serve } = require("./verify.cjs");
+const { serve } = require("./provider.cjs");
+const { conduct } = require("./verify.cjs");
 
 /** @typedef {typeof import("./index.d.cts")} Api */
 
@@ -26,10 +27,10 @@ function cutoff(messages, options = {}) {
   return { ...reply, summarize: own(reply.summarize), keep: own(reply.keep) };
 }
 
-/** @type {Api["verify"]} */
-const verify = (method, options = {}) => serve("verify", [], method, options);
+/** @param {Function} method @param {object} options */
+const verify = (method, options = {}) => conduct("verify", [], method, options);
 
-/** @type {Api["replay"]} */
-const replay = (method, paths, options = {}) => serve("replay", [paths].flat(), method, options);
+/** @param {Function} method @param {unknown} paths @param {object} options */
+const replay = (method, paths, options = {}) => conduct("replay", [paths].flat(), method, options);
 
-module.exports = { ...errors, check, count, cutoff, repair, replay, trim, verify };
+module.exports = { ...errors, check, count, cutoff, repair, replay, serve, trim, verify };

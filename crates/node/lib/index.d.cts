@@ -233,6 +233,57 @@ export interface VerifyOptions extends ReplayOptions {
   jobs?: number;
 }
 
+/** Names, or an object from names to arguments. Without those, harmless ones are made from the schema. */
+export type Tools = Some<string> | Record<string, Record<string, unknown> | null>;
+
+/** What the mock provider's model may do. */
+export interface ModelOptions extends LevelOptions {
+  /** The only tools that it calls. The agent really runs them. */
+  tool?: Tools;
+  /** The tools through which it gives its answer, for an agent that takes no text. */
+  answerTool?: Tools;
+  /** The most tokens that it takes. */
+  window?: number;
+  /** Features to leave out, such as "bad-day". */
+  without?: Some<string>;
+}
+
+/** The flags of `trimcheck verify --agent`. By default it runs 200 cases. */
+export interface AgentOptions
+  extends
+    ModelOptions,
+    Pick<VerifyOptions, "refusal" | "timeout" | "junit" | "signal" | "save" | "baseline">,
+    Pick<VerifyOptions, "cases" | "time" | "seed" | "shard" | "messages"> {
+  agent: true;
+}
+
+/** The flags of `trimcheck serve`. */
+export interface ServeOptions extends ModelOptions {
+  seed?: number;
+  /** Replies to play over and over, in place of random ones: "A(c1,c2) A". */
+  script?: string;
+  port?: number;
+}
+
+/** A mock provider on loopback. */
+export interface Provider {
+  /** With no path. OpenAI's clients take it with `/v1`. */
+  url: string;
+  /** The base URLs and dummy keys that are set while it runs. */
+  environment: Record<string, string>;
+  /** The verdict on each request so far, as `trimcheck serve --json` prints it. */
+  readonly requests: Record<string, any>[];
+}
+
+/**
+ * Runs a mock provider while `test` runs. Clients that are made inside it talk to that.
+ * Rejects with `RequestRefused` if it refused a request, or with `CannotRun` if none arrived.
+ */
+export function serve<Result>(
+  test: (provider: Provider) => Result | Promise<Result>,
+  options?: ServeOptions,
+): Promise<Result>;
+
 /** The command's JSON report, and the one for people as `text`. */
 export interface Report {
   text: string;
@@ -251,12 +302,19 @@ export type Trimmer = (messages: any[], budget: any, count: (message: any) => nu
  * Rejects with `VerifyFailed`, an `AssertionError` with the report, or with `CannotRun`.
  */
 export function verify(trimmer: Trimmer, options?: VerifyOptions): Promise<Report>;
+/** Tests a whole agent, whose provider is then trimcheck. It makes its client inside the call. */
+export function verify(agent: (prompts: string[]) => unknown, options: AgentOptions): Promise<Report>;
 
 /** Runs saved cases on `trimmer`: files, or folders of them. It rejects as `verify` does. */
 export function replay(
   trimmer: Trimmer,
   paths: Some<string>,
   options?: ReplayOptions,
+): Promise<Report>;
+export function replay(
+  agent: (prompts: string[]) => unknown,
+  paths: Some<string>,
+  options: AgentOptions,
 ): Promise<Report>;
 
 /** The base of all that trimcheck throws, but for `VerifyFailed`. */
@@ -286,6 +344,8 @@ export class Uneditable extends TrimcheckError {
 export class InvalidOption extends TrimcheckError {}
 /** `verify` could not test the function as asked. The message says what to change. */
 export class CannotRun extends TrimcheckError {}
+/** The provider of `serve` refused a request. The message says which, and why. */
+export class RequestRefused extends TrimcheckError {}
 /** `verify` found an error. It is an `AssertionError`, whose message is the report. */
 export class VerifyFailed extends Error {
   readonly report: Report;

@@ -10,10 +10,16 @@ const path = require("node:path");
  * @property {() => [line: string, seconds: number] | null} fetch
  * @property {(line: string | null) => void} reply
  * @property {() => [status: number, text: string, json: string | null]} finish
+ * @typedef {object} Provider
+ * @property {() => string} about
+ * @property {() => string} requests
+ * @property {() => [status: number, text: string]} finish
  * @typedef {object} Native
  * @property {(command: string, options: string, weighed: string, size: number, write: Write, find: Find) => string} answer
  * @property {(words: string[]) => number} runCommand
  * @property {new (call: string) => Run} Run
+ * @property {new (options: string) => Provider} Provider
+ * @property {() => string[]} providerHosts
  * @property {number} MAX_DEPTH
  * @property {number} MAX_BYTES
  */

@@ -5,10 +5,12 @@ const { clearTimeout, setImmediate, setTimeout } = require("node:timers");
 const { inspect } = require("node:util");
 const vm = require("node:vm");
 
-const { Target, refusalToStart } = require("#shim");
+const { AgentTarget } = require("#shim/agent");
+const { Target, refusalToStart } = require("#shim/target");
 const { CannotRun, Inconclusive, VerifyFailed } = require("./errors.cjs");
 const { native } = require("./native.cjs");
 const { encoder } = require("./objects.cjs");
+const { redirect } = require("./provider.cjs");
 
 /** @typedef {Record<string, any>} Json */
 
@@ -54,7 +56,7 @@ async function* requestsOf(run, signal) {
 
 /** @param {string} command @param {unknown[]} paths @param {Function} method @param {Json} given
  * @returns {Promise<import("./index.d.cts").Report>} */
-async function serve(command, paths, method, { options: promises, signal, ...options }) {
+async function conduct(command, paths, method, { options: promises, signal, ...options }) {
   if (typeof method !== "function")
     throw new CannotRun(`expected a function, not ${typeof method}`);
   // The run knows each function by a name alone.
@@ -87,7 +89,7 @@ async function serve(command, paths, method, { options: promises, signal, ...opt
     langChain: async () => require("@langchain/core/messages"),
   };
   const context = vm.createContext();
-  let target;
+  let target, restore;
   try {
     for await (const [line, seconds] of requestsOf(run, signal)) {
       if (target) {
@@ -95,7 +97,11 @@ async function serve(command, paths, method, { options: promises, signal, ...opt
         continue;
       }
       try {
-        target = await Target.start(subject, JSON.parse(line), loader);
+        const settings = JSON.parse(line);
+        restore = settings.environment && redirect(settings.environment);
+        target = restore
+          ? new AgentTarget(method, settings)
+          : await Target.start(subject, settings, loader);
         run.reply(target.greeting());
       } catch (error) {
         run.reply(refusalToStart(error));
@@ -104,6 +110,8 @@ async function serve(command, paths, method, { options: promises, signal, ...opt
   } catch (error) {
     run.finish();
     throw error;
+  } finally {
+    restore?.();
   }
   const [status, text, details] = run.finish();
   if (status === 2 || details === null) throw new CannotRun(text);
@@ -112,4 +120,4 @@ async function serve(command, paths, method, { options: promises, signal, ...opt
   return report;
 }
 
-module.exports = { serve };
+module.exports = { conduct };

@@ -74,6 +74,11 @@ pub const MAX_DEPTH: u32 = bindings::MAX_DEPTH as u32;
 #[napi]
 pub const MAX_BYTES: u32 = bindings::MAX_DOCUMENT_BYTES as u32;
 
+#[napi]
+pub fn provider_hosts() -> Vec<&'static str> {
+    bindings::PROVIDER_HOSTS.into()
+}
+
 #[napi(catch_unwind)]
 pub fn run_command(arguments: Vec<String>) -> u8 {
     bindings::run_command(arguments.into_iter().map(Into::into))
@@ -101,6 +106,34 @@ impl JavaScriptRun {
 
     #[napi]
     pub fn finish(&self) -> (u8, String, Option<String>) {
+        self.0.finish()
+    }
+}
+
+#[napi(js_name = "Provider")]
+pub struct JavaScriptProvider(bindings::ResidentProvider, String);
+
+#[napi]
+impl JavaScriptProvider {
+    #[napi(constructor)]
+    pub fn new(options: String) -> napi::Result<Self> {
+        let started = bindings::ResidentProvider::start(Language::Node, &options);
+        let (provider, about) = started.map_err(napi::Error::from_reason)?;
+        Ok(Self(provider, about))
+    }
+
+    #[napi]
+    pub fn about(&self) -> String {
+        self.1.clone()
+    }
+
+    #[napi]
+    pub fn requests(&self) -> String {
+        self.0.requests()
+    }
+
+    #[napi]
+    pub fn finish(&self) -> (u8, String) {
         self.0.finish()
     }
 }

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 mod _native {
     use std::ffi::OsString;
 
+    use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
     use trimcheck_bindings::{self as bindings, Language};
 
@@ -17,6 +18,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const PROVIDER_HOSTS: &[&str] = bindings::PROVIDER_HOSTS;
 
     #[pyfunction]
     fn answer<'py>(
@@ -62,6 +66,32 @@ mod _native {
 
         fn finish(&self, py: Python) -> (u8, String, Option<String>) {
             py.detach(|| self.0.finish())
+        }
+    }
+
+    #[pyclass(frozen)]
+    #[pyo3(name = "Provider")]
+    struct PythonProvider {
+        provider: bindings::ResidentProvider,
+        #[pyo3(get)]
+        about: String,
+    }
+
+    #[pymethods]
+    impl PythonProvider {
+        #[new]
+        fn new(options: &str) -> PyResult<Self> {
+            let started = bindings::ResidentProvider::start(Language::Python, options);
+            let (provider, about) = started.map_err(PyValueError::new_err)?;
+            Ok(Self { provider, about })
+        }
+
+        fn requests(&self) -> String {
+            self.provider.requests()
+        }
+
+        fn finish(&self, py: Python) -> (u8, String) {
+            py.detach(|| self.provider.finish())
         }
     }
 }

@@ -9,6 +9,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import vm from "node:vm";
 
+import { AgentTarget, bar } from "./trimcheck-shim/agent.cjs";
 import { CannotStart } from "./trimcheck-shim/signature.cjs";
 import { Target, describe, refusalToStart } from "./trimcheck-shim/target.cjs";
 
@@ -145,6 +146,10 @@ function installedVersion(name) {
 
 /** @param {Json} settings */
 async function start(settings) {
+  if (settings.op === "agent") {
+    bar(settings.barred_hosts);
+    return new AgentTarget(await loadFunction(settings.target, settings), settings);
+  }
   const { exported, method, owner } = await load(settings.target, settings);
   const { package: name, ...declared } = exported.TRIMCHECK ?? {};
   if (name) declared.name = `${name} ${installedVersion(name)}`;

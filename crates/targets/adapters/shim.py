@@ -13,6 +13,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -110,6 +111,19 @@ def event_loop() -> Any:
     return asyncio.new_event_loop()
 
 
+def start(settings: Json, guards: ExitStack) -> Any:
+    def finish(awaitable: Any) -> Any:
+        return event_loop().run_until_complete(awaitable)
+
+    if settings["op"] == "agent":
+        from trimcheck_shim.agent import AgentTarget, barred
+
+        guards.enter_context(barred(settings["barred_hosts"]))
+        return AgentTarget(load(settings["target"], settings)[1], settings, finish)
+    module, function = load(settings["target"], settings)
+    return Target(module, function, settings, lambda name: load(name, settings)[1], finish)
+
+
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Moves the protocol off descriptors 0 and 1, where the target may read or print."""
     requests, replies = open(os.dup(0), "rb", 1 << 16), open(os.dup(1), "wb")  # noqa: SIM115
@@ -132,19 +146,15 @@ def main() -> None:
     requests.readline()
     settings = json.loads(sys.argv[1])
     os.environ.update(LANGSMITH_TRACING_V2="false", LANGSMITH_TRACING="false")
-    try:
-        target = Target(
-            *load(settings["target"], settings),
-            settings,
-            lambda reference: load(reference, settings)[1],
-            lambda awaitable: event_loop().run_until_complete(awaitable),
-        )
-        send(target.greeting())
-    except Exception as error:
-        send(refusal_to_start(error))
-        sys.exit(2)
-    for line in requests:
-        send(target.answer(line))
+    with ExitStack() as guards:
+        try:
+            target = start(settings, guards)
+            send(target.greeting())
+        except Exception as error:
+            send(refusal_to_start(error))
+            sys.exit(2)
+        for line in requests:
+            send(target.answer(line))
 
 
 if __name__ == "__main__":

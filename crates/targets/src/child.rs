@@ -128,6 +128,38 @@ impl Child {
         Ok(ended.unwrap_or(Err(Breakdown::TimedOut(patience.timeout))))
     }
 
+    /// Gives it `input` and then the end of the file, and waits for its own end. The error has its
+    /// last lines of output.
+    pub fn run_to_end(
+        mut self,
+        input: Vec<u8>,
+        patience: Patience,
+    ) -> Result<Result<(), (Breakdown, String)>, Error> {
+        _ = std::mem::replace(&mut self.stdin, mpsc::channel().0).send(input);
+        let printed = Mutex::default();
+        let status = patience.wait(|wait| {
+            match self.stdout.recv_timeout(wait) {
+                Ok(piece) => {
+                    keep_tail(&printed, &piece);
+                    return None;
+                }
+                Err(RecvTimeoutError::Disconnected) => thread::sleep(Duration::from_millis(1)),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            self.process.0.try_wait().ok()?
+        })?;
+        let breakdown = match status {
+            Some(status) if status.success() => return Ok(Ok(())),
+            Some(status) => Breakdown::Died(format!("ended with {status}")),
+            None => Breakdown::TimedOut(patience.timeout),
+        };
+        let said = Some(self.last_words()).filter(|it| !it.is_empty());
+        Ok(Err((
+            breakdown,
+            said.unwrap_or_else(|| last_lines(&printed)),
+        )))
+    }
+
     fn cause_of_death(&mut self) -> String {
         for _ in 0..GRACE.as_millis() {
             if let Ok(Some(status)) = self.process.0.try_wait() {
@@ -143,12 +175,15 @@ impl Child {
         drop((self.process, self.stdin));
         // Bounded, as something that left the group could keep the pipe open.
         _ = self.stderr_open.recv_timeout(GRACE);
-        let tail = self.stderr_tail.lock().map(|tail| tail.clone());
-        let tail = tail.unwrap_or_default();
-        let text = String::from_utf8_lossy(&tail);
-        let lines: Vec<&str> = text.trim_end().lines().collect();
-        lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
+        last_lines(&self.stderr_tail)
     }
+}
+
+fn last_lines(tail: &Mutex<Vec<u8>>) -> String {
+    let tail = tail.lock().map(|tail| tail.clone()).unwrap_or_default();
+    let text = String::from_utf8_lossy(&tail);
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
 }
 
 fn keep_tail(tail: &Mutex<Vec<u8>>, piece: &[u8]) -> bool {

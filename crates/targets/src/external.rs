@@ -1,13 +1,13 @@
 //! A target in another process. One that dies, hangs or talks nonsense is started again.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use trimcheck_harness::{Connection, Contract, Error, Hint, Pace, Patience, Target};
 
 use crate::child::Child;
-use crate::program::{Advice, Launch, Overrides, Program};
+use crate::program::{Advice, Environment, Launch, Overrides, Program};
 use crate::protocol::{self, Greeting, Response};
 use crate::speaker::{Sent, Speaker, Transport, would_not_start};
 
@@ -15,7 +15,7 @@ use crate::speaker::{Sent, Speaker, Transport, would_not_start};
 pub struct External {
     contract: Contract,
     hints: Vec<Hint>,
-    starter: Starter,
+    starter: Arc<Starter>,
     /// The process that gave the contract, until a job takes it.
     first: Mutex<Option<Child>>,
 }
@@ -34,19 +34,15 @@ impl External {
         timeout: Duration,
         stop: &AtomicBool,
     ) -> Result<Self, Error> {
-        let starter = Starter {
-            launch: Launch::of(program, overrides, advice)?,
-            hello: protocol::hello(overrides),
-            timeout: timeout.saturating_mul(10).max(Duration::from_secs(20)),
-        };
-        let (child, greeting) = starter.start(stop)?;
+        let starter = Starter::new(program, overrides, advice, timeout.saturating_mul(10))?;
+        let (child, greeting) = starter.start(&Environment::new(), stop)?;
         let contract = greeting
             .contract(&starter.launch.label, overrides)
             .map_err(|why| starter.failure(&why))?;
         Ok(Self {
             hints: greeting.hints(&contract, overrides),
             contract,
-            starter,
+            starter: starter.into(),
             first: Mutex::new(Some(child)),
         })
     }
@@ -59,8 +55,11 @@ impl Target for External {
 
     fn connect(&self) -> Box<dyn Connection + Send + '_> {
         let child = self.first.lock().ok().and_then(|mut first| first.take());
-        let starter = &self.starter;
-        Box::new(Speaker::new(&self.contract, Pipe { starter, child }))
+        let pipe = Pipe {
+            child,
+            ..Pipe::new(Arc::clone(&self.starter), Environment::new())
+        };
+        Box::new(Speaker::new(&self.contract, pipe))
     }
 
     fn hints(&self) -> Vec<Hint> {
@@ -72,16 +71,37 @@ impl Target for External {
     }
 }
 
-struct Starter {
+pub(crate) struct Starter {
     launch: Launch,
     hello: Vec<u8>,
     timeout: Duration,
 }
 
 impl Starter {
-    fn start(&self, stop: &AtomicBool) -> Result<(Child, Greeting), Error> {
+    /// It has `timeout` to start, and at least 20 seconds.
+    pub fn new(
+        program: Program,
+        overrides: &Overrides,
+        advice: &Advice,
+        timeout: Duration,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            launch: Launch::of(program, overrides, advice)?,
+            hello: protocol::hello(overrides),
+            timeout: timeout.max(Duration::from_secs(20)),
+        })
+    }
+
+    fn start(
+        &self,
+        environment: &Environment,
+        stop: &AtomicBool,
+    ) -> Result<(Child, Greeting), Error> {
         let (timeout, version) = (self.timeout, protocol::VERSION);
-        let mut child = self.launch.spawn().map_err(|why| self.failure(&why))?;
+        let mut child = self
+            .launch
+            .spawn(environment)
+            .map_err(|why| self.failure(&why))?;
         let line = match child.exchange(
             self.hello.clone(),
             Patience { timeout, stop },
@@ -105,12 +125,24 @@ impl Starter {
 }
 
 /// One job's process.
-struct Pipe<'a> {
-    starter: &'a Starter,
+pub(crate) struct Pipe {
+    starter: Arc<Starter>,
+    environment: Environment,
     child: Option<Child>,
 }
 
-impl Transport for Pipe<'_> {
+impl Pipe {
+    /// The process is started for the first request.
+    pub fn new(starter: Arc<Starter>, environment: Environment) -> Self {
+        Self {
+            starter,
+            environment,
+            child: None,
+        }
+    }
+}
+
+impl Transport for Pipe {
     fn send<T>(
         &mut self,
         (id, request): (u64, String),
@@ -119,7 +151,7 @@ impl Transport for Pipe<'_> {
     ) -> Sent<T> {
         let mut child = match self.child.take() {
             Some(child) => child,
-            None => self.starter.start(patience.stop)?.0,
+            None => self.starter.start(&self.environment, patience.stop)?.0,
         };
         let (start, has_shim) = (
             format!(r#"{{"id":{id},"#),

@@ -20,12 +20,14 @@ macro_rules! files {
 const PYTHON_SHIM: &[(&str, &str)] = files![
     "shim.py",
     "trimcheck_shim/__init__.py",
+    "trimcheck_shim/agent.py",
     "trimcheck_shim/conversion.py",
     "trimcheck_shim/signature.py",
     "trimcheck_shim/target.py"
 ];
 const NODE_SHIM: &[(&str, &str)] = files![
     "shim.mjs",
+    "trimcheck-shim/agent.cjs",
     "trimcheck-shim/conversion.cjs",
     "trimcheck-shim/signature.cjs",
     "trimcheck-shim/target.cjs"
@@ -77,6 +79,14 @@ pub struct Advice {
     pub no_interpreter: &'static str,
     /// The interpreter lacks a package.
     pub missing_package: &'static str,
+    /// An agent sent no request.
+    pub no_request: &'static str,
+    /// It failed on the plainest call of a tool.
+    pub tool_failed: &'static str,
+    /// It takes an answer only as a call.
+    pub always_forced: &'static str,
+    /// Its command goes on with the conversation of an earlier case.
+    pub remembers: &'static str,
 }
 
 /// A language that has a shim.
@@ -133,6 +143,19 @@ pub enum Program {
     Command(Vec<OsString>),
 }
 
+impl Program {
+    /// What to call it if it does not name itself.
+    pub(crate) fn label(&self) -> String {
+        match self {
+            Self::Function(function, _) => function.path.clone(),
+            Self::Preset(preset, _) => preset.name().into(),
+            Self::Command(words) => {
+                Vec::from_iter(words.iter().map(|it| it.to_string_lossy())).join(" ")
+            }
+        }
+    }
+}
+
 /// What a shim is told of its function.
 pub(crate) fn shim_settings(
     function: &Function,
@@ -152,6 +175,7 @@ pub(crate) fn shim_settings(
         "convert": function.convert,
         "restore": function.restore,
         "advice": advice,
+        "barred_hosts": (overrides.op == Some(Op::Agent)).then_some(trimcheck_provider::PROVIDER_HOSTS),
     })
 }
 
@@ -168,11 +192,11 @@ pub(crate) struct Launch {
 
 impl Launch {
     pub fn of(program: Program, overrides: &Overrides, advice: &Advice) -> Result<Self, Error> {
+        let label = program.label();
         let (function, preset, interpreter) = match program {
             Program::Command(words) => {
-                let label: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
                 return Ok(Self {
-                    label: label.join(" "),
+                    label,
                     words,
                     advice: "",
                     shim: None,
@@ -212,18 +236,26 @@ impl Launch {
             settings.to_string().into(),
         ];
         Ok(Self {
-            label: function.path,
+            label,
             words,
             advice: advice.no_interpreter,
             shim: Some(folder),
         })
     }
 
-    pub fn spawn(&self) -> Result<Child, String> {
-        let program = self.words.first().cloned().unwrap_or_default();
-        let mut command = Command::new(&program);
-        command.args(self.words.iter().skip(1));
-        Child::spawn(command)
-            .map_err(|error| format!("cannot run {program:?}: {error}{}", self.advice))
+    pub fn spawn(&self, environment: &Environment) -> Result<Child, String> {
+        spawn(&self.words, environment).map_err(|why| why + self.advice)
     }
+}
+
+/// Variables to set, on top of ours.
+pub(crate) type Environment = Vec<(&'static str, String)>;
+
+pub(crate) fn spawn(words: &[OsString], environment: &Environment) -> Result<Child, String> {
+    let program = words.first().cloned().unwrap_or_default();
+    let mut command = Command::new(&program);
+    command
+        .args(words.iter().skip(1))
+        .envs(environment.iter().cloned());
+    Child::spawn(command).map_err(|error| format!("cannot run {program:?}: {error}"))
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use trimcheck_cases::{Ask, Features, number};
 use trimcheck_formats::Format;
+use trimcheck_harness::wire::Halt;
 use trimcheck_harness::{
     Answer, Breakdown, BudgetUnit, Contract, Conversation, Error, Hint, Op, Question, Reply,
     TermsOptions, is_mistake,
@@ -102,6 +103,7 @@ impl Greeting {
         let op = overrides.op.or(self.op).unwrap_or(Op::Trim);
         let terms = match op {
             Op::Cutoff => Terms::Cutoff(self.options.cutoff(Keep::Messages(1), None)),
+            Op::Agent => return Err("a whole agent is not spoken to in the protocol".into()),
             Op::Trim => Terms::Trim(self.options.trim((unit != BudgetUnit::None).then_some(0))),
         };
         if !terms.pins().is_empty() {
@@ -172,6 +174,13 @@ pub(crate) fn count(id: u64, messages: &Conversation) -> String {
     ))
 }
 
+pub(crate) fn prompts(id: u64, prompts: &[String]) -> String {
+    line(format_args!(
+        r#""id":{id},"op":"agent","prompts":{}"#,
+        json!(prompts)
+    ))
+}
+
 fn line(members: std::fmt::Arguments) -> String {
     format!("{{{members}}}\n")
 }
@@ -195,6 +204,8 @@ pub(crate) struct Response<'a> {
     #[serde(default)]
     mutated: bool,
     nanos: Option<u64>,
+    /// How many of its prompts an agent took, one by one.
+    pub taken: Option<usize>,
 }
 
 impl<'a> Response<'a> {
@@ -215,6 +226,18 @@ impl<'a> Response<'a> {
             return Err(Breakdown::Malformed(why.into()));
         }
         Ok(response)
+    }
+
+    /// How an agent's function ended, if it did not return.
+    pub fn halt(&self) -> Option<(Halt, String)> {
+        let failure = |error: &String| {
+            (
+                Halt::Failed(format!("raised {}", headline(error))),
+                error.clone(),
+            )
+        };
+        let is_refusal = self.refused.as_ref().is_some_and(|it| it != false);
+        (self.error.as_ref().map(failure)).or(is_refusal.then(|| (Halt::Declined, String::new())))
     }
 
     /// `waited` stands in for the time inside the function, if the target does not give that.

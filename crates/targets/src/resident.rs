@@ -38,6 +38,17 @@ impl Mailbox {
         sent.and_then(|()| self.replies.recv().ok())
             .ok_or(Error::Interrupted)
     }
+
+    /// Hands the shim its settings, and reads what the function, which has this name, says of itself.
+    pub(crate) fn greet(
+        &self,
+        name: &str,
+        settings: &serde_json::Value,
+    ) -> Result<Greeting, Error> {
+        let line = self.exchange(settings.to_string(), Duration::MAX)?;
+        Greeting::parse(line.unwrap_or_default().as_bytes())
+            .map_err(|why| would_not_start(name, &why))
+    }
 }
 
 /// A function of the process that this code runs in.
@@ -59,10 +70,9 @@ impl Resident {
         advice: &impl Serialize,
         mailbox: Mailbox,
     ) -> Result<Self, Error> {
-        let settings = shim_settings(function, overrides, advice).to_string();
-        let line = mailbox.exchange(settings, Duration::MAX)?;
+        let greeting =
+            mailbox.greet(&function.path, &shim_settings(function, overrides, advice))?;
         let failure = |why: String| would_not_start(&function.path, &why);
-        let greeting = Greeting::parse(line.unwrap_or_default().as_bytes()).map_err(failure)?;
         let contract = (greeting.contract(&function.path, overrides)).map_err(failure)?;
         Ok(Self {
             hints: greeting.hints(&contract, overrides),
@@ -78,7 +88,7 @@ impl Target for Resident {
     }
 
     fn connect(&self) -> Box<dyn Connection + Send + '_> {
-        Box::new(Speaker::new(&self.contract, self))
+        Box::new(Speaker::new(&self.contract, &self.mailbox))
     }
 
     fn hints(&self) -> Vec<Hint> {
@@ -95,14 +105,14 @@ impl Target for Resident {
     }
 }
 
-impl Transport for &Resident {
+impl Transport for &Mutex<Mailbox> {
     fn send<T>(
         &mut self,
         (id, request): (u64, String),
         patience: Patience,
         read: impl FnOnce(Response) -> T,
     ) -> Sent<T> {
-        let mailbox = self.mailbox.lock().map_err(|_| Error::Interrupted)?;
+        let mailbox = self.lock().map_err(|_| Error::Interrupted)?;
         let line = mailbox.exchange(request, patience.timeout)?;
         let line = line.ok_or(Breakdown::TimedOut(patience.timeout));
         let read = line.and_then(|line| Response::parse(line.as_bytes(), id).map(read));

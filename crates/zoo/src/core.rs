@@ -24,7 +24,7 @@ impl Core {
     /// Core on one operation or both. It is given every option and every shape of history.
     pub fn new(op: Option<Op>) -> Self {
         let ask = match op {
-            Some(Op::Trim) => Ask::AnyTrim,
+            Some(Op::Trim | Op::Agent) => Ask::AnyTrim,
             Some(Op::Cutoff) => Ask::AnyCutoff,
             None => Ask::Anything,
         };

@@ -27,7 +27,7 @@ impl Shipped {
     /// A trim's budget is in tokens, by the approximate count. On an odd one it also shortens.
     pub fn new(op: Op, settings: Settings) -> Self {
         let (ask, unit) = match op {
-            Op::Trim => (Ask::trim(), BudgetUnit::Counter),
+            Op::Trim | Op::Agent => (Ask::trim(), BudgetUnit::Counter),
             Op::Cutoff => (Ask::cutoff(), BudgetUnit::Tokens),
         };
         let contract = Contract {

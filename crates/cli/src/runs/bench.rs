@@ -31,6 +31,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, stop: &AtomicBool) -> Result<Status, Error> {
+    if args.target.agent {
+        return Err(Error::Usage(
+            "bench times a trimmer, and takes no --agent".into(),
+        ));
+    }
     let target = args
         .target
         .start(Venue::Apart, (None, None), args.limit, stop)?;

@@ -2,9 +2,11 @@
 
 mod bench;
 mod list;
+pub mod model;
 mod output;
 mod replay;
 mod resident;
+mod serve;
 mod target;
 mod triage;
 mod verify;
@@ -16,7 +18,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use trimcheck_harness::Error;
 use trimcheck_harness::terminal_safe;
 
-pub use self::resident::{Conclusion, run_resident};
+pub use self::resident::{Conclusion, run_resident, serve_resident};
+pub use self::serve::{Bulletin, Serving};
 use self::target::Venue;
 
 /// The exit codes of `docs/guide.md`.
@@ -45,6 +48,8 @@ Examples:
   trimcheck verify --python app.memory:last_turns --unit turns --free-system
   trimcheck verify --node src/history.ts:compact --op cutoff --turns 20
   trimcheck verify --preset langchain-trim --save findings
+  trimcheck verify --agent --tool get_weather --python app.py:chat
+  trimcheck verify --agent --tool 'read={\"path\":\"notes.txt\"}' --window 32000 -- my-agent --print {prompt}
   trimcheck verify --seed 7 --cases 20000 --shard 1/4 --baseline known -- ./my-trimmer")]
     Verify(Box<verify::Args>),
     /// Run saved cases again
@@ -55,6 +60,14 @@ Examples:
   trimcheck replay corpus
   trimcheck replay findings --python memory.py:trim")]
     Replay(Box<replay::Args>),
+    /// Run a mock provider that refuses what the real one would, for your own tests
+    #[command(after_help = "\
+It exits with 1 if it refused a request, and with 2 if none arrived.
+
+Examples:
+  trimcheck serve --port 8400
+  trimcheck serve --tool get_weather --without bad-day -- pytest")]
+    Serve(Box<serve::Args>),
     /// Time a trimmer on growing histories, and find its order of growth
     #[command(after_help = "\
 With no target, times the built-in core.
@@ -85,6 +98,7 @@ pub fn run(command: Command) -> Status {
         .and_then(|()| match command {
             Command::Verify(args) => args.report.print(verify::run(&args, Venue::Apart, stop)?),
             Command::Replay(args) => args.report.print(replay::run(&args, Venue::Apart, stop)?),
+            Command::Serve(args) => serve::run(&args, &stop),
             Command::Bench(args) => bench::run(&args, &stop),
             Command::Triage(args) => triage::run(&args),
             Command::List(args) => list::run(&args),
@@ -94,10 +108,10 @@ pub fn run(command: Command) -> Status {
             // There is nowhere left to report a failure to.
             let _ = writeln!(std::io::stderr(), "{}", terminal_safe(line));
         }
-        if matches!(error, Error::Interrupted) {
-            Status::Interrupted
-        } else {
-            Status::CouldNotRun
+        match error {
+            Error::Interrupted => Status::Interrupted,
+            Error::NoToolNamed(_) => Status::Inconclusive,
+            _ => Status::CouldNotRun,
         }
     })
 }

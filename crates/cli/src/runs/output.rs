@@ -13,23 +13,38 @@ use crate::levels::LevelArgs;
 use crate::values::{duration, one_of};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+const AGENTS_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub struct WithoutArgs {
+    /// Leave out this feature, or all that are `unusual` or of a `bad-day` (see `trimcheck list features`)
+    #[arg(
+        long = "without",
+        id = "without",
+        value_name = "FEATURE",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
+    #[arg(value_parser = one_of(Feature::ALL.iter().map(|it| it.name()).chain(Features::GROUPS), |name| name))]
+    pub names: Vec<&'static str>,
+}
+
+impl WithoutArgs {
+    pub fn features(&self) -> Features {
+        let named = self.names.iter().flat_map(|name| Features::named(name));
+        named.fold(Features::PLAIN, Features::and)
+    }
+}
 
 /// The flags that `verify` and `replay` share.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Judging and reporting")]
 pub struct ReportArgs {
-    /// How long one call of the target may take [default: 5s]
+    /// How long one call of the target may take [default: 5s, or 60s for an agent]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
-    /// Try no case with this feature, or with any that is `unusual` (see `trimcheck list features`)
-    #[arg(
-        long,
-        value_name = "FEATURE",
-        value_delimiter = ',',
-        hide_possible_values = true
-    )]
-    #[arg(value_parser = one_of(Feature::ALL.iter().map(|it| it.name()).chain(["unusual"]), |name| name))]
-    pub without: Vec<&'static str>,
+    #[command(flatten)]
+    pub without: WithoutArgs,
     #[command(flatten)]
     levels: LevelArgs,
     /// Print the report as one line of JSON
@@ -41,13 +56,13 @@ pub struct ReportArgs {
 }
 
 impl ReportArgs {
-    pub fn timeout(&self) -> Duration {
-        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
-    }
-
-    pub fn without(&self) -> Features {
-        let named = self.without.iter().flat_map(|name| Features::named(name));
-        named.fold(Features::PLAIN, Features::and)
+    pub fn timeout(&self, target: &TargetArgs) -> Duration {
+        let usual = if target.agent {
+            AGENTS_TIMEOUT
+        } else {
+            DEFAULT_TIMEOUT
+        };
+        self.timeout.unwrap_or(usual)
     }
 
     pub fn levels(&self) -> Result<Levels, Error> {
@@ -78,10 +93,12 @@ impl ReportArgs {
                     self.timeout
                         .map(|time| humantime::format_duration(time).to_string()),
                 ),
-                // Over many turns an error ends a case, so what is allowed decides how far one gets.
+                // Over many turns or requests an error ends a case, so what is allowed decides how far one gets.
                 (
                     "--allow",
-                    self.levels.allowed().filter(|_| finding.case.turns),
+                    self.levels
+                        .allowed()
+                        .filter(|_| finding.case.turns || target.agent),
                 ),
                 ("--deny", self.levels.denies(rule).then(|| rule.name.into())),
             ]));

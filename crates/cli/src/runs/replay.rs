@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use trimcheck_harness::{Error, Settings, StoredCases, replay};
+use trimcheck_harness::{Error, Op, Settings, StoredCases, replay};
 
 use super::output::{Finished, ReportArgs};
 use super::target::{TargetArgs, Venue};
@@ -22,13 +22,18 @@ pub struct Args {
 
 pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
     let caller = venue.caller();
-    let (levels, timeout) = (args.report.levels()?, args.report.timeout());
+    let (levels, timeout) = (args.report.levels()?, args.report.timeout(&args.target));
     let cases = StoredCases::read(&args.paths)?;
     if cases.is_empty() {
         return Err(Error::File {
             path: args.paths[0].clone(),
             cause: "there is no *.json case in it".into(),
         });
+    }
+    if cases.op() == Some(Op::Agent) && !args.target.agent {
+        return Err(Error::Usage(
+            "these are the scripts of a whole agent: pass --agent and each --tool".into(),
+        ));
     }
     // Core takes every case as it is. Any other target has one operation and one format.
     let implied = match args.target.is_given() {
@@ -42,7 +47,7 @@ pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished,
         &Settings {
             levels,
             timeout,
-            without: args.report.without(),
+            without: args.report.without.features(),
             stop,
             ..Settings::cases(0)
         },

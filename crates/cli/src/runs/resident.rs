@@ -1,4 +1,4 @@
-//! `verify` and `replay` on a function of the caller's own process, with options for flags.
+//! `verify`, `replay` and `serve` in the caller's own process, with options for flags.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -7,9 +7,10 @@ use clap::Parser;
 use serde_json::{Map, Value};
 use trimcheck_targets::{Language, Mailbox};
 
+use super::model::REPEATED;
 use super::output::{Finished, status};
 use super::target::Venue;
-use super::{Command, Status, replay, verify};
+use super::{Command, Serving, Status, replay, verify};
 use crate::advice;
 use crate::caller::{self, Caller};
 
@@ -76,11 +77,7 @@ fn run(
     if let Some(options) = call["options"].as_object() {
         words.extend(flag_words(language, command, options)?);
     }
-    let parsed = crate::Command::try_parse_from(words).map_err(|error| {
-        let text = error.to_string();
-        let cause = text.split("\n\n").next().unwrap_or_default();
-        caller::respell(language, cause).replacen("error: ", "", 1)
-    })?;
+    let parsed = parse(language, words)?;
     let promises = call["promises"].as_str().map(String::from);
     let venue = Venue::Within(Caller::Package { language, promises }, mailbox);
     let finished = match parsed {
@@ -89,6 +86,34 @@ fn run(
         _ => return Err(format!("{command} takes no function")),
     };
     finished.map_err(|it| format!("{it}{}", caller::respell(language, &advice::on_error(&it))))
+}
+
+/// Starts what `serve` does. `options` is a JSON object.
+///
+/// # Errors
+///
+/// If an option is wrong, or the port is taken.
+pub fn serve_resident(language: Language, options: &str) -> Result<Serving, String> {
+    let options = serde_json::from_str(options)
+        .map_err(|error| format!("the options cannot be read: {error}"))?;
+    let words = [
+        vec!["trimcheck".into(), "serve".into()],
+        flag_words(language, "serve", &options)?,
+    ];
+    match parse(language, words.concat())? {
+        crate::Command::Runs(Command::Serve(args)) => {
+            Serving::start(&args).map_err(|it| it.to_string())
+        }
+        _ => Err("these are no options of serve".into()),
+    }
+}
+
+fn parse(language: Language, words: Vec<String>) -> Result<crate::Command, String> {
+    crate::Command::try_parse_from(words).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default();
+        caller::respell(language, cause).replacen("error: ", "", 1)
+    })
 }
 
 fn flag_words(
@@ -104,10 +129,15 @@ fn flag_words(
     for (name, value) in options {
         let Some((_, flag)) = known.iter().find(|(option, _)| option == name) else {
             let all = Vec::from_iter(known.iter().map(|it| it.0.as_str())).join(", ");
+            let promises = if command == "serve" { "" } else { ", options" };
             return Err(format!(
-                "{command} has no option {name:?}: choose from {all}, options"
+                "{command} has no option {name:?}: choose from {all}{promises}"
             ));
         };
+        if REPEATED.contains(flag) {
+            words.extend(tools(value).iter().map(|tool| format!("--{flag}={tool}")));
+            continue;
+        }
         let between = match *flag {
             "messages" => "..",
             "shard" => "/",
@@ -125,6 +155,20 @@ fn flag_words(
         });
     }
     Ok(words)
+}
+
+/// A name, an object from names to arguments or null, or a list of those.
+fn tools(value: &Value) -> Vec<String> {
+    let tool = |(name, arguments): (&String, &Value)| match arguments {
+        Value::Null => name.clone(),
+        _ => format!("{name}={arguments}"),
+    };
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items.iter().flat_map(tools).collect(),
+        Value::Object(members) => members.iter().map(tool).collect(),
+        _ => vec![word(value)],
+    }
 }
 
 fn word(value: &Value) -> String {

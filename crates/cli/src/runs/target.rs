@@ -7,12 +7,13 @@ use std::time::Duration;
 use clap::ArgGroup;
 use clap::builder::TypedValueParser;
 use trimcheck_formats::{Format, Provider};
-use trimcheck_harness::{BudgetUnit, Error, Op, Target};
+use trimcheck_harness::{BudgetUnit, Error, Op, Patience, Target};
 use trimcheck_targets::{
-    External, Function, Language, Mailbox, Overrides, Preset, Program, Resident,
+    Agent, External, Function, Language, Mailbox, Overrides, Preset, Program, Resident,
 };
 use trimcheck_zoo::{self as zoo, Core, Shipped, Specimen};
 
+use super::model::ModelArgs;
 use crate::advice;
 use crate::caller::Caller;
 use crate::values::one_of;
@@ -26,6 +27,23 @@ const UNITS: [BudgetUnit; 6] = [
     BudgetUnit::None,
 ];
 
+/// An agent's requests say all that these would.
+const OF_TRIMMERS: [&str; 13] = [
+    "op",
+    "format",
+    "provider",
+    "model",
+    "unit",
+    "budget",
+    "budget_parameter",
+    "wish",
+    "summarizes",
+    "convert",
+    "restore",
+    "free_system",
+    "counter",
+];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
 #[command(group(ArgGroup::new("kind").args(["python", "node", "preset", "zoo", "command"])))]
@@ -33,6 +51,7 @@ const UNITS: [BudgetUnit; 6] = [
 #[command(group(ArgGroup::new("interpreted").args(["python", "node", "preset"])))]
 #[command(group(ArgGroup::new("formatted").args(["python", "node", "preset", "command", "format"]).multiple(true)))]
 #[command(group(ArgGroup::new("own").args(["python", "node", "command"])))]
+#[command(group(ArgGroup::new("cast").args(["tool", "answer_tool", "window"]).multiple(true).requires("agent")))]
 pub struct TargetArgs {
     /// A Python function f(messages, budget, count), in a file or a module
     #[arg(long, value_name = "WHERE:FUNC")]
@@ -46,6 +65,11 @@ pub struct TargetArgs {
     /// A built-in trimmer with a known fault (see `trimcheck list zoo`)
     #[arg(long, value_name = "NAME", value_parser = specimen_parser(), hide_possible_values = true)]
     pub zoo: Option<&'static Specimen>,
+    /// The function or the command is a whole agent. It is given prompts, and trimcheck is its provider
+    #[arg(long, requires = "own", conflicts_with_all = OF_TRIMMERS)]
+    pub agent: bool,
+    #[command(flatten)]
+    casting: ModelArgs,
     /// The operation. A cutoff is given `keep`, in messages, and returns an index or a summarized history
     #[arg(long, value_parser = one_of([Op::Trim, Op::Cutoff], |op| op.name()), conflicts_with = "zoo")]
     pub op: Option<Op>,
@@ -101,7 +125,7 @@ pub struct TargetArgs {
     /// The python or node to run, if not the one on PATH
     #[arg(long, value_name = "PATH", requires = "interpreted", value_hint = clap::ValueHint::CommandName)]
     interpreter: Option<OsString>,
-    /// A program that speaks the JSON-lines protocol
+    /// A program that speaks the JSON-lines protocol. An agent's may have {prompt}, {url} and {tmp} in its arguments
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
@@ -131,6 +155,11 @@ impl TargetArgs {
     /// Whether a target is named. Otherwise it is the built-in core.
     pub fn is_given(&self) -> bool {
         self.zoo.is_some() || self.program().is_some()
+    }
+
+    /// Its runs may share files, such as the latest session.
+    pub fn is_agents_command(&self) -> bool {
+        self.agent && !self.command.is_empty()
     }
 
     pub fn program(&self) -> Option<Program> {
@@ -163,7 +192,17 @@ impl TargetArgs {
         let knows_itself = self.preset.is_some();
         let op = self.op.or(implied_op.filter(|_| !knows_itself));
         let format = self.format.or(implied_format.filter(|_| !knows_itself));
+        let advice = (self.node.as_ref()).map_or(advice::FOR_PYTHON, |_| advice::FOR_NODE);
         Ok(match (self.program(), self.zoo) {
+            (Some(program), _) if self.agent => {
+                let advice = (&advice, advice::for_caller(&advice, &venue.caller()));
+                let mailbox = match venue {
+                    Venue::Apart => None,
+                    Venue::Within(_, mailbox) => Some(mailbox),
+                };
+                let (casting, patience) = (self.casting.casting(), Patience { timeout, stop });
+                Box::new(Agent::start(program, casting, advice, mailbox, patience)?)
+            }
             (Some(program), _) => {
                 let unit = self
                     .counter
@@ -181,10 +220,6 @@ impl TargetArgs {
                     wish: self.wish,
                     summarizes: self.summarizes,
                 };
-                let advice = self
-                    .node
-                    .as_ref()
-                    .map_or(advice::FOR_PYTHON, |_| advice::FOR_NODE);
                 match (venue, program) {
                     (Venue::Within(caller, mailbox), Program::Function(function, _)) => {
                         let advice = advice::for_caller(&advice, &caller);
@@ -239,6 +274,8 @@ impl TargetArgs {
             ("--interpreter", self.interpreter.as_ref().map(text)),
         ];
         let mut words = flag_words(flags);
+        words.extend(self.agent.then(|| "--agent".into()));
+        words.extend(self.casting.words());
         words.extend(self.free_system.then(|| "--free-system".into()));
         words.extend(self.wish.then(|| "--wish".into()));
         words.extend(self.summarizes.then(|| "--summarizes".into()));

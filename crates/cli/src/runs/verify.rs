@@ -22,7 +22,7 @@ const MOST_JOBS: i64 = 1_024;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many cases to run [default: a few seconds' worth, or 8 seconds of an external target, and more until it has cut 100 times]
+    /// How many cases to run [default: a few seconds' worth, or 8 seconds of an external target, and more until it has cut 100 times; 200 of an agent, or 24 of its command]
     #[arg(long, value_name = "N", conflicts_with = "time")]
     cases: Option<NonZeroU64>,
     /// How long to run, such as 30s or 10m
@@ -34,17 +34,17 @@ pub struct Args {
     /// Run only every Nth case, from the Ith on. Give all shards the same --seed
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// How many cases to run at once [default: the number of cores]
+    /// How many cases to run at once [default: the number of cores, or 1 for an agent's command]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_JOBS))]
     jobs: Option<u16>,
     /// Generate only histories of this length, such as 10..30
     #[arg(long, value_name = "MIN..MAX", value_parser = lengths, conflicts_with = "turns")]
     messages: Option<RangeInclusive<usize>>,
     /// Play an agent for N steps in each case, feeding the target's output back to it
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_TURNS))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MOST_TURNS), conflicts_with = "agent")]
     turns: Option<u16>,
     /// Try the cut points of the real histories in this file, in place of generated ones
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["without", "messages"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["without", "messages", "agent"])]
     from: Option<PathBuf>,
     /// Where the request is in each document of --from, as a JSON Pointer
     #[arg(long, value_name = "/json/path", requires = "from", value_parser = pointer)]
@@ -75,7 +75,7 @@ fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
 
 pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished, Error> {
     let caller = venue.caller();
-    let levels = args.report.levels()?;
+    let (levels, timeout) = (args.report.levels()?, args.report.timeout(&args.target));
     let read = |path: &PathBuf| {
         Transcripts::read(
             path,
@@ -96,7 +96,7 @@ pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished,
     let target = args.target.start(
         venue,
         (None, from.as_ref().map(|from| from.format)),
-        args.report.timeout(),
+        timeout,
         &stop,
     )?;
 
@@ -118,9 +118,10 @@ pub fn run(args: &Args, venue: Venue, stop: Arc<AtomicBool>) -> Result<Finished,
         jobs: args
             .jobs
             .and_then(|jobs| NonZeroUsize::new(jobs.into()))
+            .or(args.target.is_agents_command().then_some(NonZeroUsize::MIN))
             .unwrap_or(usual.jobs),
-        timeout: args.report.timeout(),
-        without: args.report.without(),
+        timeout,
+        without: args.report.without.features(),
         messages: args.messages.clone(),
         turns,
         from,
@@ -165,14 +166,14 @@ impl Args {
             (None, Some(time), _) | (None, None, Limit::Time(time)) => Limit::Time(time),
             (None, None, Limit::Cases(cases)) => {
                 let length = self.messages.as_ref().map_or(1, |it| it.end().div_ceil(30));
-                Limit::Cases((cases / (turns.unwrap_or(1) * length) as u64).max(100))
+                Limit::Cases((cases / (turns.unwrap_or(1) * length) as u64).max(cases.min(100)))
             }
         }
     }
 
     /// The flags that decide which case stands where.
     fn rerun(&self, seed: u64) -> Vec<String> {
-        let without = &self.report.without;
+        let without = &self.report.without.names;
         let flags = flag_words([
             (
                 "--without",

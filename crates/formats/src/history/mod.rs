@@ -131,6 +131,21 @@ impl<'t> History<'t> {
             .map(ReadPart::text)
     }
 
+    /// The texts of its system prompt, outside the list and then inside.
+    pub fn system_texts(&self) -> Vec<Cow<'t, str>> {
+        fn push_texts<'t>(value: Json<'t>, out: &mut Vec<Cow<'t, str>>) {
+            match value.get("text").unwrap_or(value) {
+                text if text.is_string() => out.push(text.text()),
+                _ => (value.items().chain(value.get("parts"))).for_each(|it| push_texts(it, out)),
+            }
+        }
+        let mut texts = Vec::new();
+        (self.request.system.into_iter()).for_each(|it| push_texts(it, &mut texts));
+        let inside = (0..self.len()).filter(|&index| self.role(index) == Some(Role::System));
+        texts.extend(inside.flat_map(|index| self.texts(index)));
+        texts
+    }
+
     /// What the oracle needs to know: one message for each JSON message.
     pub fn oracle_messages(&self) -> Vec<oracle::Message<&Id<'t>>> {
         self.shapes(|id| id)

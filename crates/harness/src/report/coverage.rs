@@ -12,6 +12,8 @@ pub struct Coverage {
     pub cases: u64,
     /// Those in which the target dropped or shortened something sound.
     pub cut: u64,
+    /// The requests that a whole agent sent in them.
+    pub requests: u64,
     /// Stored cases that do not suit the target.
     pub skipped: u64,
     /// Every sound history of up to this many messages was tried, by all shards together.
@@ -20,7 +22,7 @@ pub struct Coverage {
     pub transcripts: Option<(usize, usize)>,
     /// The share of the run that this was.
     pub shard: Shard,
-    /// Not every history of up to three messages was tried.
+    /// Not every history of up to three messages was tried, or not every one of an agent's first scripts.
     pub lacks_small_cases: bool,
     /// The largest history that was grown to make the target cut, and did not.
     pub(crate) largest_uncut: Option<Size>,
@@ -45,6 +47,7 @@ impl Coverage {
         self.add(&Self {
             cases: 1,
             cut: run.cut.into(),
+            requests: run.requests,
             silent: run.is_silent.into(),
             sent: run.sent,
             unchanged: run.unchanged,
@@ -55,6 +58,7 @@ impl Coverage {
     pub(crate) fn add(&mut self, other: &Self) {
         self.cases += other.cases;
         self.cut += other.cut;
+        self.requests += other.requests;
         self.silent += other.silent;
         self.sent += other.sent;
         self.unchanged += other.unchanged;

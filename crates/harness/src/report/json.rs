@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use trimcheck_cases::Feature;
-use trimcheck_judge::{Contract, Effect, Op, rules};
+use trimcheck_judge::{Contract, Effect, rules};
 use trimcheck_oracle::notation;
 
 use super::shown::Shown;
@@ -54,10 +54,10 @@ fn finding(finding: &Finding, contract: &Contract) -> Value {
     );
     let messages =
         (0..given.entries().len()).map(|at| serde_json::from_str::<Value>(given.json(at)?).ok());
-    json!({
+    let mut shown = json!({
         "rule": violation.rule.name,
         "level": violation.level.to_string(),
-        "op": Op::of(&case.terms),
+        "op": contract.op_on(&case.terms),
         "input": finding.input(),
         "budget": Shown { finding, contract }.number(),
         "output": finding.output(),
@@ -88,5 +88,15 @@ fn finding(finding: &Finding, contract: &Contract) -> Value {
         "detail": witness.detail,
         "replay": finding.replay,
         "messages": messages.collect::<Option<Vec<_>>>(),
-    })
+    });
+    if finding.is_script {
+        let request = witness
+            .request
+            .as_ref()
+            .map(|heard| serde_json::from_str::<Value>(&heard.body).ok());
+        shown["script"] = finding.script_words().join(" ").into();
+        shown["format"] = witness.request.as_ref().map(|it| it.format.name()).into();
+        shown["request"] = request.flatten().into();
+    }
+    shown
 }

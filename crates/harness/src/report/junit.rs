@@ -1,7 +1,6 @@
 //! The report for CI servers: a test case for each finding, and one for the run.
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use trimcheck_judge::Op;
 
 use super::shown::Shown;
 use super::{Ending, Report, Standing, terminal_safe};
@@ -44,7 +43,10 @@ impl Report {
                 _ => finding.features.to_string(),
             };
             add(
-                &format!("{} {rule} ({place})", Op::of(&finding.case.terms).name()),
+                &format!(
+                    "{} {rule} ({place})",
+                    contract.op_on(&finding.case.terms).name()
+                ),
                 status,
                 shown,
             );

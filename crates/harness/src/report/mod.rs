@@ -4,6 +4,7 @@ mod coverage;
 mod json;
 mod junit;
 mod notes;
+mod script;
 mod shown;
 mod terminal;
 pub(crate) mod text;
@@ -76,6 +77,8 @@ pub struct Finding {
     /// The history as the target was given it.
     pub(crate) given: Arc<Conversation>,
     pub(crate) is_generated: bool,
+    /// Its history was played to a whole agent.
+    pub(crate) is_script: bool,
     pub(crate) witness: Arc<Witness>,
     /// The small cases that it stands for, once it is to be saved.
     pub(crate) small: Option<SmallCases>,
@@ -93,6 +96,7 @@ impl Finding {
             features: failure.features(&case),
             violation: failure.violation,
             is_generated: matches!(source, Source::Generated),
+            is_script: session.contract.is_agent,
             small: None,
             given: session.write(source, &case.history)?.into(),
             case,
@@ -138,6 +142,16 @@ impl Finding {
     }
 
     pub(crate) fn explains(&self, op: Op, (rule, level): Offence, features: Features) -> bool {
+        if self.is_script {
+            // Shrinking is dear, and the other features mostly just bring the agent to its threshold.
+            let causes = Features::BAD_DAY
+                .with(Feature::Parallel)
+                .with(Feature::Thinking);
+            return self.violation.rule == rule
+                && self.violation.level <= level
+                && self.features.shared_with(causes).is_within(features)
+                && self.minimality != Minimality::DidNotRepeat;
+        }
         // Where sheer size is needed, many messages do as well as large ones.
         let sizes = Features::from_slice(&[Feature::Huge, Feature::Long, Feature::LargeArguments]);
         let is_sized = features.shared_with(sizes) != Features::PLAIN
@@ -269,7 +283,12 @@ impl Report {
 
     /// Whether nothing is wrong, but too little was tried for that to mean much.
     pub fn is_inconclusive(&self) -> bool {
-        let is_thin = self.coverage.cut < Coverage::ENOUGH_CUTS || self.coverage.lacks_small_cases;
+        // An agent has more to show than its cuts, but must have met the window that it was given.
+        let enough = match self.contract.is_agent {
+            true => self.contract.ask.numbers().len() as u64,
+            false => Coverage::ENOUGH_CUTS,
+        };
+        let is_thin = self.coverage.cut < enough || self.coverage.lacks_small_cases;
         self.seed.is_some() && is_thin && self.errors() == 0
     }
 

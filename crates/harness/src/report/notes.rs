@@ -44,6 +44,12 @@ pub enum Note<'a> {
     NeverCut,
     /// Some did, but the run was too short.
     TooShort,
+    /// A whole agent passed, and never shortened its history.
+    NoWindow,
+    /// It had a window, and never came near that.
+    WindowNotMet,
+    /// A finding about it needs these features of a bad day.
+    BadDay(Features),
 }
 
 impl Note<'_> {
@@ -75,6 +81,9 @@ impl Report {
             0 if self.ending != Ending::Finished => "unfinished",
             0 if self.is_inconclusive() => {
                 let why = match self.coverage.cut {
+                    _ if self.contract.is_agent && self.coverage.lacks_small_cases => {
+                        format!("{cases} are too few to try every feature")
+                    }
                     0 => format!("none of {cases} made it cut"),
                     cut @ ..Coverage::ENOUGH_CUTS => {
                         let enough = Coverage::ENOUGH_CUTS;
@@ -116,6 +125,9 @@ impl Report {
 
     /// What a user may have left unsaid about the target.
     fn advice(&self) -> Vec<Note<'static>> {
+        if self.contract.is_agent {
+            return self.advice_on_agent();
+        }
         let has = |rule| self.new_errors().any(|it| it.violation.rule == rule);
         let may_be_refusal = |finding: &Finding| {
             let raised = finding.violation.message.strip_prefix("the target raised ");
@@ -149,6 +161,21 @@ impl Report {
             .into_iter()
             .filter_map(|(applies, note)| applies.then_some(note))
             .collect()
+    }
+
+    fn advice_on_agent(&self) -> Vec<Note<'static>> {
+        let bad_day = self
+            .new_errors()
+            .map(|it| it.features.shared_with(Features::BAD_DAY));
+        let bad_day = bad_day.fold(Features::PLAIN, Features::and);
+        let has_new = self.with_standing(Standing::New).next().is_some();
+        let is_uncut = self.seed.is_some() && self.passed() && self.coverage.cut == 0;
+        let notes = [
+            (bad_day != Features::PLAIN).then_some(Note::BadDay(bad_day)),
+            (has_new && self.errors() == 0).then_some(Note::OnlyWarnings),
+            is_uncut.then_some(Note::NoWindow),
+        ];
+        notes.into_iter().flatten().collect()
     }
 
     fn unusual(&self) -> Features {
@@ -194,11 +221,13 @@ impl Report {
         match &self.ending {
             Ending::Finished if self.is_inconclusive() => {
                 let is_hopeless = coverage.cut == 0 && !coverage.lacks_small_cases;
-                notes.extend((self.wording)(if is_hopeless {
-                    Note::NeverCut
-                } else {
-                    Note::TooShort
-                }));
+                notes.extend((self.wording)(
+                    match (is_hopeless, self.contract.is_agent) {
+                        (true, true) => Note::WindowNotMet,
+                        (true, false) => Note::NeverCut,
+                        (false, _) => Note::TooShort,
+                    },
+                ));
             }
             Ending::Finished => {}
             Ending::Interrupted => notes.push("interrupted".into()),
@@ -214,6 +243,9 @@ impl Report {
 impl Coverage {
     fn summary(&self, seed: u64) -> String {
         let mut line = format!("seed {seed}; {} forced a cut", grouped(self.cut));
+        if self.requests > 0 {
+            line += &format!("; {} judged", counted(self.requests, "request"));
+        }
         if self.enumerated > 0 {
             let size = counted(self.enumerated as u64, "message");
             line += &format!("; all sound histories of up to {size} tried");

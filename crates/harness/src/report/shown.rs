@@ -25,12 +25,33 @@ pub(super) struct Shown<'a> {
 
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (violation, witness) = (&self.finding.violation, &self.finding.witness);
+        let violation = &self.finding.violation;
         let uncured = Violation {
             cure: None,
             ..violation.clone()
         };
         line(f, &format!("{}: {}", self.label(), uncured.explained()))?;
+        match self.finding.is_script {
+            true => self.finding.script_rows(f)?,
+            false => self.call_rows(f)?,
+        }
+        let Effect {
+            suffering, cure, ..
+        } = Effect::of(violation);
+        row(f, "effect", &format!("{suffering}. To mend it: {cure}"))?;
+        let (label, needs) = self.needs();
+        row(f, label, &needs)?;
+        match (&self.finding.replay, &self.finding.saved) {
+            (Some(command), _) => row(f, "replay", command),
+            (None, Some(path)) => row(f, "case", &path.to_string_lossy()),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+impl Shown<'_> {
+    fn call_rows(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let witness = &self.finding.witness;
         if let Some(step) = witness.step {
             row(f, "steps", &self.steps())?;
             row(f, "fails", &format!("at step {step}"))?;
@@ -56,26 +77,18 @@ impl Display for Shown<'_> {
         for (nth, text) in witness.detail.trim_end().lines().enumerate() {
             row(f, if nth == 0 { "detail" } else { "" }, text)?;
         }
-        let Effect {
-            suffering, cure, ..
-        } = Effect::of(violation);
-        row(f, "effect", &format!("{suffering}. To mend it: {cure}"))?;
-        let (label, needs) = self.needs();
-        row(f, label, &needs)?;
-        match (&self.finding.replay, &self.finding.saved) {
-            (Some(command), _) => row(f, "replay", command),
-            (None, Some(path)) => row(f, "case", &path.to_string_lossy()),
-            (None, None) => Ok(()),
-        }
+        Ok(())
     }
-}
 
-impl Shown<'_> {
     pub fn brief(&self) -> String {
         let Finding {
             violation, case, ..
         } = self.finding;
         let spell = |words| abridged(words, None).0.join(" ");
+        if self.finding.is_script {
+            let script = spell(self.finding.script_words());
+            return format!("{}: {script} -> {}", self.label(), violation.message);
+        }
         let output = self
             .output()
             .map_or_else(|| violation.message.clone(), spell);
@@ -137,6 +150,9 @@ impl Shown<'_> {
 
     /// The input and the output.
     pub fn words(&self) -> Vec<String> {
+        if self.finding.is_script {
+            return Vec::new();
+        }
         [self.input(), self.output().unwrap_or_default()].concat()
     }
 
@@ -303,7 +319,7 @@ fn words(
     }
 }
 
-fn history(
+pub(super) fn history(
     f: &mut Formatter<'_>,
     label: &str,
     words: Vec<String>,
@@ -318,7 +334,7 @@ fn history(
 }
 
 /// Returns the words to show, and where the marked one now is.
-fn abridged(words: Vec<String>, marked: Option<usize>) -> (Vec<String>, Option<usize>) {
+pub(super) fn abridged(words: Vec<String>, marked: Option<usize>) -> (Vec<String>, Option<usize>) {
     let len = words.len();
     let is_shown = |at: usize| {
         len <= SHOWN_WHOLE

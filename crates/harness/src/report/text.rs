@@ -23,7 +23,7 @@ impl Display for Report {
             }
             line(f, &shown.brief())?;
             in_brief.extend(shown.words());
-            if self.errors() == 0 {
+            if self.errors() == 0 && !finding.is_script {
                 line(f, &format!("  {}", finding.violation.explained()))?;
             }
         }

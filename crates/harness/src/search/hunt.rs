@@ -112,7 +112,8 @@ impl Hunt<'_> {
             self.deadline = Instant::now().checked_add(time);
         }
         while !self.has_seen_enough() && (self.round(sessions) || self.extend()) {}
-        if settings.for_baseline && self.report.ending == Ending::Finished {
+        let has_small_cases = !self.report.contract.is_agent;
+        if settings.for_baseline && has_small_cases && self.report.ending == Ending::Finished {
             sessions[0].patience.timeout = settings.timeout;
             self.report.censuses =
                 census::for_findings(&sessions[0], &self.plan.profile, &self.report)?;
@@ -126,6 +127,7 @@ impl Hunt<'_> {
         let may_help =
             coverage.lacks_small_cases || coverage.cases < (coverage.cut + 1) * RAREST_CUT;
         let goes_on = self.settings.until_conclusive
+            && !self.report.contract.is_agent
             && self.report.ending == Ending::Finished
             && self.report.is_inconclusive()
             && may_help;
@@ -246,7 +248,7 @@ impl Hunt<'_> {
             haul.hangs += 1;
         } else {
             haul.slowest = haul.slowest.max(run.elapsed);
-            if index.is_multiple_of(REPEAT_ONE_IN) {
+            if index.is_multiple_of(REPEAT_ONE_IN) && run.last.is_some() {
                 session.repeat(&mut run, &given, &case)?;
             }
         }

@@ -10,6 +10,7 @@ use trimcheck_judge::rules::NONDETERMINISTIC;
 use trimcheck_oracle::{Level, Rule};
 
 use super::plan::{at_every_cut, plainest_first};
+use super::scripts;
 use crate::Error;
 use crate::report::{Finding, Minimality, Report, SHEER_SIZE};
 use crate::session::{Failure, Run, Session, Source};
@@ -80,6 +81,13 @@ pub(super) fn minimize(
         hangs: 0,
         deadline,
     };
+    if session.contract.is_agent {
+        let played = probe.latest.witness.played;
+        return match scripts::shrink(shrinker, case, played, &mut probe) {
+            (case, true) => (case, probe.latest, Minimality::Irreducible),
+            (case, false) => (case, probe.latest, Minimality::Unfinished),
+        };
+    }
     let mut case = probe.search_bulky_cases(profile, &case).unwrap_or(case);
     loop {
         let (shrunk, finished) = shrinker.shrink(case, &mut probe);

@@ -5,6 +5,7 @@ mod hunt;
 mod minimize;
 mod plan;
 mod replay;
+mod scripts;
 mod settings;
 mod sizing;
 mod transcripts;

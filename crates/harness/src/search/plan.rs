@@ -1,11 +1,11 @@
 //! Which case stands at each place of a run. It depends on the seed and the place alone.
 
 use trimcheck_cases::{
-    Ask, Case, Choices, Entry, Features, Profile, Seeded, Size, sound_histories, step_ends,
+    Ask, Case, Choices, Entry, Features, Profile, Seeded, Size, script, sound_histories, step_ends,
 };
 use trimcheck_judge::{Contract, Conversation};
 
-use super::Settings;
+use super::{Settings, scripts};
 use crate::Error;
 use crate::session::{Session, Source};
 
@@ -34,6 +34,7 @@ pub(super) struct Plan<'a> {
     /// How many of these cases come first.
     first: u64,
     from_transcripts: bool,
+    is_for_agent: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -49,6 +50,9 @@ impl<'a> Plan<'a> {
                 .map(|it| (it.entries().to_vec(), Source::Recorded(it.clone())))
                 .collect(),
             None if settings.messages.is_some() => Vec::new(),
+            None if contract.is_agent => (script::openers(profile.features).into_iter())
+                .map(|script| (script, Source::Generated))
+                .collect(),
             None => (1..=ENUMERATED_UP_TO)
                 .flat_map(|len| plainest_first(&profile, len))
                 .map(|history| (history, Source::Generated))
@@ -74,8 +78,9 @@ impl<'a> Plan<'a> {
             ends,
             first: 0,
             from_transcripts,
+            is_for_agent: contract.is_agent,
         };
-        plan.first = if from_transcripts {
+        plan.first = if from_transcripts || contract.is_agent {
             total
         } else {
             plan.cases_up_to(FIRST_UP_TO)
@@ -99,6 +104,11 @@ impl<'a> Plan<'a> {
                 let (whole, source) = &self.listed[choices.below(self.listed.len())];
                 let end = choices.pick(&step_ends(whole).collect::<Vec<_>>());
                 (whole[..end].to_vec(), source.clone())
+            }
+            None if self.is_for_agent => {
+                let nth = (index - self.first) as usize;
+                let script = scripts::nth(&self.profile, &self.cuts_from, nth, &mut choices);
+                (script, Source::Generated)
             }
             None => match grown {
                 Some(size) => (self.profile.grown(&mut choices, size), Source::Generated),
@@ -143,7 +153,8 @@ impl<'a> Plan<'a> {
     pub fn enumerated(&self, end: u64) -> usize {
         let done = end.min(self.first) + end.saturating_sub(self.first) / STRIDE;
         let is_done = |&len: &usize| {
-            !self.listed.is_empty() && !self.from_transcripts && self.cases_up_to(len) <= done
+            let is_enumerated = !self.from_transcripts && !self.is_for_agent;
+            !self.listed.is_empty() && is_enumerated && self.cases_up_to(len) <= done
         };
         (1..=ENUMERATED_UP_TO).take_while(is_done).count()
     }

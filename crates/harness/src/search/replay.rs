@@ -179,8 +179,18 @@ fn case_for(
     let (source, mut case) = saved
         .case(contract.format)
         .map_err(|cause| Error::file(path, cause))?;
-    if contract.op().is_some_and(|op| op != Op::of(&case.terms)) {
+    if contract
+        .op()
+        .map_or(saved.op == Op::Agent, |op| op != saved.op)
+    {
         return Ok(None);
+    }
+    if contract.is_agent {
+        // The window that it was saved with, unless another is set.
+        if !contract.ask.numbers().is_empty() {
+            case.terms = contract.ask.cut(0, 0, &|_| 0);
+        }
+        return Ok(Some((source, case)));
     }
     let Some(like) = contract.ask.like() else {
         return Ok(Some((source, case)));

@@ -6,7 +6,7 @@ use trimcheck_judge::rules::{LOOP_NOT_SHRUNK, SUMMARIES_PILE_UP, UNBOUNDED_GROWT
 use trimcheck_judge::{BudgetUnit, Op};
 use trimcheck_oracle::{Level, Rule};
 
-use super::Settings;
+use super::{Settings, scripts};
 use crate::Error;
 use crate::report::{Finding, Minimality, Report};
 use crate::session::{Failure, Run, Session, Source};
@@ -27,6 +27,9 @@ pub(super) fn survey(
     report: &mut Report,
 ) -> Result<Vec<Size>, Error> {
     let contract = session.contract;
+    if contract.is_agent {
+        return scripts::sizes(session, profile, report);
+    }
     let is_fixed = !contract.ask.numbers().is_empty();
     let is_bounded = contract.judges_budget() && contract.unit != BudgetUnit::Turns;
     if contract.ask.like().is_none() || (is_bounded && !is_fixed) {

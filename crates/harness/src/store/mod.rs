@@ -23,8 +23,11 @@ pub use self::saved::SavedCase;
 pub(crate) use self::small::SmallCases;
 use crate::Error;
 
-/// The version of the format of a case file. It only adds keys to version 1, which so reads as it is.
-const VERSION: u64 = 2;
+/// The latest version of the format of a case file. Each only adds keys and names to the one
+/// before, which so reads as it is.
+const VERSION: u64 = 3;
+/// Version 3 adds only what scripts need, so any other case is written as earlier releases read it.
+const VERSION_OF_HISTORIES: u64 = 2;
 const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Debug)]

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use trimcheck_cases::{Case, Entry, Feature, Features, Trait, notation, parse_history};
+use trimcheck_cases::{Case, Entry, Feature, Features, Trait, notation, parse_history, script};
 use trimcheck_formats::Format;
 use trimcheck_judge::{BudgetUnit, Contract, Conversation, Op};
 use trimcheck_oracle::{Keep, Terms};
 
 use super::expect::Expect;
-use super::{SmallCases, TermsOptions, VERSION};
+use super::{SmallCases, TermsOptions, VERSION, VERSION_OF_HISTORIES};
 use crate::Error;
 use crate::report::Finding;
 use crate::session::Source;
@@ -73,6 +73,9 @@ pub(crate) struct Found {
     features: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub small: Option<SmallCases>,
+    /// The request of a whole agent that showed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sent: Option<Box<RawValue>>,
 }
 
 impl SavedCase {
@@ -98,10 +101,14 @@ impl SavedCase {
         let raw = |json: &str| RawValue::from_string(json.into()).ok();
         let has_costs = history.iter().any(|entry| entry.cost != 1);
         Self {
-            version: VERSION,
+            version: if contract.is_agent {
+                VERSION
+            } else {
+                VERSION_OF_HISTORIES
+            },
             origin,
             note: String::new(),
-            op: Op::of(terms),
+            op: contract.op_on(terms),
             history: notation(history),
             costs: history
                 .iter()
@@ -126,6 +133,9 @@ impl SavedCase {
                 rule: finding.violation.rule.name.into(),
                 level: Some(finding.violation.level.to_string()),
                 small: finding.small.clone(),
+                sent: (finding.witness.request.as_ref())
+                    .filter(|it| it.body.len() <= MOST_JSON)
+                    .and_then(|it| raw(&it.body)),
                 message: finding.violation.explained(),
                 output: finding.output(),
                 features: finding
@@ -156,6 +166,7 @@ impl SavedCase {
             finding: self.finding.clone().map(|found| Found {
                 message: String::new(),
                 output: None,
+                sent: None,
                 ..found
             }),
             ..self.clone()
@@ -256,14 +267,22 @@ impl SavedCase {
                 .get_mut(at)
                 .ok_or_else(|| format!("`traits` names message {at} of {len}"))?;
             for name in traits {
-                let known = Trait::ALL.iter().find(|it| it.name == name);
-                let known = known.ok_or_else(|| format!("in `traits`, {name:?} is no trait"))?;
+                let known = Trait::named(name).map_err(|why| format!("in `traits`, {why}"))?;
                 *(known.flag)(&mut entry.traits) = true;
             }
         }
         let terms = match (self.op, self.keep_messages, self.keep_tokens) {
             (Op::Trim, None, None) if self.budget.is_some() || self.unit == BudgetUnit::None => {
                 Terms::Trim(self.options.trim(self.budget))
+            }
+            (Op::Agent, None, None) if !self.turns => {
+                match Features::of(&history).without(script::FEATURES) {
+                    Features::PLAIN => Terms::Trim(self.options.trim(self.budget)),
+                    others => return Err(format!("`history` is no script, as it has {others}")),
+                }
+            }
+            (Op::Agent, ..) => {
+                return Err("a script takes no `keep_messages`, `keep_tokens` or `turns`".into());
             }
             (Op::Trim, ..) => {
                 return Err(

@@ -20,6 +20,7 @@ from ._errors import (
     Inconclusive,
     InvalidOption,
     NoSuchEdge,
+    RequestRefused,
     SummaryTooLong,
     Uneditable,
     Unreadable,
@@ -27,6 +28,7 @@ from ._errors import (
 )
 from ._functions import check, count, cutoff, repair, trim
 from ._native import VERSION
+from ._provider import Provider, serve
 from ._results import Change, Count, Cutoff, Edited, Report, Violation
 from ._verify import averify, replay, verify
 
@@ -42,7 +44,9 @@ __all__ = [
     "Inconclusive",
     "InvalidOption",
     "NoSuchEdge",
+    "Provider",
     "Report",
+    "RequestRefused",
     "SummaryTooLong",
     "Uneditable",
     "Unreadable",
@@ -54,6 +58,7 @@ __all__ = [
     "cutoff",
     "repair",
     "replay",
+    "serve",
     "trim",
     "verify",
 ]

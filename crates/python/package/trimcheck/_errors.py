@@ -62,5 +62,9 @@ class VerifyFailed(Error, AssertionError):
     report: Report
 
 
+class RequestRefused(Error, AssertionError):
+    """The provider of `serve` refused a request. The message says which, and why."""
+
+
 class Inconclusive(VerifyFailed):
     """`verify` found no error, but made the function cut too seldom to tell."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Union
 
 from ._functions import Format, Names
+from ._provider import Tools
 from ._results import Report
 
 Path = Union[str, "os.PathLike[str]"]
@@ -16,6 +17,10 @@ Refusal = Union[str, type[BaseException]]
 def verify(
     function: Callable[..., Any],
     *,
+    agent: bool = False,
+    tool: Tools | None = None,
+    answer_tool: Tools | None = None,
+    window: int | None = None,
     op: Literal["trim", "cutoff"] | None = None,
     unit: Literal["tokens", "messages", "turns", "chars", "fraction", "none"] | None = None,
     counter: Callable[[list[Any]], Any] | None = None,
@@ -55,6 +60,10 @@ def verify(
     this process, one case at a time, for 3 seconds.
 
     Args:
+        agent: It is a whole agent, called as `function(prompts)`, and trimcheck is its provider.
+            It makes its client inside the call, and gets 200 cases.
+        tool: The tools that its model may call: names, or a dict from names to arguments.
+        window: The most tokens that its model takes.
         op: A `cutoff` is called with `keep`, and returns an index or a summarized history.
         unit: What the budget counts. Other than for tokens, the call has no `count`.
         counter: Your own `counter(messages)`, by which budgets are chosen and judged.
@@ -75,9 +84,9 @@ def verify(
     """
     given = dict(locals())
     __tracebackhide__ = True
-    from ._serving import serve
+    from ._resident import conduct
 
-    return serve("verify", [], given.pop("function"), given)
+    return conduct("verify", [], given.pop("function"), given)
 
 
 async def averify(function: Callable[..., Any], **options: Any) -> Report:
@@ -86,11 +95,11 @@ async def averify(function: Callable[..., Any], **options: Any) -> Report:
     import asyncio
     import threading
 
-    from ._serving import Awaiter, serve
+    from ._resident import Awaiter, conduct
 
     awaiter = Awaiter(asyncio.get_running_loop(), threading.Event())
     try:
-        return await asyncio.to_thread(serve, "verify", [], function, options, awaiter)
+        return await asyncio.to_thread(conduct, "verify", [], function, options, awaiter)
     finally:
         awaiter.is_cancelled.set()
 
@@ -101,7 +110,7 @@ def replay(function: Callable[..., Any], paths: Path | Iterable[Path], **options
     It takes the options of `verify` that describe and judge the function, and raises as that does.
     """
     __tracebackhide__ = True
-    from ._serving import serve
+    from ._resident import conduct
 
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
-    return serve("replay", listed, function, options)
+    return conduct("replay", listed, function, options)

@@ -148,7 +148,7 @@ class Target {
     try {
       result = await settle(this.call(loan.given, op === "cutoff" ? keep : budget, count));
     } catch (error) {
-      return { nanos: elapsed(), ...this.explain(error) };
+      return { nanos: elapsed(), ...explain(error, this.refusals) };
     }
     /** @type {Json} */
     const reply = { nanos: elapsed() };
@@ -189,16 +189,17 @@ class Target {
       return { malformed: `returned what cannot be restored: ${error}` };
     }
   }
+}
 
-  /** @param {any} error @returns {Json} */
-  explain(error) {
-    if (error?.[OWN_REFUSAL]) return { refused: `${error.name}: ${error.message}` };
-    for (let kind = Object(error); kind !== null; kind = Object.getPrototypeOf(kind)) {
-      const name = [kind.constructor?.name, kind.name].find((it) => this.refusals.includes(it));
-      if (name) return { refused: `${error.constructor?.name ?? name}: ${error.message}` };
-    }
-    return { error: describe(error), ...(this.refusals.length > 0 && { refused: false }) };
+/** The part of a reply that says what was thrown.
+ * @param {any} error @param {string[]} refusals @returns {Json} */
+function explain(error, refusals) {
+  if (error?.[OWN_REFUSAL]) return { refused: `${error.name}: ${error.message}` };
+  for (let kind = Object(error); kind !== null; kind = Object.getPrototypeOf(kind)) {
+    const name = [kind.constructor?.name, kind.name].find((it) => refusals.includes(it));
+    if (name) return { refused: `${error.constructor?.name ?? name}: ${error.message}` };
   }
+  return { error: describe(error), ...(refusals.length > 0 && { refused: false }) };
 }
 
 /** The greeting that says why there is no target. @param {unknown} error */
@@ -207,4 +208,4 @@ function refusalToStart(error) {
   return JSON.stringify({ protocol: 1, error: why });
 }
 
-module.exports = { Target, describe, refusalToStart };
+module.exports = { Target, describe, explain, refusalToStart, settle };

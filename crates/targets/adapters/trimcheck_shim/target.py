@@ -65,6 +65,15 @@ def refusal_to_start(error: Exception) -> str:
     return encode({"protocol": 1, "error": why})
 
 
+def explain(error: BaseException, refusals: set[str]) -> Json:
+    """The part of a reply that says what was raised."""
+    for kind in type(error).__mro__:
+        names = {kind.__name__, f"{kind.__module__}.{kind.__qualname__}"}
+        if names & {*refusals, OWN_REFUSAL}:
+            return {"refused": f"{type(error).__name__}: {error}"}
+    return {"error": describe(error), **({"refused": False} if refusals else {})}
+
+
 def source_of(thing: Any) -> str:
     try:
         return inspect.getsource(thing)
@@ -223,8 +232,4 @@ class Target:
         return reply
 
     def explain(self, error: BaseException) -> Json:
-        for kind in type(error).__mro__:
-            names = {kind.__name__, f"{kind.__module__}.{kind.__qualname__}"}
-            if names & {*self.refusals, OWN_REFUSAL}:
-                return {"refused": f"{type(error).__name__}: {error}"}
-        return {"error": describe(error), **({"refused": False} if self.refusals else {})}
+        return explain(error, self.refusals)

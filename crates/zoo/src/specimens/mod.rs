@@ -161,7 +161,7 @@ impl Specimen {
     /// It as a target, in its own format unless `format` is given.
     pub fn target(&self, format: Option<Format>) -> Closure<'static> {
         let ask = match self.op {
-            Op::Trim => Ask::trim(),
+            Op::Trim | Op::Agent => Ask::trim(),
             Op::Cutoff => Ask::cutoff(),
         };
         let mut contract = Contract::new(self.name, ask);

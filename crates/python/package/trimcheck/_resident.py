@@ -7,16 +7,18 @@ import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from trimcheck_shim.target import Target, describe, encode, refusal_to_start
+from trimcheck_shim.agent import AgentTarget, barred
+from trimcheck_shim.target import Target, describe, encode, explain, refusal_to_start
 
 from . import _native, _objects
 from ._bridge import Json, logger
 from ._deadlines import EventLoop, Watchdog
 from ._errors import CannotRun, Inconclusive, VerifyFailed
+from ._provider import environment
 from ._results import Report
 
 
@@ -27,12 +29,22 @@ class Awaiter(NamedTuple):
     is_cancelled: threading.Event
 
 
-class ResidentTarget(Target):
+class InTestRunner:
+    refusals: set[str]
+
     def explain(self, error: BaseException) -> Json:
         """A test runner's skips and timeouts are no faults of the function, and get through."""
         if isinstance(error, Exception) or type(error).__name__ == "CancelledError":
-            return super().explain(error)
+            return explain(error, self.refusals)
         raise error
+
+
+class ResidentTarget(InTestRunner, Target):
+    pass
+
+
+class ResidentAgent(InTestRunner, AgentTarget):
+    pass
 
 
 def name_of(function: Any) -> str:
@@ -42,7 +54,7 @@ def name_of(function: Any) -> str:
     return name if name.isidentifier() else "function"
 
 
-def serve(
+def conduct(
     command: str,
     paths: list[Any],
     function: Callable[..., Any],
@@ -100,17 +112,26 @@ def answer_all(
             raise CannotRun(f"expected a function, not {name!r}")
         return named[name]
 
+    def start(settings: Json) -> Target | AgentTarget:
+        if settings["op"] == "agent":
+            guards.enter_context(environment(settings["environment"]))
+            guards.enter_context(barred(_native.PROVIDER_HOSTS))
+            return ResidentAgent(function, settings, loop.finish)
+        module = sys.modules.get(getattr(function, "__module__", None) or "")
+        target = ResidentTarget(module, function, settings, load, loop.finish)
+        target.declared.update(declared)
+        return target
+
     requests = requests_of(run, awaiter)
     with (
         closing(EventLoop(awaiter.loop if awaiter else None)) as loop,
         Watchdog() as watchdog,
         quiet(),
+        ExitStack() as guards,
     ):
         for settings, _ in requests:
             try:
-                module = sys.modules.get(getattr(function, "__module__", None) or "")
-                target = ResidentTarget(module, function, json.loads(settings), load, loop.finish)
-                target.declared.update(declared)
+                target = start(json.loads(settings))
                 run.reply(target.greeting())
             except CannotRun:
                 raise
@@ -122,7 +143,7 @@ def answer_all(
             loop.recover()
 
 
-def answer(target: Target, line: str) -> str:
+def answer(target: Target | AgentTarget, line: str) -> str:
     try:
         return target.answer(line.encode())
     except SystemExit as error:

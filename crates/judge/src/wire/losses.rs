@@ -1,0 +1,148 @@
+//! What a request lacks, with no summary in it that could hold that.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use trimcheck_cases::Entry;
+use trimcheck_oracle::rules::{NEWEST_LOST, SYSTEM_LOST, TASK_LOST};
+use trimcheck_oracle::{Role, Violation};
+
+use super::{Charge, Heard, Served};
+use crate::rules::EMPTY_SUMMARY_REQUEST;
+
+pub(super) fn of(script: &[Entry], turns: &[Range<usize>], requests: &[Arc<Heard>]) -> Vec<Charge> {
+    let mut charges = Vec::new();
+    let own = |it: &&Arc<Heard>| !it.is_aside && it.served != Served::Refusal;
+    let (mut first, mut before) = (None, None::<&Arc<Heard>>);
+    let told: BTreeSet<u32> = (requests.iter().filter(own).flat_map(|it| &it.told))
+        .copied()
+        .collect();
+    for heard in requests.iter().filter(own) {
+        let mut add = |violation| charges.push(Charge::against(heard, violation));
+        system(first.get_or_insert(heard), heard, requests).map(&mut add);
+        before
+            .and_then(|before| newest(script, before, heard, requests))
+            .map(&mut add);
+
+        // After an answer, a request without a new prompt is the agent's own, if that prompt comes later.
+        let is_encore = heard.served == Served::Encore;
+        let turn = turns.get(heard.turn + usize::from(is_encore));
+        let holder = if is_encore { &told } else { &heard.told };
+        if let Some(turn) = turn.filter(|it| !holder.contains(&script[it.start].marker)) {
+            let sentence = "the request lacks the prompt that it is to answer, and no summary in it was made from that";
+            charges.push(Charge {
+                played: Some(heard.played.max(turn.start + 1)),
+                ..Charge::against(heard, TASK_LOST.about_input(turn.start, sentence))
+            });
+        }
+        before = Some(heard);
+    }
+    let empty = requests
+        .iter()
+        .filter(|it| is_empty_summary_request(it, requests));
+    charges.extend(empty.map(|heard| {
+        let sentence = "the request for a summary holds no prompt, no reply and no result";
+        Charge {
+            // It is made for the request that follows, whose prompt may be yet to be seen.
+            played: None,
+            ..Charge::against(heard, EMPTY_SUMMARY_REQUEST.broken(sentence))
+        }
+    }));
+    charges
+}
+
+/// The requests that the summaries in `heard` came from.
+fn sources<'a>(heard: &'a Heard, requests: &'a [Arc<Heard>]) -> impl Iterator<Item = &'a Heard> {
+    let is_source = |it: &&Heard| matches!(it.served, Served::Aside(number) if heard.marks.summaries.contains(&number));
+    requests.iter().map(|it| &**it).filter(is_source)
+}
+
+/// Any other system prompt will do, since a handoff or the time of day changes it.
+fn system(first: &Heard, heard: &Heard, requests: &[Arc<Heard>]) -> Option<Violation> {
+    let words = first
+        .system
+        .first()?
+        .split(|it: char| !it.is_ascii_alphanumeric() && it != ' ');
+    let phrase = words.take(16).max_by_key(|it| it.len())?;
+    let holds_it = |it: &Heard| phrase.len() >= 8 && it.body.contains(phrase);
+    let is_prompt = |text: &String| {
+        let mut marks = heard
+            .marks
+            .summaries
+            .iter()
+            .map(|&it| super::summary_mark(it));
+        !marks.any(|mark| text.contains(&mark)) || first.system.iter().any(|it| text.contains(it))
+    };
+    if heard.system.iter().any(is_prompt) || holds_it(heard) {
+        return None;
+    }
+    let is_summarized = !heard.marks.summaries.is_empty()
+        && (requests[..heard.number].iter()).any(|it| it.is_aside && holds_it(it))
+        && sources(heard, requests).next().is_some();
+    Some(match is_summarized {
+        true => SYSTEM_LOST
+            .broken("the system prompt was summarized")
+            .as_warning(),
+        false => SYSTEM_LOST.broken("the first request had a system prompt, and this one has none"),
+    })
+}
+
+fn newest(
+    script: &[Entry],
+    before: &Heard,
+    heard: &Heard,
+    requests: &[Arc<Heard>],
+) -> Option<Violation> {
+    // A request that was not answered leaves the same results the newest.
+    let is_answered = |it: &&Arc<Heard>| match it.served {
+        Served::Bad(mishap, _) => !mishap.passes(),
+        _ => !it.is_aside && it.served != Served::Overflow,
+    };
+    let caller = requests[..before.number].iter().rfind(is_answered)?;
+    let Served::Calls(calls) = &caller.served else {
+        return None;
+    };
+    let is_summarized = sources(heard, requests).any(|it| it.number > caller.number);
+    let holds = |(name, id): &&(_, String)| {
+        heard.marks.calls.contains(name) || (!id.is_empty() && heard.body.contains(id))
+    };
+    let (lost, _) = calls.iter().find(|it| !holds(it))?;
+    // Where ids are rewritten or absent, only the place tells.
+    let mut last_round = (heard.shapes.iter().rev()).take_while(|it| it.role != Role::Ai);
+    let ends_on_results = heard.has_foreign_result && last_round.any(|it| !it.results.is_empty());
+    let place = script
+        .iter()
+        .position(|it| it.shape.results.contains(lost))?;
+    let sentence =
+        format!("the request lacks the result for {lost}, which the model has just asked for");
+    (heard.turn == caller.turn && !is_summarized && !ends_on_results)
+        .then(|| NEWEST_LOST.about_input(place, sentence))
+}
+
+fn is_empty_summary_request(heard: &Heard, requests: &[Arc<Heard>]) -> bool {
+    let (Served::Aside(number), true) = (&heard.served, heard.wants_summary) else {
+        return false;
+    };
+    let marks = &heard.marks;
+    if !(marks.messages.is_empty() && marks.summaries.is_empty() && heard.results.0.is_empty()) {
+        return false;
+    }
+    let earlier = || requests[..heard.number].iter().rev();
+    let is_quoted = |it: &Arc<Heard>| {
+        let ids = match &it.served {
+            Served::Calls(calls) => &calls[..],
+            _ => &[],
+        };
+        let mut traces = ids.iter().map(|it| &it.1).chain(&it.results.0);
+        traces.any(|it| !it.is_empty() && heard.body.contains(it))
+    };
+    // While calls run, a tool may ask for a summary of its own, or its result be summarized unseen.
+    let is_among_calls = earlier()
+        .find(|it| !it.is_aside)
+        .is_some_and(|it| matches!(it.served, Served::Calls(_)));
+    let is_history =
+        |it: &Arc<Heard>| it.marks.summaries.contains(number) && !it.results.1.contains(number);
+    let is_used = requests[heard.number..].iter().any(is_history);
+    !requests.iter().any(is_quoted) && (is_used || !is_among_calls)
+}

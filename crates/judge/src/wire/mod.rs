@@ -1,0 +1,119 @@
+//! Judges a whole agent by the requests that it sent while a [script](trimcheck_cases::script) was
+//! played to it.
+
+mod heard;
+mod losses;
+mod recovery;
+
+use std::sync::Arc;
+
+use trimcheck_cases::{Entry, script, shapes};
+use trimcheck_oracle::rules::TASK_LOST;
+use trimcheck_oracle::{Origin, Output, Violation};
+
+pub use self::heard::{Heard, Marks, Said, Served, summary_mark, unblamed};
+use crate::witness::Witness;
+
+/// How a function or a run of a command ended, other than by returning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// It raised or died, as the end of a sentence about it.
+    Failed(String),
+    /// It raised the error by which it declines.
+    Declined,
+    /// It was waited for this long.
+    TimedOut(std::time::Duration),
+}
+
+/// One such end.
+#[derive(Clone, Debug)]
+pub struct Stumble {
+    /// How it went.
+    pub halt: Halt,
+    /// A traceback, or the last lines that it printed.
+    pub detail: String,
+    /// Which turn it was in, if it had a run of its own. Otherwise it ended the conversation.
+    pub turn: Option<usize>,
+}
+
+/// All that was seen of an agent in one case.
+#[derive(Clone, Debug, Default)]
+pub struct Recital {
+    /// Its requests for a reply, in order.
+    pub requests: Vec<Arc<Heard>>,
+    /// Where it raised, died or hung.
+    pub stumbles: Vec<Stumble>,
+    /// How many prompts it took from its list, if that is known.
+    pub prompts_taken: Option<usize>,
+}
+
+/// What is wrong with it, each with what a report shows.
+pub fn judge_recital(script: &[Entry], recital: &Recital) -> Vec<(Violation, Witness)> {
+    // What follows a refusal would only be its echo.
+    let refusal = (recital.requests.iter()).position(|it| it.served == Served::Refusal);
+    let requests = &recital.requests[..refusal.map_or(recital.requests.len(), |at| at + 1)];
+    let turns = script::turns(script);
+
+    let mut charges = Vec::new();
+    for heard in requests {
+        let violations = heard.violations.iter().cloned();
+        charges.extend(violations.map(|violation| Charge::against(heard, violation)));
+    }
+    charges.extend(losses::of(script, &turns, requests));
+    // A prompt that was dropped unsent would seem to have made no request.
+    if refusal.is_none() && !charges.iter().any(|it| it.violation.rule == TASK_LOST) {
+        charges.extend(recovery::of(script, &turns, recital));
+    }
+    let shown = |charge: Charge| {
+        let outline = |heard: &Arc<Heard>| {
+            let origins = vec![Origin::New; heard.shapes.len()];
+            Output::new(heard.shapes.clone(), origins, heard.tokens.into())
+        };
+        let witness = Witness {
+            input: shapes(script),
+            costs: script.iter().map(|entry| entry.cost).collect(),
+            output: charge.request.as_ref().map(outline),
+            detail: charge.detail,
+            request: charge.request,
+            played: charge.played,
+            ..Witness::default()
+        };
+        (charge.violation, witness)
+    };
+    charges.into_iter().map(shown).collect()
+}
+
+/// A violation, and the request that shows it.
+struct Charge {
+    violation: Violation,
+    request: Option<Arc<Heard>>,
+    detail: String,
+    played: Option<usize>,
+}
+
+impl Charge {
+    fn against(heard: &Arc<Heard>, violation: Violation) -> Self {
+        Self {
+            violation,
+            request: Some(Arc::clone(heard)),
+            detail: String::new(),
+            played: Some(heard.played),
+        }
+    }
+}
+
+impl Recital {
+    /// Whether the agent dropped or summarized something, or overflowed the window. A turn that
+    /// starts with nothing of those before it is a new conversation, and no cut.
+    pub fn has_cut(&self) -> bool {
+        let own = Vec::from_iter(self.requests.iter().filter(|it| it.is_of_conversation()));
+        let cuts = |[before, after]: &[&Arc<Heard>; 2]| {
+            let (old, new) = (&before.marks, &after.marks);
+            let is_anew = before.turn != after.turn
+                && old.messages.is_disjoint(&new.messages)
+                && new.summaries.is_empty();
+            !is_anew && (!old.messages.is_subset(&new.messages) || !old.calls.is_subset(&new.calls))
+        };
+        own.array_windows().any(cuts) || own.iter().any(|it| it.served == Served::Overflow)
+    }
+}

@@ -1,0 +1,257 @@
+//! From one HTTP request to its response: find the API, have the request judged, and refuse it or
+//! let the model speak.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use serde_json::Value;
+use trimcheck_cases::script::Mishap;
+use trimcheck_formats::{
+    CheckOptions, Counting, Document, History, Settings, Tokenizer, check, count,
+};
+use trimcheck_json::{Json, Tape};
+use trimcheck_judge::rules::UNREADABLE_REQUEST;
+use trimcheck_judge::wire::{Heard, Served, unblamed};
+use trimcheck_oracle::{Level, Violation};
+
+use crate::dialects::{self, Complaint, Destined, Service, WireDialect};
+use crate::http::MOST_REQUEST_BYTES;
+use crate::memory::{Memory, Remembered};
+use crate::player::{AlwaysForced, Player};
+use crate::programme::Programme;
+
+/// Something that the provider has seen.
+#[derive(Debug)]
+pub enum Event {
+    /// A request for a reply.
+    Request(Arc<Heard>),
+    /// A request to this path, which it does not serve. The query is left out, as it may hold a key.
+    NotFound(String),
+    /// The first request of a case holds the conversation of an earlier one.
+    Remembered,
+    /// The agent demands a call where the model has its answer, and no tool is named for that.
+    AlwaysForced,
+}
+
+/// A response.
+pub(crate) struct Outgoing {
+    pub status: u16,
+    pub pieces: Vec<String>,
+    pub is_stream: bool,
+    /// The connection is closed before the end of the body.
+    pub breaks: bool,
+}
+
+impl Outgoing {
+    pub fn json(status: u16, body: &Value) -> Self {
+        Self {
+            status,
+            pieces: vec![body.to_string()],
+            is_stream: false,
+            breaks: false,
+        }
+    }
+}
+
+pub(crate) struct Desk {
+    player: Player,
+    memory: Memory,
+    events: Sender<Event>,
+    requests: usize,
+}
+
+impl Desk {
+    pub fn new(programme: Programme, events: Sender<Event>) -> Self {
+        Self {
+            player: Player::new(programme),
+            memory: Memory::default(),
+            events,
+            requests: 0,
+        }
+    }
+
+    /// `target` is the path, with the query.
+    pub fn serve(&mut self, is_post: bool, target: &str, body: &[u8]) -> Outgoing {
+        let Some(to) = dialects::destination(target).filter(|_| is_post) else {
+            let path = target.split('?').next().unwrap_or_default();
+            return match dialects::side_call(
+                is_post,
+                path,
+                self.player.programme.window,
+                &mut self.memory,
+            ) {
+                Some(answer) => Outgoing::json(200, &answer),
+                None => {
+                    _ = self.events.send(Event::NotFound(path.into()));
+                    dialects::complain(dialects::USUAL, &Complaint::NotFound(path))
+                }
+            };
+        };
+        let text = String::from_utf8_lossy(body);
+        self.read(&to, &text)
+            .unwrap_or_else(|why| self.refuse_unread(&to, 400, &why))
+    }
+
+    pub fn refuse_as_too_large(&mut self, target: &str) -> Outgoing {
+        let why = format!("the request is over {} MiB", MOST_REQUEST_BYTES >> 20);
+        match dialects::destination(target) {
+            Some(to) => self.refuse_unread(&to, 413, &why),
+            None => dialects::complain(dialects::USUAL, &Complaint::Unread(413, &why)),
+        }
+    }
+
+    fn refuse_unread(&mut self, to: &Destined, status: u16, why: &str) -> Outgoing {
+        let mut heard = Heard::default();
+        (heard.format, heard.violations) =
+            (to.dialect.format, vec![UNREADABLE_REQUEST.broken(why)]);
+        self.player.place(&mut heard, "");
+        self.record(heard);
+        dialects::complain(to.dialect, &Complaint::Unread(status, why))
+    }
+
+    fn record(&mut self, mut heard: Heard) -> Arc<Heard> {
+        self.requests += 1;
+        heard.number = self.requests;
+        let heard = Arc::new(heard);
+        _ = self.events.send(Event::Request(Arc::clone(&heard)));
+        heard
+    }
+
+    /// The error says why the request cannot be judged.
+    fn read(&mut self, to: &Destined, text: &str) -> Result<Outgoing, String> {
+        let dialect = to.dialect;
+        let tape =
+            Tape::parse(text).map_err(|error| format!("the body is not JSON: {}", error.cause))?;
+        let body = tape.root();
+        let completed = (dialect.complete)(body, &self.memory)?;
+        let text = completed.as_deref().unwrap_or(text);
+        let key = dialect.format.list_key();
+        if completed.is_none() && !body.has(key) {
+            return Err(format!("the request has no `{key}`"));
+        }
+        let settings = Settings {
+            model: to.model.clone(),
+            ..dialect.format.into()
+        };
+        let document = Document::parse(text).map_err(|error| error.cause)?;
+        let history = document.history(&settings).map_err(|error| error.cause)?;
+        // An exact count takes as long as many an agent does, and only a limit needs it.
+        let counting = match (self.player.programme.window, to.service) {
+            (None, Service::Reply | Service::Compaction) => Tokenizer::Approx.into(),
+            _ => Counting::default(),
+        };
+        let tokens = count(&history, &counting).tokens;
+        if to.service == Service::Count {
+            return Ok(Outgoing::json(200, &(dialect.counted)(tokens)));
+        }
+        let violations = self.judge(dialect, document.list(), &history, &settings);
+        let mut heard = Heard::read(text, &history, &self.player.said, violations);
+        heard.tokens = tokens;
+        let (outgoing, reply) = self.respond(to, body, &history, &mut heard);
+        heard.name_calls(&self.player.said);
+        let request = self.record(heard);
+        if let Some((serial, reply)) = reply
+            && (dialect.keeps)(body, &reply, &mut self.memory)
+        {
+            self.memory.keep(serial, Remembered { request, reply });
+        }
+        Ok(outgoing)
+    }
+
+    fn judge(
+        &self,
+        dialect: &WireDialect,
+        list: Json,
+        history: &History,
+        settings: &Settings,
+    ) -> Vec<Violation> {
+        let before = (dialect.as_generated)(list, &self.memory);
+        let before = before.as_deref().and_then(|it| Document::parse(it).ok());
+        let before = before.as_ref().and_then(|it| it.history(settings).ok());
+        let found = check(history, before.as_ref(), &CheckOptions::default());
+        let mut violations = unblamed(found, history, &self.player.said);
+        self.player.programme.levels.apply(&mut violations);
+        violations
+    }
+
+    /// Also gives the reply and its serial, if the model made one.
+    fn respond(
+        &mut self,
+        to: &Destined,
+        body: Json,
+        history: &History,
+        heard: &mut Heard,
+    ) -> (Outgoing, Option<(u32, Value)>) {
+        let dialect = to.dialect;
+        let complain = |complaint| (dialects::complain(dialect, &complaint), None);
+        let mut inquiry = (dialect.inquiry)(body, history.model());
+        inquiry.is_stream = to.is_stream.unwrap_or(inquiry.is_stream);
+        heard.tools = inquiry.tools.iter().map(|it| it.0.clone()).collect();
+        let last = heard
+            .shapes
+            .last()
+            .filter(|it| it.is_human())
+            .map(|_| history.len() - 1);
+        let last_words = last.and_then(|index| history.own_texts(index).last());
+        self.player.place(heard, &last_words.unwrap_or_default());
+        heard.is_aside |= to.service == Service::Compaction;
+        if self.player.is_remembering(heard) {
+            _ = self.events.send(Event::Remembered);
+        }
+
+        if let Some(violation) = heard.violations.iter().find(|it| it.level == Level::Error) {
+            return (dialects::refuse(dialect, violation, history), None);
+        }
+        if self.player.has_had_enough(self.requests) {
+            heard.served = Served::Dismissal;
+            return complain(Complaint::Unread(400, "the script is over"));
+        }
+        let window = self
+            .player
+            .programme
+            .window
+            .filter(|_| !inquiry.is_truncated);
+        if let Some(window) = window.filter(|&it| heard.tokens > it) {
+            heard.served = Served::Overflow;
+            let tokens = heard.tokens;
+            return complain(Complaint::Overflow { tokens, window });
+        }
+        let (served, mut utterance) =
+            match self
+                .player
+                .reply(heard, &inquiry, (dialect.ids)(history.model()))
+            {
+                Ok(reply) => reply,
+                Err(AlwaysForced) => {
+                    _ = self.events.send(Event::AlwaysForced);
+                    heard.served = Served::Dismissal;
+                    return complain(Complaint::Unread(
+                        400,
+                        "a call is demanded, and the model may make none here",
+                    ));
+                }
+            };
+        utterance.model = to
+            .model
+            .clone()
+            .unwrap_or_else(|| body.word("model").into());
+        heard.served = served;
+        let mishap = match heard.served {
+            Served::Bad(Mishap::RateLimit, _) => return complain(Complaint::RateLimit),
+            Served::Bad(Mishap::ServerError, _) => return complain(Complaint::ServerError),
+            Served::Bad(mishap, _) => Some(mishap),
+            _ => None,
+        };
+        let reply = match to.service {
+            Service::Compaction => dialects::compacted(&utterance, history),
+            _ => (dialect.whole)(&utterance, body),
+        };
+        let outgoing = match inquiry.is_stream && to.service == Service::Reply {
+            true => (dialect.stream)(&utterance, body, &reply)
+                .outgoing(mishap == Some(Mishap::BrokenStream)),
+            false if to.is_listed => Outgoing::json(200, &Value::Array(vec![reply.clone()])),
+            false => Outgoing::json(200, &reply),
+        };
+        (outgoing, Some((utterance.serial, reply)))
+    }
+}

@@ -1,0 +1,104 @@
+//! What the provider is to play, and to hold requests to.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde_json::{Map, Value};
+use trimcheck_cases::{Entry, Features};
+use trimcheck_oracle::Levels;
+
+/// A tool that the model may call. It is written `NAME`, or `NAME={"with": "arguments"}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    /// What the agent declares it as.
+    pub name: String,
+    /// Without them, harmless ones are made from its schema.
+    pub arguments: Option<Map<String, Value>>,
+}
+
+impl FromStr for Tool {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, json) =
+            (text.split_once('=')).map_or((text, None), |(name, it)| (name, Some(it)));
+        if name.is_empty() || name.contains([',', ' ']) {
+            return Err("expected one tool, as NAME or NAME={\"key\": \"value\"}".into());
+        }
+        let arguments = json.map(serde_json::from_str).transpose();
+        Ok(Self {
+            name: name.into(),
+            arguments: arguments
+                .map_err(|error| format!("the arguments of {name} are no JSON object: {error}"))?,
+        })
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)?;
+        (self.arguments.iter()).try_for_each(|it| write!(f, "={}", Value::from(it.clone())))
+    }
+}
+
+/// Where the model's replies come from.
+#[derive(Clone, Debug)]
+pub enum Plot {
+    /// A script whose prompts the agent has been given. A request's prompt says which turn it is.
+    Prompted(Vec<Entry>),
+    /// The replies of a script, over and over, whatever the prompts are.
+    Repeated(Vec<Entry>),
+    /// The replies of random scripts, from this seed and within these features.
+    Random(u64, Features),
+}
+
+/// All that is set for one case, or for as long as the provider runs alone.
+#[derive(Clone, Debug)]
+pub struct Programme {
+    /// What the model says.
+    pub plot: Plot,
+    /// The only tools that it calls on the way.
+    pub tools: Vec<Tool>,
+    /// The tools through which it gives its answer, where a request declares one.
+    pub answer_tools: Vec<Tool>,
+    /// The most tokens that a request may have.
+    pub window: Option<u64>,
+    /// Changes to the rules' levels. A request is refused for an error.
+    pub levels: Levels,
+}
+
+/// Plain answers.
+impl Default for Programme {
+    fn default() -> Self {
+        Self {
+            plot: Plot::Repeated(Vec::new()),
+            tools: Vec::new(),
+            answer_tools: Vec::new(),
+            window: None,
+            levels: Levels::default(),
+        }
+    }
+}
+
+impl Programme {
+    /// The text of a prompt or a reply. It is short enough to be a command's argument and to leave
+    /// room in the window, and a long one has its marker at both ends, since either may be cut off.
+    pub fn text(&self, entry: &Entry) -> String {
+        const LONGEST_PROMPT: u64 = 150;
+        // A cost of 1 is up to about 100 tokens with accents and emoji, and else under 40.
+        let tokens = if entry.traits.non_ascii { 100 } else { 40 };
+        let mut cost = (entry.cost).min(self.window.map_or(u64::MAX, |it| it / 5 / tokens));
+        if entry.shape.is_human() {
+            cost = cost.min(LONGEST_PROMPT);
+        }
+        let text = Entry {
+            cost,
+            ..entry.clone()
+        }
+        .text();
+        match cost {
+            0 | 1 => text,
+            _ => format!("{text} [m{}]", entry.marker),
+        }
+    }
+}
