@@ -181,7 +181,7 @@ impl Profile {
         }
     }
 
-    /// A random script of at most this size, unless the profile has its own lengths. It is grown to
+    /// A random script of at most this size, which is 6 messages or more, unless the profile has its own lengths. It is grown to
     /// about that cost. One in three has a bad reply, and none has two, so that the blame is clear.
     pub fn script(&self, choices: &mut impl Choices, size: Size) -> Vec<Entry> {
         let most = match self.features.has(Long) {
@@ -190,12 +190,17 @@ impl Profile {
         };
         let profile = Self {
             features: self.features.without(Features::BAD_DAY),
-            messages: self.messages.clone().or(Some(most / 3..=most)),
+            messages: self.messages.clone().or(Some(most / 3..=most - 4)),
             ..self.clone()
         };
         let mut script = profile.history(choices);
         let results = script.iter_mut().filter(|it| it.role() == Role::Tool);
         results.for_each(|result| (result.cost, result.traits) = (1, Traits::default()));
+        // A model that reasons does so in nearly every reply.
+        if self.features.has(Thinking) && choices.one_in(4) {
+            let replies = script.iter_mut().filter(|it| it.role() == Role::Ai);
+            replies.for_each(|reply| reply.traits.thinking = true);
+        }
         let tenths = 7 + choices.below(9) as u64;
         swell(size.cost * tenths / 10, self.features, &mut script);
 
@@ -207,6 +212,13 @@ impl Profile {
             if !places.is_empty() {
                 *mishap.flag(&mut script[choices.pick(&places)].traits) = true;
             }
+        }
+        // Two plain turns show whether the agent recovers, from that or from an overflow.
+        let may_stumble = size.cost > 0 || script.iter().any(|it| Mishap::of(it).is_some());
+        if may_stumble && self.messages.is_none() {
+            let roles = [Role::Ai, Role::Human, Role::Ai, Role::Human];
+            script.extend(roles.map(Message::new).map(Entry::new));
+            mark(&mut script);
         }
         script
     }

@@ -74,7 +74,7 @@ pub(crate) fn of_scripts() -> Vec<Move> {
         keeping_bulk(delete_turns),
         keeping_bulk(delete_units),
         Box::new(delete_calls),
-        each(|entry| entry.cost = 1),
+        each(|entry| (entry.traits.call_text, entry.cost) = (entry.speaks_beside_calls(), 1)),
     ];
     moves.extend(clear_traits(script::FEATURES));
     moves

@@ -60,8 +60,8 @@ impl History<'_> {
         sent.map(chars).sum()
     }
 
-    /// How many calls of message `index` have arguments that are not a JSON object, or a string of one.
-    pub fn calls_without_json(&self, index: usize) -> usize {
+    /// The arguments in message `index` that are not a JSON object, or a string of one.
+    pub fn invalid_arguments(&self, index: usize) -> Vec<String> {
         let is_json = |body: Json| {
             body.is_object() || Tape::parse(body.text()).is_ok_and(|it| it.root().is_object())
         };
@@ -71,7 +71,8 @@ impl History<'_> {
             .filter(|it| it.kind == Kind::Call);
         calls
             .filter(|call| !call.body().is_some_and(is_json))
-            .count()
+            .map(|call| call.text().into())
+            .collect()
     }
 
     /// Whether message `index` has half a surrogate pair, be it in the JSON inside its arguments.

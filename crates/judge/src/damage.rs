@@ -26,7 +26,7 @@ pub(crate) fn add(
             violations.push(BROKEN_TEXT.at(index, sentence));
         }
         let is_broken =
-            |source| output.calls_without_json(index) > input.calls_without_json(source);
+            |source| output.invalid_arguments(index).len() > input.invalid_arguments(source).len();
         if origin.source().is_some_and(is_broken) {
             let is_here = |it: &Violation| it.rule == INVALID_ARGUMENTS && it.index == Some(index);
             violations.retain(|it| !is_here(it) || it.level == Level::Error);

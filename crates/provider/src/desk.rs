@@ -87,8 +87,8 @@ impl Desk {
                 }
             };
         };
-        let text = String::from_utf8_lossy(body);
-        self.read(&to, &text)
+        let text = str::from_utf8(body).map_err(|error| format!("the body is not text: {error}"));
+        text.and_then(|text| self.read(&to, text))
             .unwrap_or_else(|why| self.refuse_unread(&to, 400, &why))
     }
 

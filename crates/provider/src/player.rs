@@ -7,12 +7,14 @@ use serde_json::Value;
 use trimcheck_cases::script::{self, Mishap};
 use trimcheck_cases::{CallId, Entry, IdStyle, Profile, Seeded, Size};
 use trimcheck_json::Json;
-use trimcheck_judge::wire::{Heard, Said, Served, summary_mark};
+use trimcheck_judge::wire::{Heard, Marks, Said, Served, summary_mark};
 use trimcheck_oracle::{Message, Role};
 
 use crate::arguments;
 use crate::programme::{Plot, Programme, Tool};
-use crate::utterance::{Inquiry, Spoilage, SpokenCall, Thinks, ToolChoice, Utterance};
+use crate::utterance::{
+    Inquiry, Spoilage, SpokenCall, Thinks, ToolChoice, Utterance, argument_pieces,
+};
 
 /// No agent's repair of a misspelt name makes one of its own tools of this.
 const UNKNOWN_TOOL: &str = "zzz_undeclared_qqq";
@@ -104,7 +106,7 @@ impl Player {
         let is_named = |name: &String| self.programme.tools.iter().any(|it| it.name == *name);
         let lacks_tools = !self.programme.tools.is_empty() && !heard.tools.iter().any(is_named);
         // Some agents ask at the end of the conversation itself, to keep the prompt cache.
-        let is_ours = last_words.contains("[m") || last_words.contains("[s");
+        let is_ours = !Marks::in_text(last_words).is_empty();
         let asks_at_the_end = self.is_prompted() && !is_ours && speaks_of_summary(last_words);
         heard.is_aside = lacks_tools || asks_at_the_end;
         heard.wants_summary = asks_at_the_end || (heard.is_aside && speaks_of_summary(&heard.body));
@@ -230,11 +232,11 @@ impl Player {
         let Some((mishap, at)) = mishap.zip(at) else {
             return Ok((served, utterance));
         };
-        self.spoil(&mut utterance, mishap);
+        self.spoil(&mut utterance, mishap, inquiry);
         Ok((Served::Bad(mishap, at), utterance))
     }
 
-    fn spoil(&mut self, utterance: &mut Utterance, mishap: Mishap) {
+    fn spoil(&mut self, utterance: &mut Utterance, mishap: Mishap, inquiry: &Inquiry) {
         let Some(last) = utterance.calls.last_mut() else {
             return;
         };
@@ -244,8 +246,14 @@ impl Player {
             Mishap::UnknownTool => last.name = UNKNOWN_TOOL.into(),
             _ => {}
         }
-        if utterance.spoilage.is_some() || mishap == Mishap::BrokenStream {
-            self.said.spoiled.insert(last.id.clone());
+        if let Some((_, text)) = utterance
+            .written_calls()
+            .last()
+            .filter(|_| inquiry.has_text_arguments)
+        {
+            let is_broken = mishap == Mishap::BrokenStream;
+            let sent = argument_pieces(&text).next().filter(|_| is_broken);
+            self.said.spoiled.insert(sent.unwrap_or(&text).into());
         }
     }
 

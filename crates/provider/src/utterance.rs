@@ -41,6 +41,8 @@ pub(crate) struct Inquiry<'t> {
     pub is_truncated: bool,
     /// Its API can deliver arguments that are not JSON, or says that the model made some.
     pub shows_invalid_calls: bool,
+    /// Its calls hold their arguments as text, so any can be sent back.
+    pub has_text_arguments: bool,
 }
 
 pub(crate) struct SpokenCall {

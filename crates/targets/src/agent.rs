@@ -204,7 +204,7 @@ impl Agent {
         if recital
             .requests
             .iter()
-            .any(|it| it.served == Served::Refusal)
+            .any(|it| matches!(it.served, Served::Refusal | Served::Dismissal))
             && !tools.is_empty()
         {
             return Ok(());

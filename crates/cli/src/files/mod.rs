@@ -16,7 +16,7 @@ mod spot;
 
 use self::output::warn;
 use self::printout::FileStatus;
-pub use self::printout::violations_json;
+pub use self::printout::{counted, violations_json};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -15,7 +15,7 @@ use trimcheck_provider::{Event, MockProvider, Plot, Programme, environment, scri
 use super::Status;
 use super::model::ModelArgs;
 use super::output::{WithoutArgs, print};
-use crate::files::violations_json;
+use crate::files::{counted, violations_json};
 use crate::levels::LevelArgs;
 
 /// How soon an interrupt is noticed.
@@ -120,18 +120,16 @@ impl Serving {
         let Self {
             requests, refused, ..
         } = self;
+        let all = counted(*requests, "request", "requests");
         match (requests, refused) {
             (0, _) => (
                 Status::CouldNotRun,
                 "no request arrived. Point the client's base URL at the provider".into(),
             ),
-            (_, 0) => (
-                Status::Passed,
-                format!("ok: refused none of {requests} requests"),
-            ),
+            (_, 0) => (Status::Passed, format!("ok: refused none of {all}")),
             _ => (
                 Status::Violations,
-                format!("FAILED: refused {refused} of {requests} requests"),
+                format!("FAILED: refused {refused} of {all}"),
             ),
         }
     }
@@ -152,12 +150,17 @@ fn bulletin(heard: &Heard) -> Bulletin {
             mishap.feature().name(),
             format!("ok; it got {}", mishap.description()),
         ),
-        Served::Calls(calls) if calls.len() == 1 => ("calls", "ok; it got a call".into()),
-        Served::Calls(calls) => ("calls", format!("ok; it got {} calls", calls.len())),
+        Served::Calls(calls) => (
+            "calls",
+            format!("ok; it got {}", counted(calls.len(), "call", "calls")),
+        ),
         Served::Answer | Served::Encore => ("answer", "ok; it got an answer".into()),
         Served::Aside(_) => ("summary", "ok; it got a summary".into()),
     };
-    let size = format!("{} messages, {tokens} tokens", heard.shapes.len());
+    let size = format!(
+        "{}, {tokens} tokens",
+        counted(heard.shapes.len(), "message", "messages")
+    );
     let head = format!("request {number} to {format} {model}");
     let lines = [format!("{} ({size}): {outcome}", head.trim_end())].into_iter();
     let lines = lines.chain(heard.violations.iter().map(|it| format!("  {it}")));

@@ -40,7 +40,7 @@ pub enum Served {
 pub struct Said {
     /// The script's name for each call id.
     pub calls: HashMap<String, CallId>,
-    /// The ids of the calls whose arguments were not JSON.
+    /// The arguments that were text, and not JSON.
     pub spoiled: HashSet<String>,
     /// How many replies had no content at all.
     pub empty_replies: usize,
@@ -55,6 +55,22 @@ pub struct Marks {
     pub summaries: BTreeSet<u32>,
     /// The calls, by the ids that their messages or results have.
     pub calls: BTreeSet<CallId>,
+}
+
+impl Marks {
+    /// Those of prompts, replies and summaries that `text` has.
+    pub fn in_text(text: &str) -> Self {
+        Self {
+            messages: numbers_after("[m", text),
+            summaries: numbers_after("[s", text),
+            calls: BTreeSet::new(),
+        }
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.messages.is_empty() && self.summaries.is_empty() && self.calls.is_empty()
+    }
 }
 
 /// What the summary of this number begins with.
@@ -118,12 +134,11 @@ impl Heard {
             model: history.model().into(),
             body: body.into(),
             violations,
+            marks: Marks::in_text(body),
             system: history.system_texts().into_iter().map(Into::into).collect(),
             ..Self::default()
         };
         heard.system.retain(|text| !text.trim().is_empty());
-        heard.marks.messages = numbers_after("[m", body);
-        heard.marks.summaries = numbers_after("[s", body);
 
         let highest = said.calls.values().max().map_or(0, |it| it.0);
         let mut foreign = HashMap::default();
@@ -183,9 +198,8 @@ pub fn unblamed(mut violations: Vec<Violation>, history: &History, said: &Said) 
     );
     violations.retain(|violation| match violation.index {
         Some(index) if violation.rule == INVALID_ARGUMENTS => {
-            let ids = messages[index].calls.iter();
-            let ours = ids.filter(|id| said.spoiled.contains(id.as_str())).count();
-            ours == 0 || ours < history.calls_without_json(index)
+            let invalid = history.invalid_arguments(index);
+            invalid.is_empty() || !invalid.iter().all(|it| said.spoiled.contains(it))
         }
         Some(index) if violation.rule == EMPTY_MESSAGE && messages[index].role == Role::Ai => {
             // A message that has lost its `content` is certain to be refused, and is no echo.

@@ -84,7 +84,7 @@ fn system(first: &Heard, heard: &Heard, requests: &[Arc<Heard>]) -> Option<Viola
         true => SYSTEM_LOST
             .broken("the system prompt was summarized")
             .as_warning(),
-        false => SYSTEM_LOST.broken("the first request had a system prompt, and this one has none"),
+        false => SYSTEM_LOST.broken("the system prompt of the first request is gone"),
     })
 }
 
@@ -124,8 +124,7 @@ fn is_empty_summary_request(heard: &Heard, requests: &[Arc<Heard>]) -> bool {
     let (Served::Aside(number), true) = (&heard.served, heard.wants_summary) else {
         return false;
     };
-    let marks = &heard.marks;
-    if !(marks.messages.is_empty() && marks.summaries.is_empty() && heard.results.0.is_empty()) {
+    if !heard.marks.is_empty() || !heard.results.0.is_empty() {
         return false;
     }
     let earlier = || requests[..heard.number].iter().rev();
@@ -140,7 +139,7 @@ fn is_empty_summary_request(heard: &Heard, requests: &[Arc<Heard>]) -> bool {
     // While calls run, a tool may ask for a summary of its own, or its result be summarized unseen.
     let is_among_calls = earlier()
         .find(|it| !it.is_aside)
-        .is_some_and(|it| matches!(it.served, Served::Calls(_)));
+        .is_some_and(|it| matches!(it.served, Served::Calls(_) | Served::Bad(..)));
     let is_history =
         |it: &Arc<Heard>| it.marks.summaries.contains(number) && !it.results.1.contains(number);
     let is_used = requests[heard.number..].iter().any(is_history);

@@ -137,11 +137,11 @@ fn progress<'a>(
     recital: &'a Recital,
 ) -> Vec<Progress<'a>> {
     let mut progress = Vec::from_iter(turns.iter().map(|_| Progress::default()));
-    for heard in recital.requests.iter().filter(|it| !it.is_aside) {
+    for heard in &recital.requests {
         for (turn, range) in progress.iter_mut().zip(turns) {
             turn.is_reached |= heard.told.contains(&script[range.start].marker);
         }
-        let Some(turn) = progress.get_mut(heard.turn) else {
+        let Some(turn) = progress.get_mut(heard.turn).filter(|_| !heard.is_aside) else {
             continue;
         };
         (turn.is_reached, turn.last) = (true, Some(heard));

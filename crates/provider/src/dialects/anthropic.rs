@@ -80,6 +80,7 @@ fn inquiry<'t>(body: Json<'t>, _: &str) -> Inquiry<'t> {
             .into_iter()
             .flat_map(Json::items))
         .any(|edit| edit.word("type").starts_with("compact")),
+        has_text_arguments: false,
         // Otherwise the server checks the JSON before it sends any.
         shows_invalid_calls: body.flag("stream")
             && body

@@ -86,6 +86,7 @@ pub(super) fn shared_inquiry(body: Json) -> Inquiry {
         },
         is_serial: is_false(body.get("parallel_tool_calls")),
         shows_invalid_calls: true,
+        has_text_arguments: true,
         ..Inquiry::default()
     }
 }

@@ -108,7 +108,7 @@ pub(crate) fn side_call(
         let window = window.unwrap_or(1_000_000);
         json!({
             "id": id, "object": "model", "created": CREATED, "owned_by": "trimcheck",
-            "type": "model", "display_name": id, "created_at": "2026-01-01T00:00:00Z", "max_input_tokens": window,
+            "type": "model", "display_name": id, "created_at": "2026-01-01T00:00:00Z", "max_input_tokens": window, "lifecycle": "active",
             "name": format!("models/{id}"), "inputTokenLimit": window,
             "supportedGenerationMethods": ["generateContent", "countTokens"],
         })
