@@ -113,7 +113,10 @@ fn each_crate_keeps_off_what_it_must_not_know() {
         };
         assert_none(code(&format!("{name}/src")), |_, line| {
             let mut unquoted = line.split('"').step_by(2).flat_map(words);
-            line.contains("std::net")
+            (name != "provider" && line.contains("::net"))
+                || ["TcpStream", "UdpSocket", "client::"]
+                    .iter()
+                    .any(|it| line.contains(it))
                 || (name != "cli" && line.contains("std::os"))
                 || unquoted.any(|word| forbidden.contains(&word))
         });

@@ -303,7 +303,10 @@ export type Trimmer = (messages: any[], budget: any, count: (message: any) => nu
  */
 export function verify(trimmer: Trimmer, options?: VerifyOptions): Promise<Report>;
 /** Tests a whole agent, whose provider is then trimcheck. It makes its client inside the call. */
-export function verify(agent: (prompts: string[]) => unknown, options: AgentOptions): Promise<Report>;
+export function verify(
+  agent: (prompts: string[]) => unknown,
+  options: AgentOptions,
+): Promise<Report>;
 
 /** Runs saved cases on `trimmer`: files, or folders of them. It rejects as `verify` does. */
 export function replay(

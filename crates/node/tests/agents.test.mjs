@@ -39,7 +39,10 @@ async function ask(options, isStreamed) {
 for (const [api, model] of Object.entries(MODELS)) {
   for (const isStreamed of [false, true]) {
     const once = (more) =>
-      ask({ model: model(), prompt: "Hello", tools, maxRetries: 0, providerOptions, ...more }, isStreamed);
+      ask(
+        { model: model(), prompt: "Hello", tools, maxRetries: 0, providerOptions, ...more },
+        isStreamed,
+      );
     const name = `${api}${isStreamed ? ", streamed" : ""}`;
 
     test(`every kind of reply is read: ${name}`, async () => {
@@ -55,7 +58,11 @@ for (const [api, model] of Object.entries(MODELS)) {
       async function readEach() {
         for (const [word, [text, calls, reason]] of Object.entries(expected)) {
           const reply = await once();
-          assert.deepEqual([reply.text, reply.toolCalls.map((it) => it.toolName)], [text, calls], word);
+          assert.deepEqual(
+            [reply.text, reply.toolCalls.map((it) => it.toolName)],
+            [text, calls],
+            word,
+          );
           assert.equal(reply.finishReason, reason, word);
           assert.ok(reply.usage.inputTokens > 0);
           if (word.includes("thinking")) assert.equal(reply.reasoning.length > 0, api !== "chat");
@@ -66,9 +73,15 @@ for (const [api, model] of Object.entries(MODELS)) {
 
     test(`each refusal is the SDK's own error: ${name}`, async () => {
       const fails = (status, words, more) =>
-        assert.rejects(once(more), (it) => APICallError.isInstance(it) && it.statusCode === status && words.test(it.message));
+        assert.rejects(
+          once(more),
+          (it) => APICallError.isInstance(it) && it.statusCode === status && words.test(it.message),
+        );
       const output = { type: "text", value: "18 C" };
-      const orphan = { role: "tool", content: [{ type: "tool-result", toolCallId: "c1", toolName: "f", output }] };
+      const orphan = {
+        role: "tool",
+        content: [{ type: "tool-result", toolCallId: "c1", toolName: "f", output }],
+      };
       async function meetEach({ requests }) {
         assert.deepEqual(requests, []);
         for (const status of [429, 500]) await fails(status, /./).then(() => once());
@@ -77,10 +90,13 @@ for (const [api, model] of Object.entries(MODELS)) {
         if (isStreamed) await assert.rejects(once());
       }
       const script = "A!rate-limit A!server-error A!broken-stream";
-      await assert.rejects(serve(meetEach, { tool: "get_weather", script, window: 2000 }), (error) => {
-        assert.ok(error instanceof RequestRefused, error);
-        return /refused 2 of/.test(error.message);
-      });
+      await assert.rejects(
+        serve(meetEach, { tool: "get_weather", script, window: 2000 }),
+        (error) => {
+          assert.ok(error instanceof RequestRefused, error);
+          return /refused 2 of/.test(error.message);
+        },
+      );
     });
   }
 }
@@ -90,8 +106,17 @@ const agent = (model, isStreamed, step) =>
     const messages = [];
     for (const content of prompts) {
       messages.push({ role: "user", content });
-      const options = { model: model(), tools, messages, providerOptions, stopWhen: stepCountIs(30) };
-      const result = await ask({ ...options, instructions: "You tell the weather.", prepareStep: step }, isStreamed);
+      const options = {
+        model: model(),
+        tools,
+        messages,
+        providerOptions,
+        stopWhen: stepCountIs(30),
+      };
+      const result = await ask(
+        { ...options, instructions: "You tell the weather.", prepareStep: step },
+        isStreamed,
+      );
       messages.push(...result.responseMessages);
     }
   };
@@ -111,7 +136,9 @@ test("an agent that slices its history is caught", async () => {
     assert.ok(error instanceof VerifyFailed, error);
     const [{ rule, script, replay }] = error.report.findings;
     assert.deepEqual([rule, script], ["orphan-result", "H A(c1) T(c1) A H A(c2) T(c2)"]);
-    return /^await trimcheck.verify\(chat, \{ .*agent: true, tool: \["get_weather"\] \}\)$/.test(replay);
+    return /^await trimcheck.verify\(chat, \{ .*agent: true, tool: \["get_weather"\] \}\)$/.test(
+      replay,
+    );
   });
 });
 
@@ -125,6 +152,10 @@ test("the process is left as it was, and kept from the real providers meanwhile"
     assert.match((await resolve("api.openai.com")).message, /trimcheck keeps/);
   }
   await assert.rejects(serve(idle), CannotRun);
-  await assert.rejects(verify(idle, AS_AGENT), (it) => it instanceof CannotRun && /OPENAI_BASE_URL/.test(it.message) && !/raised/.test(it.message));
+  await assert.rejects(
+    verify(idle, AS_AGENT),
+    (it) =>
+      it instanceof CannotRun && /OPENAI_BASE_URL/.test(it.message) && !/raised/.test(it.message),
+  );
   assert.deepEqual([{ ...process.env }, dns.lookup], [before, lookup]);
 });

@@ -75,6 +75,12 @@ fn what_the_server_holds_is_judged_with_the_request() {
         json!({ "type": "function_call_output", "call_id": call["call_id"], "output": "ok" });
     let reference = |item: &Value| json!({ "type": "item_reference", "id": item["id"] });
     let previous = json!({ "previous_response_id": first["id"] });
+    let mut bare = call.clone();
+    bare.as_object_mut().unwrap().remove("id");
+    let mut other = [bare.clone(), result.clone()];
+    other
+        .iter_mut()
+        .for_each(|it| it["call_id"] = "call_other".into());
     let none = Value::Null;
     for (input, more, rules) in [
         (
@@ -93,6 +99,16 @@ fn what_the_server_holds_is_judged_with_the_request() {
             json!([user("Hi"), reference(&reasoning), reference(&call), result]),
             none.clone(),
             &[],
+        ),
+        (
+            json!([user("Hi"), reference(&reasoning), bare, result]),
+            none.clone(),
+            &[],
+        ),
+        (
+            json!([user("Hi"), reference(&reasoning), other[0], other[1]]),
+            none.clone(),
+            &["reasoning-without-item"],
         ),
         (
             json!([user("Hi"), reference(&call), result]),

@@ -60,12 +60,21 @@ class Responses(Chat):
 
     def ask(self, messages, stream):
         tools = [{"type": "function", "name": CALL[0], "parameters": SCHEMA}]
-        body = {"model": "gpt-5", "input": messages, "tools": tools, "reasoning": {"summary": "auto"}}
+        body = {
+            "model": "gpt-5",
+            "input": messages,
+            "tools": tools,
+            "reasoning": {"summary": "auto"},
+        }
         if stream:
             with self.client.responses.stream(**body) as streamed:
                 events = list(streamed)
             reply = events[-1].response
-            pieces = [it.delta for it in events if it.type.endswith(("output_text.delta", "arguments.delta"))]
+            pieces = [
+                it.delta
+                for it in events
+                if it.type.endswith(("output_text.delta", "arguments.delta"))
+            ]
             whole = [getattr(it, "arguments", "") for it in reply.output]
             assert "".join(pieces) == reply.output_text + "".join(whole)
         else:
@@ -78,7 +87,10 @@ class Responses(Chat):
 class Anthropic(Chat):
     errors = (anthropic.BadRequestError, anthropic.RateLimitError, anthropic.InternalServerError)
     orphan = ({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "toolu_1"}]},)
-    words = ("unexpected `tool_use_id` found in `tool_result` blocks: toolu_1.", "prompt is too long")
+    words = (
+        "unexpected `tool_use_id` found in `tool_result` blocks: toolu_1.",
+        "prompt is too long",
+    )
     stops = ("end_turn", "tool_use", "max_tokens")
     thinks = True
 
@@ -87,7 +99,10 @@ class Anthropic(Chat):
 
     def ask(self, messages, stream):
         body = {"model": "claude-opus-4-8", "max_tokens": 4000, "messages": messages}
-        body |= {"tools": [{"name": CALL[0], "input_schema": SCHEMA}], "thinking": {"type": "adaptive"}}
+        body |= {
+            "tools": [{"name": CALL[0], "input_schema": SCHEMA}],
+            "thinking": {"type": "adaptive"},
+        }
         if stream:
             with self.client.messages.stream(**body) as streamed:
                 reply = streamed.get_final_message()
@@ -103,7 +118,10 @@ class Anthropic(Chat):
 class Gemini:
     errors = (google_errors.ClientError, google_errors.ClientError, google_errors.ServerError)
     orphan = ({"role": "user", "parts": [{"function_response": {"name": "f", "response": {}}}]},)
-    words = ("function response turn comes immediately after", "exceeds the maximum number of tokens")
+    words = (
+        "function response turn comes immediately after",
+        "exceeds the maximum number of tokens",
+    )
     stops = ("STOP", "STOP", "MAX_TOKENS")
     thinks = True
 
@@ -116,12 +134,23 @@ class Gemini:
     def ask(self, messages, stream):
         tools = [{"function_declarations": [{"name": CALL[0], "parameters": SCHEMA}]}]
         config = {"tools": tools, "thinking_config": {"include_thoughts": True}}
-        body, models = {"model": "gemini-2.5-flash", "contents": messages, "config": config}, self.client.models
-        chunks = list(models.generate_content_stream(**body)) if stream else [models.generate_content(**body)]
+        body, models = (
+            {"model": "gemini-2.5-flash", "contents": messages, "config": config},
+            self.client.models,
+        )
+        chunks = (
+            list(models.generate_content_stream(**body))
+            if stream
+            else [models.generate_content(**body)]
+        )
         assert chunks[-1].usage_metadata.prompt_token_count > 0
         parts = [part for chunk in chunks for part in chunk.parts or ()]
         text = "".join(it.text or "" for it in parts if not it.thought)
-        calls = [(it.function_call.name, compact(it.function_call.args)) for it in parts if it.function_call]
+        calls = [
+            (it.function_call.name, compact(it.function_call.args))
+            for it in parts
+            if it.function_call
+        ]
         is_signed = any(it.thought_signature for it in parts)
         return text, calls, is_signed, chunks[-1].candidates[0].finish_reason.value
 
@@ -144,9 +173,19 @@ def test_every_kind_of_reply_is_read(api, stream):
     expected = {
         "A": ("[m0] sample.", [], False, answer),
         "A(c1)": ("", [CALL], False, calling),
-        "A(c1,c2)!call-text!thinking": ("[m2] sample.", [CALL, (CALL[0], '{"city":"example2"}')], api.thinks, calling),
+        "A(c1,c2)!call-text!thinking": (
+            "[m2] sample.",
+            [CALL, (CALL[0], '{"city":"example2"}')],
+            api.thinks,
+            calling,
+        ),
         "A!thinking!non-ascii": ("[m3] né 日🙂🙂.", [], api.thinks, answer),
-        "A(c1)!invalid-call": ("", invalid, False, "MALFORMED_FUNCTION_CALL" if api is Gemini else calling),
+        "A(c1)!invalid-call": (
+            "",
+            invalid,
+            False,
+            "MALFORMED_FUNCTION_CALL" if api is Gemini else calling,
+        ),
         "A(c1)!cut-off-call": ("", cut, False, cut_off),
         "A(c1)!unknown-tool": ("", [("zzz_undeclared_qqq", CALL[1])], False, calling),
         "A!empty-reply": ("", [], False, answer),
@@ -166,7 +205,10 @@ def test_each_refusal_raises_the_sdks_own_error(api, stream):
             with pytest.raises(error, match=code):
                 sdk.ask(hello, stream)
             assert sdk.ask(hello, stream)[0]
-        for messages, words in (([*hello, *api.orphan], on_orphan), ([sdk.user("word " * 3000)], on_overflow)):
+        for messages, words in (
+            ([*hello, *api.orphan], on_orphan),
+            ([sdk.user("word " * 3000)], on_overflow),
+        ):
             with pytest.raises(refused) as caught:
                 sdk.ask(messages, stream)
             assert words in f"{caught.value} {getattr(caught.value, 'code', '')}"
@@ -198,7 +240,11 @@ def test_the_side_calls_are_answered():
         assert gpt.responses.input_tokens.count(model="gpt-4o", input="Hello").input_tokens == used
         body = {"model": "claude-opus-4-8", "messages": [HELLO]}
         used = claude.messages.create(**body, max_tokens=99).usage.input_tokens
-        assert claude.messages.count_tokens(**body).input_tokens == used == trimcheck.count(body["messages"], model=body["model"]).tokens
+        assert (
+            claude.messages.count_tokens(**body).input_tokens
+            == used
+            == trimcheck.count(body["messages"], model=body["model"]).tokens
+        )
         body = {"model": "gemini-2.5-flash", "contents": "Hello"}
         used = gemini.models.generate_content(**body).usage_metadata.prompt_token_count
         assert gemini.models.count_tokens(**body).total_tokens == used
@@ -224,12 +270,18 @@ def test_the_block_has_dummy_keys_and_no_way_to_a_real_provider(monkeypatch):
     looked_up = []
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, port: looked_up.append(host))
     before = dict(os.environ)
-    with pytest.raises(trimcheck.CannotRun, match="no request arrived"), trimcheck.serve() as provider:
+    with (
+        pytest.raises(trimcheck.CannotRun, match="no request arrived"),
+        trimcheck.serve() as provider,
+    ):
         assert "real" not in os.environ.values()
         assert os.environ["OPENAI_BASE_URL"] == f"{provider.url}/v1"
         socket.getaddrinfo("localhost", 80)
         with pytest.raises(socket.gaierror, match="trimcheck keeps"):
             socket.getaddrinfo("api.openai.com", 443)
     assert (dict(os.environ), looked_up) == (before, ["localhost"])
-    with pytest.raises(trimcheck.InvalidOption, match="cannot be played"), trimcheck.serve(script="H!empty-reply"):
+    with (
+        pytest.raises(trimcheck.InvalidOption, match="cannot be played"),
+        trimcheck.serve(script="H!empty-reply"),
+    ):
         pass

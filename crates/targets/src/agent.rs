@@ -177,7 +177,7 @@ impl Agent {
         };
         let (recital, unknown) = self.play(hookup, &rehearsal)?;
         let stumble = recital.stumbles.first().map(|stumble| match &stumble.halt {
-            Halt::Failed(how) => format!("it {how}\n{}", stumble.detail),
+            Halt::Failed(how) => format!("it {how}\n{}", stumble.last_lines().join("\n")),
             Halt::Declined => "it declined".into(),
             Halt::TimedOut(time) => {
                 format!("it had not finished within {time:?}\n{}", stumble.detail)

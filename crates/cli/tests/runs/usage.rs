@@ -85,3 +85,42 @@ fn every_command_has_examples_and_completions() {
     }
     assert!(completions.contains("langchain-trim"));
 }
+
+#[test]
+fn an_agent_that_sends_nothing_is_told_what_was_set_and_never_sees_a_key() {
+    let agent = r#"sh -c 'echo "$OPENAI_API_KEY $GROQ_API_KEY ${XAI_API_KEY-unset} $1" >&2; exit 1' sh '{prompt}; $(true)'"#;
+    let mut command = crate::command(&format!("verify --agent --tool f -- {agent}"));
+    command
+        .env("OPENAI_API_KEY", "real")
+        .env("GROQ_API_KEY", "real")
+        .env_remove("XAI_API_KEY");
+    let ran = crate::Ran::from(command.output().unwrap());
+    assert_eq!(ran.code, 2);
+    for words in [
+        "sent no request",
+        "ANTHROPIC_BASE_URL",
+        "trimcheck-dummy-key trimcheck-dummy-key unset [m0] sample.; $(true)",
+    ] {
+        assert!(ran.stderr.contains(words), "{ran:?}");
+    }
+}
+
+#[test]
+fn an_agents_flags_do_not_mix_with_a_trimmers() {
+    for arguments in [
+        "verify --agent",
+        "verify --tool f -- true",
+        "verify --agent --unit turns -- true",
+        "verify --agent --turns 3 -- true",
+        "verify --agent --tool 'f=[1]' -- true",
+        "verify --agent --tool f,g -- true",
+        "bench --agent -- true",
+        "serve --script 'A!huge'",
+    ] {
+        let ran = trimcheck(arguments);
+        assert!(
+            ran.code == 2 && !ran.stderr.contains("no request"),
+            "{arguments}: {ran:?}"
+        );
+    }
+}

@@ -12,8 +12,6 @@ use super::text::{counted, row};
 
 /// Of the marked message, so many characters of JSON are shown.
 const MOST_JSON: usize = 160;
-/// Of a traceback, the last so many lines are.
-const MOST_DETAIL: usize = 12;
 
 impl Finding {
     /// Each message of its script, with its traits.
@@ -59,13 +57,7 @@ impl Finding {
                 row(f, "", &format!("{}[{index}] = {json}", format.list_key()))?;
             }
         }
-        let lines = Vec::from_iter(self.witness.detail.trim_end().lines());
-        let shown = lines[lines.len().saturating_sub(MOST_DETAIL)..]
-            .iter()
-            .enumerate();
-        shown
-            .into_iter()
-            .try_for_each(|(nth, text)| row(f, if nth == 0 { "detail" } else { "" }, text))
+        Ok(())
     }
 }
 

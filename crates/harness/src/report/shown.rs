@@ -35,6 +35,9 @@ impl Display for Shown<'_> {
             true => self.finding.script_rows(f)?,
             false => self.call_rows(f)?,
         }
+        for (nth, text) in self.finding.witness.detail.trim_end().lines().enumerate() {
+            row(f, if nth == 0 { "detail" } else { "" }, text)?;
+        }
         let Effect {
             suffering, cure, ..
         } = Effect::of(violation);
@@ -73,9 +76,6 @@ impl Shown<'_> {
         }
         if let key @ [_, ..] = &self.key()[..] {
             row(f, "key", &key.join("; "))?;
-        }
-        for (nth, text) in witness.detail.trim_end().lines().enumerate() {
-            row(f, if nth == 0 { "detail" } else { "" }, text)?;
         }
         Ok(())
     }

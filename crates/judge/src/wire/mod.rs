@@ -36,6 +36,15 @@ pub struct Stumble {
     pub turn: Option<usize>,
 }
 
+impl Stumble {
+    /// The end of its detail, since a framework's traceback fills screens.
+    pub fn last_lines(&self) -> Vec<&str> {
+        const MOST: usize = 12;
+        let mut lines = Vec::from_iter(self.detail.trim_end().lines());
+        lines.split_off(lines.len().saturating_sub(MOST))
+    }
+}
+
 /// All that was seen of an agent in one case.
 #[derive(Clone, Debug, Default)]
 pub struct Recital {

@@ -51,7 +51,7 @@ pub(super) fn of(script: &[Entry], turns: &[Range<usize>], recital: &Recital) ->
         violation,
         request: heard.cloned(),
         detail: (of.iter().find_map(|it| it.stumble))
-            .map_or_else(String::new, |it| it.detail.clone()),
+            .map_or_else(String::new, |it| it.last_lines().join("\n")),
         played: None,
     };
     if let Some(heard) = recital

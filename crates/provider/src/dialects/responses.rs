@@ -87,20 +87,30 @@ fn complete(body: Json, memory: &Memory) -> Result<Option<String>, String> {
     }
     let start = items.len();
     items.extend(input(body));
-    for (item, written) in body
-        .list("input")
-        .zip(&mut items[start..])
-        .filter(|it| is_reference(it.0))
-    {
+    // The stored item that comes after the one just referred to.
+    let mut follower: Option<&Value> = None;
+    for (item, written) in body.list("input").zip(&mut items[start..]) {
         let id = item.word("id");
-        let found = stored(&id).and_then(|it| output(it).find(|it| it["id"] == *id));
-        let missing = || {
-            format!(
-                "Item with id {} not found. Items are not persisted when `store` is set to false.",
-                quoted(&id)
-            )
-        };
-        *written = found.ok_or_else(missing)?.to_string();
+        if let Some(call) = follower
+            .take()
+            .filter(|it| id.is_empty() && it["call_id"] == *item.word("call_id"))
+        {
+            // The AI SDK sends every call so, without the item's id (vercel/ai#15795).
+            *written = format!("{{\"id\":{},{}", call["id"], &item.raw()[1..]);
+        } else if is_reference(item) {
+            let mut rest = stored(&id)
+                .into_iter()
+                .flat_map(output)
+                .skip_while(|it| it["id"] != *id);
+            let missing = || {
+                format!(
+                    "Item with id {} not found. Items are not persisted when `store` is set to false.",
+                    quoted(&id)
+                )
+            };
+            *written = rest.next().ok_or_else(missing)?.to_string();
+            follower = rest.next();
+        }
     }
     Ok(Some(with_list(body, &STATE, "input", &items)))
 }

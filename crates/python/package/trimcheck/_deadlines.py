@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import signal
 import threading
 import time
@@ -13,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
+# By process, as a child must not use its parent's.
+IDLE: dict[int, list[AbstractEventLoop]] = {}
 TICK = 0.05
 # Nothing else uses it, and by default it is ignored. Unlike an exception, it also ends a wait.
 WAKE: Any = getattr(signal, "SIGURG", None)
@@ -23,7 +26,8 @@ class Overdue(BaseException):
 
 
 def interrupt(thread: threading.Thread) -> None:
-    import ctypes
+    import atexit
+import ctypes
 
     ident = ctypes.c_ulong(thread.ident or 0)
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(Overdue))
@@ -82,6 +86,17 @@ class Watchdog:
             self.deadline = math.inf
 
 
+def take_loop() -> AbstractEventLoop:
+    """Runs share a loop, since an SDK's connections may outlive one and be bound to its loop."""
+    import asyncio
+
+    with suppress(KeyError, IndexError):
+        return IDLE[os.getpid()].pop()
+    loop = asyncio.new_event_loop()
+    atexit.register(lambda: loop.is_running() or loop.close())
+    return loop
+
+
 class EventLoop:
     """Runs awaitables: in the caller's loop if that is lent, and else in one of its own."""
 
@@ -105,7 +120,7 @@ class EventLoop:
         if loop := self.lent:
             future = asyncio.run_coroutine_threadsafe(outcome(), loop)
         else:
-            loop = self.own = self.own or asyncio.new_event_loop()
+            loop = self.own = self.own or take_loop()
             future = loop.create_task(outcome())
         try:
             # In short spells, between which an exception from another thread can arrive.
@@ -168,4 +183,4 @@ class EventLoop:
             for task in asyncio.all_tasks(self.own):
                 task.cancel()
                 self.wait_a_little(task)
-            self.own.close()
+            IDLE.setdefault(os.getpid(), []).append(self.own)

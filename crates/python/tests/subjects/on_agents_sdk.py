@@ -9,7 +9,9 @@ def get_weather(city: str) -> str:
     return f"Sunny in {city}."
 
 
-AGENT = Agent(name="weather", instructions="You tell the weather.", model="gpt-5", tools=[get_weather])
+AGENT = Agent(
+    name="weather", instructions="You tell the weather.", model="gpt-5", tools=[get_weather]
+)
 
 
 async def chat(prompts, **config):

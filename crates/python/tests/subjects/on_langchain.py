@@ -25,8 +25,8 @@ def summarizing(prompts):
 
 @wrap_model_call
 def keep_last(request, handler):
-    request.messages = trim_messages(request.messages, max_tokens=5, token_counter=len)
-    return handler(request)
+    kept = trim_messages(request.messages, max_tokens=5, token_counter=len)
+    return handler(request.override(messages=kept))
 
 
 def trimming(prompts):

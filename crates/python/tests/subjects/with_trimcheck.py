@@ -16,7 +16,12 @@ def langchain_trim(prompts):
 
 
 def langchain_summary(prompts):
-    on_langchain.chat(prompts, SummarizationMiddleware(ChatOpenAI(model="gpt-4o"), trigger=("tokens", 500), keep=("messages", 3)))
+    on_langchain.chat(
+        prompts,
+        SummarizationMiddleware(
+            ChatOpenAI(model="gpt-4o"), trigger=("tokens", 500), keep=("messages", 3)
+        ),
+    )
 
 
 async def agents_sdk(prompts):

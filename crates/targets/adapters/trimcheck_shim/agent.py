@@ -66,7 +66,11 @@ class AgentTarget:
         try:
             result = self.function(prompts)
             # What it returns is of no interest, unless that has yet to run.
-            if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
+            if (
+                inspect.isawaitable(result)
+                or inspect.isgenerator(result)
+                or inspect.isasyncgen(result)
+            ):
                 settle(result, self.finish)
         except (SystemExit, KeyboardInterrupt):
             raise

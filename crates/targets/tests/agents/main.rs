@@ -354,3 +354,19 @@ fn a_finding_is_saved_replayed_and_known() {
     let other = run(KeepsSuffix, None, &with_baseline);
     assert!(!other.passed() && !other.fixed.is_empty(), "{other}");
 }
+
+/// The folder holds what a release of that version saved for an agent with this quirk.
+#[test]
+fn scripts_of_version_3_open_whole() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/version-3");
+    let saved = StoredCases::read(&[folder]).unwrap();
+    let (report, _) = with_agent(SkipsBrokenCalls, casting(&["lookup"], None), |it| {
+        replay(it, &saved, &settings(0))
+    });
+    let report = report.unwrap();
+    assert_eq!(
+        found(&report, Level::Error),
+        ["unanswered-call: H A(c1)!invalid-call T(c1) A H"]
+    );
+    assert_eq!(report.findings[0].number(), Some(8_000));
+}
