@@ -16,7 +16,7 @@ AGENT = Path(__file__).resolve().parents[1] / "examples/agents/weather.py"
 
 
 def own_seconds(pid: int) -> float:
-    """The processor time of a process that has ended and is not yet reaped, without its children."""
+    """The processor time of a process that has ended and is not reaped, without its children."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 

@@ -154,7 +154,7 @@ pub fn openers(features: Features) -> Vec<Vec<Entry>> {
     const OTHERS: [&str; 4] = [
         "H A H A H A H A(c1,c2,c3,c4,c5,c6,c7,c8) T(c1) T(c2) T(c3) T(c4) T(c5) T(c6) T(c7) T(c8) A H",
         "H A(c1) T(c1) A(c2) T(c2) A(c3) T(c3) A(c4) T(c4) A(c5) T(c5) A(c6) T(c6) A H",
-        "H A(c1)!thinking T(c1) A!thinking H A!thinking H A(c2)!thinking!call-text T(c2) A H",
+        "H A(c1)!thinking T(c1) A H A H A!thinking H A(c2)!thinking!call-text T(c2) A H A H",
         "H A(c1,c2) T(c1) T(c2) A(c3) T(c3) A H A H A(c4,c5) T(c4) T(c5) A H A H",
     ];
     let befalls = |mishap: Mishap| {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
 import signal
@@ -26,8 +27,7 @@ class Overdue(BaseException):
 
 
 def interrupt(thread: threading.Thread) -> None:
-    import atexit
-import ctypes
+    import ctypes
 
     ident = ctypes.c_ulong(thread.ident or 0)
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(Overdue))
