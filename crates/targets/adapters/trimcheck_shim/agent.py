@@ -36,7 +36,7 @@ def barred(hosts: Sequence[str]) -> Iterator[None]:
             raise socket.gaierror(f"trimcheck keeps the agent from {name}")
         return resolve(host, *rest, **options)
 
-    socket.getaddrinfo = guarded  # type: ignore[assignment]
+    socket.getaddrinfo = guarded
     try:
         yield
     finally:
