@@ -4,15 +4,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
-use trimcheck::{Bulletin, Serving, serve_resident};
+use trimcheck::{Notice, Serving, serve_resident};
 use trimcheck_targets::Language;
 
 /// It listens until it is finished.
-pub struct ResidentProvider(Mutex<Proceedings>);
+pub struct ResidentProvider(Mutex<ProviderLog>);
 
-struct Proceedings {
+struct ProviderLog {
     serving: Option<Serving>,
-    bulletins: Vec<Bulletin>,
+    notices: Vec<Notice>,
 }
 
 impl ResidentProvider {
@@ -24,42 +24,38 @@ impl ResidentProvider {
     pub fn start(language: Language, options: &str) -> Result<(Self, String), String> {
         let serving = serve_resident(language, options)?;
         let about = serving.about().to_string();
-        let proceedings = Proceedings {
+        let log = ProviderLog {
             serving: Some(serving),
-            bulletins: Vec::new(),
+            notices: Vec::new(),
         };
-        Ok((Self(Mutex::new(proceedings)), about))
+        Ok((Self(Mutex::new(log)), about))
     }
 
-    fn caught_up(&self) -> MutexGuard<'_, Proceedings> {
-        let mut proceedings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        while let Some(bulletin) =
-            (proceedings.serving.as_mut()).and_then(|it| it.next_within(Duration::ZERO))
+    fn caught_up(&self) -> MutexGuard<'_, ProviderLog> {
+        let mut log = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        while let Some(notice) =
+            (log.serving.as_mut()).and_then(|it| it.next_within(Duration::ZERO))
         {
-            proceedings.bulletins.push(bulletin);
+            log.notices.push(notice);
         }
-        proceedings
+        log
     }
 
     /// The verdict on each request so far, as a JSON list.
     pub fn requests(&self) -> String {
-        let proceedings = self.caught_up();
-        let all = proceedings.bulletins.iter().map(|it| &it.json);
+        let log = self.caught_up();
+        let all = log.notices.iter().map(|it| &it.json);
         Value::from_iter(all.filter(|it| it["request"].is_number()).cloned()).to_string()
     }
 
     /// Stops it. Gives the command's exit code, and what it would have said of all but the good requests.
     pub fn finish(&self) -> (u8, String) {
-        let mut proceedings = self.caught_up();
-        let Some((status, last)) = proceedings.serving.take().map(|it| it.conclusion()) else {
+        let mut log = self.caught_up();
+        let Some((status, last)) = log.serving.take().map(|it| it.conclusion()) else {
             return (0, String::new());
         };
-        let is_news = |it: &&Bulletin| it.is_refusal || it.json["request"].is_null();
-        let lines = proceedings
-            .bulletins
-            .iter()
-            .filter(is_news)
-            .map(|it| &*it.text);
+        let is_news = |it: &&Notice| it.is_refusal || it.json["request"].is_null();
+        let lines = log.notices.iter().filter(is_news).map(|it| &*it.text);
         (
             status as u8,
             Vec::from_iter(lines.chain([&*last])).join("\n"),

@@ -214,8 +214,8 @@ impl Profile {
             }
         }
         // Two plain turns show whether the agent recovers, from that or from an overflow.
-        let may_stumble = size.cost > 0 || script.iter().any(|it| Mishap::of(it).is_some());
-        if may_stumble && self.messages.is_none() {
+        let may_fail = size.cost > 0 || script.iter().any(|it| Mishap::of(it).is_some());
+        if may_fail && self.messages.is_none() {
             let roles = [Role::Ai, Role::Human, Role::Ai, Role::Human];
             script.extend(roles.map(Message::new).map(Entry::new));
             mark(&mut script);

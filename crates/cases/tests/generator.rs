@@ -30,9 +30,12 @@ fn every_feature_occurs_and_so_do_plain_histories() {
             .fold(widest, usize::max);
         longest = longest.max(history.len());
     }
-    for feature in Feature::ALL.iter().filter(|&&it| it != Feature::TinyBudget) {
+    for feature in Features::OF_HISTORIES
+        .iter()
+        .filter(|&it| it != Feature::TinyBudget)
+    {
         assert!(
-            counts.get(feature).is_some_and(|&count| count >= 100),
+            counts.get(&feature).is_some_and(|&count| count >= 100),
             "{feature}: {counts:?}"
         );
     }
@@ -296,5 +299,35 @@ fn the_enumerator_makes_each_sequence_once() {
             [every_history(len).count(), distinct.len()],
             [9_usize.pow(len as u32); 2]
         );
+    }
+}
+
+#[test]
+fn a_script_has_each_of_its_features_and_no_other_and_at_most_one_bad_reply() {
+    use trimcheck_cases::script::{self, Mishap};
+    let left_out = script::FEATURES.iter().map(|it| Features::PLAIN.with(it));
+    for features in left_out
+        .chain([Features::PLAIN])
+        .map(|it| script::FEATURES.without(it))
+    {
+        let profile = Profile {
+            features,
+            ..Profile::of_scripts()
+        };
+        let random = |case: u64| {
+            profile.script(
+                &mut Seeded::new(1, case),
+                Size::OF_SCRIPTS[case as usize % 4],
+            )
+        };
+        let mut seen = Features::PLAIN;
+        for script in (0..400).map(random) {
+            seen = seen.and(Features::of(&script));
+            assert!(script.iter().filter_map(Mishap::of).count() <= 1);
+        }
+        assert_eq!(seen, features);
+        let regular = Size::OF_SCRIPTS.map(|size| script::regular(size, features));
+        let mut others = script::openers(features).into_iter().chain(regular);
+        assert!(others.all(|it| Features::of(&it).is_within(features)));
     }
 }

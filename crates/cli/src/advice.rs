@@ -148,13 +148,13 @@ fn on_own_target(note: Note) -> Option<String> {
         Note::NeverCut => {
             "check --unit, or lower the threshold at which the target starts to cut".into()
         }
-        Note::NoWindow => "it never shortened its history. Pass --window N to see what it does at the model's limit".into(),
+        Note::NoWindow => "its requests grew with the conversation, to the end. Pass --window N to see what it does at the model's limit".into(),
         Note::WindowNotMet => "no request came near the window. Pass a smaller --window".into(),
         Note::BadDay(features) => format!(
             "to leave out such replies, pass --without {}, or --without bad-day",
             features.to_string().replace(' ', ""),
         ),
-        Note::TooShort => "leave out --cases and --time, and the run goes on until it has enough".into(),
+        Note::TooShort => "leave out --cases and --time, and the run has enough".into(),
     })
 }
 

@@ -20,7 +20,7 @@ use clap::{CommandFactory, Parser};
 pub use caller::keyword;
 pub use files::violations_json;
 pub use levels::known_levels;
-pub use runs::{Bulletin, Conclusion, Serving, Status, run_resident, serve_resident};
+pub use runs::{Conclusion, Notice, Serving, Status, run_resident, serve_resident};
 
 #[derive(Parser)]
 #[command(

@@ -44,7 +44,7 @@ pub use report::{
 pub use search::{Limit, Settings, Shard, Transcripts, examine, replay, verify};
 pub use session::{Run, Session};
 pub use store::{Expect, Expectation, RequestCase, SavedCase, StoredCases, TermsOptions};
-pub use target::{Connection, Pace, Patience, Question, Rehearsal, Reply, Target};
+pub use target::{AgentCase, Connection, Pace, Patience, Question, Reply, Target};
 pub use trimcheck_cases::{Ask, Case, Entry, Feature, Features, Workload, total_cost};
 pub use trimcheck_judge::{
     Answer, Breakdown, BudgetUnit, Contract, Conversation, Format, INDEX_FOR_TRIM, Op, is_mistake,

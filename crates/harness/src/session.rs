@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use trimcheck_cases::{Case, Entry, Feature, Features, total_cost};
-use trimcheck_judge::wire::{Halt, judge_recital};
+use trimcheck_judge::wire::{ExitCause, judge_agent};
 use trimcheck_judge::{
     Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Playthrough, Scale,
     Verdict, Witness, excuses, judge,
@@ -15,7 +15,7 @@ use trimcheck_judge::{
 use trimcheck_oracle::{Level, Levels, Origin, Rule, Terms, Violation};
 
 use crate::Error;
-use crate::target::{Connection, Pace, Patience, Question, Rehearsal, Target};
+use crate::target::{AgentCase, Connection, Pace, Patience, Question, Target};
 
 /// The judge asks for the same count several times in a row. So many are remembered.
 const REMEMBERED_COUNTS: usize = 16;
@@ -80,7 +80,8 @@ pub struct Run {
     pub cut: bool,
     /// Whether it dropped a whole message that was.
     pub(crate) dropped: bool,
-    /// What the history that a single call left costs, in the harness's own measure.
+    /// What the history that a single call left costs, in the harness's own measure. Of a whole
+    /// agent, the tokens of its longest request.
     pub(crate) left_cost: u64,
     /// Whether the last call returned nothing, and changed nothing.
     pub(crate) is_silent: bool,
@@ -187,16 +188,18 @@ impl<'a> Session<'a> {
 
     fn converse(&self, run: &mut Run, case: &Case) -> Result<(), Error> {
         let (script, began) = (&case.history, Instant::now());
-        let recital = self.connection.borrow_mut().converse(&Rehearsal {
+        let observed = self.connection.borrow_mut().converse(&AgentCase {
             script,
             window: case.terms.budget(),
             levels: &self.levels,
             patience: self.patience,
         })?;
-        (run.elapsed, run.cut) = (began.elapsed(), recital.has_cut());
-        run.requests = recital.requests.len() as u64;
-        run.timed_out = (recital.stumbles.iter()).any(|it| matches!(it.halt, Halt::TimedOut(_)));
-        for (violation, witness) in judge_recital(script, &recital) {
+        (run.elapsed, run.cut) = (began.elapsed(), observed.has_cut());
+        run.left_cost = observed.most_tokens();
+        run.requests = observed.requests.len() as u64;
+        run.timed_out =
+            (observed.exits.iter()).any(|it| matches!(it.cause, ExitCause::TimedOut(_)));
+        for (violation, witness) in judge_agent(script, &observed) {
             self.add_failures(run, [violation], &Arc::new(witness));
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use trimcheck_cases::{CallId, Entry};
-use trimcheck_judge::wire::Recital;
+use trimcheck_judge::wire::Observation;
 use trimcheck_judge::{Answer, Contract, Conversation};
 use trimcheck_oracle::{Levels, Message, Terms, Violation};
 
@@ -72,13 +72,13 @@ pub trait Connection {
     }
 
     /// Plays a script to it, if its contract says that it is a whole agent.
-    fn converse(&mut self, _: &Rehearsal) -> Result<Recital, Error> {
+    fn converse(&mut self, _: &AgentCase) -> Result<Observation, Error> {
         Err(Error::Usage("this target is no agent".into()))
     }
 }
 
 /// What a whole agent is put through.
-pub struct Rehearsal<'a> {
+pub struct AgentCase<'a> {
     /// Its prompts, and the model's replies.
     pub script: &'a [Entry],
     /// The most tokens that the model takes.

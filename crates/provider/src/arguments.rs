@@ -1,6 +1,6 @@
 //! The least that a JSON Schema takes: for a tool's arguments, or a structured answer.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 /// A schema may refer to itself, or ask for a million items.
 const MOST_VALUES: usize = 500;
@@ -20,17 +20,14 @@ const FORMATS: &[(&str, &str)] = &[
     ("uuid", "00000000-0000-4000-8000-000000000000"),
 ];
 
-/// An object with what `schema` requires and no more. Its free strings are `text`.
-pub(crate) fn least(schema: &Value, text: &str) -> Map<String, Value> {
+/// A value with what `schema` requires and no more. Its free strings are `text`.
+pub(crate) fn least(schema: &Value, text: &str) -> Value {
     let mut filler = Filler {
         root: schema,
         text,
         room: MOST_VALUES,
     };
-    match filler.value(schema, 0) {
-        Value::Object(members) => members,
-        _ => Map::new(),
-    }
+    filler.value(schema, 0)
 }
 
 struct Filler<'a> {
@@ -154,7 +151,7 @@ mod tests {
             "$defs": {"place": {"properties": {"x": {"type": "number", "maximum": 0.5}}, "required": ["x"]}},
         });
         assert_eq!(
-            Value::from(least(&schema, "example")),
+            least(&schema, "example"),
             json!({"city": "exam", "days": 3, "unit": "C", "near": {"x": 0.5}, "tags": ["example"],
                    "force": false, "site": "https://example.invalid/"})
         );
@@ -165,6 +162,6 @@ mod tests {
         let list = json!({"type": "array", "minItems": 1_000_000, "items": {"$ref": "#"}});
         let schema =
             json!({"type": "object", "required": ["a", "b"], "properties": {"a": list, "b": list}});
-        assert!(Value::from(least(&schema, "x")).to_string().len() < 50_000);
+        assert!(least(&schema, "x").to_string().len() < 50_000);
     }
 }

@@ -40,6 +40,7 @@ const NEEDED_KEYS: &[&str] = &[
 const OTHER_KEYS: &[&str] = &[
     "AI_GATEWAY_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_FOUNDRY_API_KEY",
     "ANTHROPIC_OAUTH_TOKEN",
     "AWS_BEARER_TOKEN_BEDROCK",
     "AZURE_API_KEY",
@@ -54,13 +55,18 @@ const OTHER_KEYS: &[&str] = &[
     "DEEPSEEK_API_KEY",
     "FIREWORKS_API_KEY",
     "GOOGLE_API_KEY",
+    "GOOGLE_VERTEX_API_KEY",
     "GROQ_API_KEY",
     "MINIMAX_API_KEY",
     "MISTRAL_API_KEY",
     "MOONSHOT_API_KEY",
+    "NVIDIA_API_KEY",
     "OPENAI_ADMIN_KEY",
     "OPENROUTER_API_KEY",
     "PERPLEXITY_API_KEY",
+    "PYDANTIC_AI_GATEWAY_API_KEY",
+    "TOGETHERAI_API_KEY",
+    "TOGETHER_AI_API_KEY",
     "TOGETHER_API_KEY",
     "XAI_API_KEY",
     "ZAI_API_KEY",
@@ -87,10 +93,13 @@ pub fn environment(url: &str) -> Vec<(&'static str, String)> {
     let tracing = NO_TRACING
         .iter()
         .map(|(name, value)| (*name, (*value).into()));
+    // A proxy cannot reach our loopback, and would reach the real providers for a function.
     let exempt = std::env::var("no_proxy").or_else(|_| std::env::var("NO_PROXY"));
     let exempt = match exempt.unwrap_or_default() {
         all if all == "*" => all,
-        some => format!("127.0.0.1,{some}").trim_end_matches(',').into(),
+        some => format!("127.0.0.1,{},{some}", PROVIDER_HOSTS.join(","))
+            .trim_end_matches(',')
+            .into(),
     };
     let proxies = ["NO_PROXY", "no_proxy"].map(|name| (name, exempt.clone()));
     urls.chain(keys).chain(tracing).chain(proxies).collect()

@@ -1,4 +1,4 @@
-//! The server: a thread that takes requests on loopback, and hands each to the desk.
+//! The server: a thread that takes requests on loopback, and hands each to the handler.
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -19,8 +19,8 @@ use hyper::{Method, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::sync::oneshot;
 
-use crate::desk::{Desk, Event, Outgoing};
-use crate::programme::Programme;
+use crate::handler::{Event, Handler, Outgoing};
+use crate::setup::Setup;
 
 /// A larger request gets a 413. It is Anthropic's limit.
 pub const MOST_REQUEST_BYTES: usize = 32 << 20;
@@ -31,7 +31,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// A provider that listens until it is dropped.
 pub struct MockProvider {
     address: SocketAddr,
-    desk: Arc<Mutex<Desk>>,
+    handler: Arc<Mutex<Handler>>,
     is_open: Option<oneshot::Sender<()>>,
     thread: Option<std::thread::JoinHandle<()>>,
 }
@@ -42,22 +42,22 @@ impl MockProvider {
     /// # Errors
     ///
     /// If the port is taken.
-    pub fn start(port: u16, programme: Programme) -> io::Result<(Self, Receiver<Event>)> {
+    pub fn start(port: u16, setup: Setup) -> io::Result<(Self, Receiver<Event>)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let (events, received) = mpsc::channel();
-        let desk = Arc::new(Mutex::new(Desk::new(programme, events)));
+        let handler = Arc::new(Mutex::new(Handler::new(setup, events)));
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-        runtime.spawn(accept(listener, Arc::clone(&desk)));
+        runtime.spawn(accept(listener, Arc::clone(&handler)));
         let (is_open, closed) = oneshot::channel();
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         let provider = Self {
             address,
-            desk,
+            handler,
             is_open: Some(is_open),
             thread: Some(thread.spawn(move || _ = runtime.block_on(closed))?),
         };
@@ -75,9 +75,9 @@ impl MockProvider {
     }
 
     /// Forgets all that came before, and plays this. An event is there before its reply is sent.
-    pub fn begin(&self, programme: Programme) -> Receiver<Event> {
+    pub fn begin(&self, setup: Setup) -> Receiver<Event> {
         let (events, received) = mpsc::channel();
-        *lock(&self.desk) = Desk::new(programme, events);
+        *lock(&self.handler) = Handler::new(setup, events);
         received
     }
 }
@@ -89,11 +89,11 @@ impl Drop for MockProvider {
     }
 }
 
-fn lock(desk: &Mutex<Desk>) -> MutexGuard<'_, Desk> {
-    desk.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(handler: &Mutex<Handler>) -> MutexGuard<'_, Handler> {
+    handler.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-async fn accept(listener: tokio::net::TcpListener, desk: Arc<Mutex<Desk>>) {
+async fn accept(listener: tokio::net::TcpListener, handler: Arc<Mutex<Handler>>) {
     loop {
         let Ok((socket, _)) = listener.accept().await else {
             // Out of descriptors, until some connection ends.
@@ -101,24 +101,24 @@ async fn accept(listener: tokio::net::TcpListener, desk: Arc<Mutex<Desk>>) {
             continue;
         };
         _ = socket.set_nodelay(true);
-        let desk = Arc::clone(&desk);
-        let service = service_fn(move |request| respond(request, Arc::clone(&desk)));
+        let handler = Arc::clone(&handler);
+        let service = service_fn(move |request| respond(request, Arc::clone(&handler)));
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(socket), service));
     }
 }
 
 async fn respond(
     request: hyper::Request<Incoming>,
-    desk: Arc<Mutex<Desk>>,
+    handler: Arc<Mutex<Handler>>,
 ) -> Result<hyper::Response<Pieces>, Infallible> {
     let (head, mut body) = request.into_parts();
     let target = head.uri.path_and_query().map_or("", |it| it.as_str());
     let outgoing = match Limited::new(&mut body, MOST_REQUEST_BYTES).collect().await {
-        Ok(bytes) => lock(&desk).serve(head.method == Method::POST, target, &bytes.to_bytes()),
+        Ok(bytes) => lock(&handler).serve(head.method == Method::POST, target, &bytes.to_bytes()),
         Err(error) if error.is::<LengthLimitError>() => {
             // A client that is still sending would not read the refusal.
             while let Some(Ok(_)) = body.frame().await {}
-            lock(&desk).refuse_as_too_large(target)
+            lock(&handler).refuse_as_too_large(target)
         }
         Err(_) => Outgoing::json(400, &serde_json::json!({})),
     };

@@ -3,9 +3,9 @@
 //!
 //! ```
 //! use std::io::{Read, Write};
-//! use trimcheck_provider::{Event, MockProvider, Programme};
+//! use trimcheck_provider::{Event, MockProvider, Setup};
 //!
-//! let (provider, events) = MockProvider::start(0, Programme::default())?;
+//! let (provider, events) = MockProvider::start(0, Setup::default())?;
 //!
 //! let body = r#"{"model":"gpt-4o","messages":[{"role":"tool","tool_call_id":"c1","content":"18 C"}]}"#;
 //! let mut socket = std::net::TcpStream::connect(provider.address())?;
@@ -22,17 +22,19 @@
 //! or command lines, and it decides no rule itself.
 
 mod arguments;
-mod desk;
+mod cursor;
 mod dialects;
 mod environment;
+mod handler;
 mod http;
 mod memory;
-mod player;
-mod programme;
-mod utterance;
+mod model;
+mod purpose;
+mod reply;
+mod setup;
 
-pub use desk::Event;
 pub use environment::{PROVIDER_HOSTS, environment};
+pub use handler::Event;
 pub use http::{MOST_REQUEST_BYTES, MockProvider};
-pub use programme::{Plot, Programme, Tool};
+pub use setup::{ModelOptions, Replies, Setup, Tool};
 pub use trimcheck_cases::script;

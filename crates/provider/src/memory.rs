@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use trimcheck_judge::wire::Heard;
 
-use crate::utterance::serial_in;
+use crate::reply::serial_in;
 
 /// Past this, the oldest replies are forgotten.
 const MOST_BYTES: usize = 256 << 20;

@@ -6,18 +6,27 @@ use std::net::TcpStream;
 use std::sync::mpsc::Receiver;
 
 use serde_json::{Value, json};
-use trimcheck_provider::{Event, MOST_REQUEST_BYTES, MockProvider, Plot, Programme, script};
+use trimcheck_provider::{
+    Event, MOST_REQUEST_BYTES, MockProvider, ModelOptions, Replies, Setup, script,
+};
 
 struct Client(MockProvider, Receiver<Event>);
 
 impl Client {
     fn of(replies: &str) -> Self {
-        let programme = Programme {
-            plot: Plot::Repeated(script::parse(replies).unwrap()),
-            tools: vec!["f".parse().unwrap()],
-            ..Programme::default()
+        Self::playing(Replies::Repeated(script::parse(replies).unwrap()))
+    }
+
+    fn playing(replies: Replies) -> Self {
+        let setup = Setup {
+            replies,
+            model: ModelOptions {
+                tools: vec!["f".parse().unwrap()],
+                ..ModelOptions::default()
+            },
+            ..Setup::default()
         };
-        let (provider, events) = MockProvider::start(0, programme).unwrap();
+        let (provider, events) = MockProvider::start(0, setup).unwrap();
         assert!(provider.address().ip().is_loopback());
         Self(provider, events)
     }
@@ -128,6 +137,8 @@ fn what_the_server_holds_is_judged_with_the_request() {
     ] {
         assert_eq!(ask(input.clone(), more).1, rules, "{input}");
     }
+    let many = Vec::from_iter(std::iter::repeat_n(reference(&call), 250_000));
+    assert_eq!(ask(many.into(), Value::Null).1, ["unreadable-request"]);
     let (unstored, _) = ask("Hi".into(), json!({ "store": false }));
     assert_eq!(
         ask(
@@ -245,4 +256,93 @@ fn what_cannot_be_read_is_refused() {
     }
     assert_eq!(client.send("/v1/embeddings?key=secret", b"{}").0, 404);
     assert!(matches!(client.1.try_recv(), Ok(Event::NotFound(path)) if path == "/v1/embeddings"));
+}
+
+fn gemini(contents: &[Value]) -> Value {
+    let schema =
+        json!({ "type": "OBJECT", "properties": { "q": { "type": "STRING" } }, "required": ["q"] });
+    json!({ "contents": contents, "tools": [{ "functionDeclarations": [{ "name": "f", "parameters": schema }] }] })
+}
+
+#[test]
+fn a_signature_comes_back_as_it_was_sent_or_as_googles_dummy() {
+    const PATH: &str = "/models/gemini-3-flash:generateContent";
+    for (change, rules) in [
+        (None, &[][..]),
+        (Some("c2ln"), &["thinking-altered"]),
+        (Some("skip_thought_signature_validator"), &[]),
+    ] {
+        let client = Client::playing(Replies::Prompted(script::parse("H A(c1) T(c1)").unwrap()));
+        let prompt = json!({ "parts": [{ "text": "[m0]" }] });
+        let mut call = client.post(PATH, &gemini(std::slice::from_ref(&prompt))).0["candidates"][0]
+            ["content"]
+            .take();
+        let id = call["parts"][0]["functionCall"]["id"].clone();
+        let result =
+            json!({ "parts": [{ "functionResponse": { "id": id, "name": "f", "response": {} } }] });
+        if let Some(signature) = change {
+            call["parts"][0]["thoughtSignature"] = signature.into();
+        }
+        assert_eq!(client.post(PATH, &gemini(&[prompt, call, result])).1, rules);
+    }
+}
+
+#[test]
+fn a_lost_result_is_seen_where_calls_have_no_ids() {
+    use trimcheck_judge::wire::{Observation, judge_agent};
+    let played = script::parse("H A(c1) T(c1) A(c2) T(c2)").unwrap();
+    for (kept, rules) in [(5, &[][..]), (3, &["newest-lost"])] {
+        let client = Client::playing(Replies::Prompted(played.clone()));
+        let mut contents = vec![json!({ "parts": [{ "text": "[m0]" }] })];
+        for _ in 0..3 {
+            let body = gemini(&contents[..contents.len().min(kept)]).to_string();
+            let (_, mut reply) =
+                client.send("/models/gemini-2.5-flash:generateContent", body.as_bytes());
+            contents.push(reply["candidates"][0]["content"].take());
+            contents.push(
+                json!({ "parts": [{ "functionResponse": { "name": "f", "response": {} } }] }),
+            );
+        }
+        let requests = client.1.try_iter().map(|event| match event {
+            Event::Request(heard) => heard,
+            other => panic!("{other:?}"),
+        });
+        let observed = Observation {
+            requests: requests.collect(),
+            ..Observation::default()
+        };
+        assert_eq!(
+            Vec::from_iter(
+                judge_agent(&played, &observed)
+                    .iter()
+                    .map(|it| it.0.rule.name)
+            ),
+            rules
+        );
+    }
+}
+
+#[test]
+fn the_model_makes_no_call_that_the_request_rules_out() {
+    let client = Client::of("A(c1,c2)");
+    let tool = |name| json!({ "type": "function", "function": { "name": name } });
+    let only = |name| json!({ "type": "allowed_tools", "allowed_tools": { "mode": "auto", "tools": [tool(name)] } });
+    for (choice, parallel, calls) in [
+        ("auto".into(), true, 2),
+        ("auto".into(), false, 1),
+        ("none".into(), true, 0),
+        (tool("f"), true, 2),
+        (only("f"), true, 2),
+        (only("g"), true, 0),
+    ] {
+        let body = json!({ "messages": [user("Hi")], "tools": [tool("f"), tool("g")], "tool_choice": choice, "parallel_tool_calls": parallel });
+        let (reply, _) = client.post("/chat/completions", &body);
+        assert_eq!(
+            reply["choices"][0]["message"]["tool_calls"]
+                .as_array()
+                .map_or(0, Vec::len),
+            calls,
+            "{body}"
+        );
+    }
 }

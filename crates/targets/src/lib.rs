@@ -6,6 +6,7 @@
 //! [`Agent`] is either kind, with a mock provider behind it. This crate must not know how cases are made or judged, nor any command line's flags.
 
 mod agent;
+mod audition;
 mod child;
 mod external;
 mod preset;
@@ -15,9 +16,9 @@ mod protocol;
 mod resident;
 mod speaker;
 
-pub use agent::{Agent, Casting};
+pub use agent::Agent;
 pub use external::External;
 pub use preset::Preset;
 pub use program::{Advice, Function, Language, Overrides, Program};
 pub use resident::{Errand, Mailbox, Resident};
-pub use trimcheck_provider::PROVIDER_HOSTS;
+pub use trimcheck_provider::{ModelOptions, PROVIDER_HOSTS};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Mutex;
 
 use tempfile::TempDir;
-use trimcheck_harness::wire::{Halt, Recital, Stumble};
+use trimcheck_harness::wire::{AgentExit, ExitCause, Observation};
 use trimcheck_harness::{Breakdown, Error, Patience};
 
 use crate::external::Pipe;
@@ -25,6 +25,9 @@ pub(crate) enum Prompter {
     Command(Vec<OsString>, Environment),
 }
 
+/// Texts that differ from run to run, each with its placeholder.
+type Volatile = Vec<(String, &'static str)>;
+
 impl Prompter {
     /// All but the requests, which the provider at `url` has seen.
     pub fn prompt(
@@ -32,14 +35,22 @@ impl Prompter {
         prompts: &[String],
         url: &str,
         patience: Patience,
-    ) -> Result<Recital, Error> {
-        let mut recital = match self {
+    ) -> Result<(Observation, Volatile), Error> {
+        let mut volatile = vec![(url.into(), URL)];
+        let observed = match self {
             Self::Apart(pipe, id) => call(pipe, id, prompts, patience),
             Self::Resident(mailbox, id) => call(&mut &*mailbox, id, prompts, patience),
-            Self::Command(words, environment) => run((words, environment), prompts, url, patience),
+            Self::Command(words, environment) => {
+                let folder =
+                    TempDir::with_prefix("trimcheck-").map_err(Error::io(&std::env::temp_dir()))?;
+                let path = folder.path().to_string_lossy().into_owned();
+                let environment =
+                    [environment.clone(), vec![("TRIMCHECK_TMP", path.clone())]].concat();
+                volatile.push((path, FOLDER));
+                run((words, &environment), prompts, &volatile, patience)
+            }
         }?;
-        disguise(&mut recital, url, URL);
-        Ok(recital)
+        Ok((observed, volatile))
     }
 }
 
@@ -48,32 +59,29 @@ fn call(
     id: &mut u64,
     prompts: &[String],
     patience: Patience,
-) -> Result<Recital, Error> {
+) -> Result<Observation, Error> {
     *id += 1;
     let request = (*id, protocol::prompts(*id, prompts));
-    let sent = transport.send(request, patience, |it| (it.halt(), it.taken))?;
-    let (halt, prompts_taken) = sent.unwrap_or_else(|broken| (Some(halt_of(broken)), None));
-    let stumble = |(halt, detail)| Stumble {
-        halt,
+    let sent = transport.send(request, patience, |it| (it.cause(), it.taken))?;
+    let (cause, prompts_taken) = sent.unwrap_or_else(|broken| (Some(cause_of(broken)), None));
+    let exit = |(cause, detail)| AgentExit {
+        cause,
         detail,
         turn: None,
     };
-    Ok(Recital {
-        stumbles: halt.map(stumble).into_iter().collect(),
+    Ok(Observation {
+        exits: cause.map(exit).into_iter().collect(),
         prompts_taken,
-        ..Recital::default()
+        ..Observation::default()
     })
 }
 
 fn run(
     (words, environment): (&[OsString], &Environment),
     prompts: &[String],
-    url: &str,
+    volatile: &Volatile,
     patience: Patience,
-) -> Result<Recital, Error> {
-    let folder = TempDir::with_prefix("trimcheck-").map_err(Error::io(&std::env::temp_dir()))?;
-    let path = folder.path().to_string_lossy().into_owned();
-    let environment = [environment.clone(), vec![("TRIMCHECK_TMP", path.clone())]].concat();
+) -> Result<Observation, Error> {
     let runs: Vec<(Option<usize>, &str, String)> =
         match words.iter().any(|it| it.to_string_lossy().contains(PROMPT)) {
             true => (prompts.iter().enumerate())
@@ -81,46 +89,40 @@ fn run(
                 .collect(),
             false => vec![(None, "", prompts.join("\n") + "\n")],
         };
-    let mut recital = Recital::default();
+    let mut observed = Observation::default();
     for (turn, prompt, input) in runs {
         let fill = |word: &OsString| match word.to_str() {
-            Some(word) => word
-                .replace(URL, url)
-                .replace(FOLDER, &path)
-                .replace(PROMPT, prompt)
-                .into(),
+            Some(word) => {
+                let filled = (volatile.iter()).fold(word.to_owned(), |word, (text, name)| {
+                    word.replace(name, text)
+                });
+                filled.replace(PROMPT, prompt).into()
+            }
             None => word.clone(),
         };
-        let child = spawn(&Vec::from_iter(words.iter().map(fill)), &environment);
+        let child = spawn(&Vec::from_iter(words.iter().map(fill)), environment);
         let child = child.map_err(|why| would_not_start("the agent", &why))?;
         if let Err(broken) = child.run_to_end(input.into_bytes(), patience)? {
-            let (halt, detail) = halt_of(broken);
-            let is_hung = matches!(halt, Halt::TimedOut(_));
-            recital.stumbles.push(Stumble { halt, detail, turn });
+            let (cause, detail) = cause_of(broken);
+            let is_hung = matches!(cause, ExitCause::TimedOut(_));
+            observed.exits.push(AgentExit {
+                cause,
+                detail,
+                turn,
+            });
             if is_hung {
                 break;
             }
         }
     }
-    disguise(&mut recital, &path, FOLDER);
-    Ok(recital)
+    Ok(observed)
 }
 
-fn halt_of((breakdown, detail): (Breakdown, String)) -> (Halt, String) {
-    let halt = match breakdown {
-        Breakdown::TimedOut(time) => Halt::TimedOut(time),
-        Breakdown::Died(how) => Halt::Failed(how),
-        Breakdown::Malformed(why) => Halt::Failed(format!("broke down: {why}")),
+fn cause_of((breakdown, detail): (Breakdown, String)) -> (ExitCause, String) {
+    let cause = match breakdown {
+        Breakdown::TimedOut(time) => ExitCause::TimedOut(time),
+        Breakdown::Died(how) => ExitCause::Failed(how),
+        Breakdown::Malformed(why) => ExitCause::Failed(format!("broke down: {why}")),
     };
-    (halt, detail)
-}
-
-/// What differs from run to run would make the same seed give another report.
-fn disguise(recital: &mut Recital, text: &str, name: &str) {
-    for Stumble { halt, detail, .. } in &mut recital.stumbles {
-        *detail = detail.replace(text, name);
-        if let Halt::Failed(how) = halt {
-            *how = how.replace(text, name);
-        }
-    }
+    (cause, detail)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use trimcheck_cases::{Ask, Features, number};
 use trimcheck_formats::Format;
-use trimcheck_harness::wire::Halt;
+use trimcheck_harness::wire::ExitCause;
 use trimcheck_harness::{
     Answer, Breakdown, BudgetUnit, Contract, Conversation, Error, Hint, Op, Question, Reply,
     TermsOptions, is_mistake,
@@ -229,15 +229,16 @@ impl<'a> Response<'a> {
     }
 
     /// How an agent's function ended, if it did not return.
-    pub fn halt(&self) -> Option<(Halt, String)> {
+    pub fn cause(&self) -> Option<(ExitCause, String)> {
         let failure = |error: &String| {
             (
-                Halt::Failed(format!("raised {}", headline(error))),
+                ExitCause::Failed(format!("raised {}", headline(error))),
                 error.clone(),
             )
         };
         let is_refusal = self.refused.as_ref().is_some_and(|it| it != false);
-        (self.error.as_ref().map(failure)).or(is_refusal.then(|| (Halt::Declined, String::new())))
+        (self.error.as_ref().map(failure))
+            .or(is_refusal.then(|| (ExitCause::Declined, String::new())))
     }
 
     /// `waited` stands in for the time inside the function, if the target does not give that.

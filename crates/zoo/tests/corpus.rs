@@ -83,7 +83,7 @@ fn a_case_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_bad_case_is_refused_with_its_cause() {
     for (from, to, cause) in [
-        (r#""version": 1"#, r#""version": 3"#, "has version 3"),
+        (r#""version": 1"#, r#""version": 4"#, "has version 4"),
         ("H A H", "H X H", r#"message 1, "X""#),
         ("H A H", "H A(id) H", r#"message 1, "A(id)""#),
         ("budget", "bugdet", "unknown field `bugdet`"),

@@ -19,7 +19,7 @@ use trimcheck_harness::Error;
 use trimcheck_harness::terminal_safe;
 
 pub use self::resident::{Conclusion, run_resident, serve_resident};
-pub use self::serve::{Bulletin, Serving};
+pub use self::serve::{Notice, Serving};
 use self::target::Venue;
 
 /// The exit codes of `docs/guide.md`.

@@ -1,7 +1,7 @@
 //! The flags that say what the mock provider's model may do, for `--agent` and `serve` alike.
 
 use trimcheck_provider::Tool;
-use trimcheck_targets::Casting;
+use trimcheck_targets::ModelOptions;
 
 use super::target::flag_words;
 
@@ -22,8 +22,8 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
-    pub fn casting(&self) -> Casting {
-        Casting {
+    pub fn model_options(&self) -> ModelOptions {
+        ModelOptions {
             tools: self.tool.clone(),
             answer_tools: self.answer_tool.clone(),
             window: self.window,

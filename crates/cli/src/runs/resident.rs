@@ -102,7 +102,7 @@ pub fn serve_resident(language: Language, options: &str) -> Result<Serving, Stri
     ];
     match parse(language, words.concat())? {
         crate::Command::Runs(Command::Serve(args)) => {
-            Serving::start(&args).map_err(|it| it.to_string())
+            Serving::start(&args).map_err(|it| caller::respell(language, &it.to_string()))
         }
         _ => Err("these are no options of serve".into()),
     }

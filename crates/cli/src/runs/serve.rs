@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use trimcheck_harness::wire::{Heard, Served};
 use trimcheck_harness::{Entry, Error, terminal_safe};
-use trimcheck_provider::{Event, MockProvider, Plot, Programme, environment, script};
+use trimcheck_provider::{Event, MockProvider, Replies, Setup, environment, script};
 
 use super::Status;
 use super::model::ModelArgs;
@@ -56,7 +56,7 @@ pub struct Serving {
 }
 
 /// What is said of one event: for people, and for programs.
-pub struct Bulletin {
+pub struct Notice {
     /// One line or more.
     pub text: String,
     /// An object.
@@ -67,19 +67,26 @@ pub struct Bulletin {
 
 impl Serving {
     pub(super) fn start(args: &Args) -> Result<Self, Error> {
-        let casting = args.model.casting();
-        let programme = Programme {
-            plot: match &args.script {
-                Some(script) => Plot::Repeated(script.to_vec()),
-                None => Plot::Random(args.seed, script::FEATURES.without(args.without.features())),
+        let setup = Setup {
+            replies: match &args.script {
+                Some(script) => Replies::Repeated(script.to_vec()),
+                None => {
+                    Replies::Random(args.seed, script::FEATURES.without(args.without.features()))
+                }
             },
-            tools: casting.tools,
-            answer_tools: casting.answer_tools,
-            window: casting.window,
+            model: args.model.model_options(),
+            habits: None,
             levels: args.levels.levels().map_err(Error::Usage)?,
         };
+        let calls =
+            (args.script.iter().flat_map(|it| it.iter())).any(|it| !it.shape.calls.is_empty());
+        if calls && setup.model.tools.is_empty() {
+            return Err(Error::Usage(
+                "the script has calls, and no --tool is named for them".into(),
+            ));
+        }
         let port = args.port;
-        let (provider, events) = MockProvider::start(port, programme)
+        let (provider, events) = MockProvider::start(port, setup)
             .map_err(|error| Error::Usage(format!("cannot listen on 127.0.0.1:{port}: {error}")))?;
         Ok(Self {
             provider,
@@ -96,18 +103,18 @@ impl Serving {
     }
 
     /// The next event, if one comes in time.
-    pub fn next_within(&mut self, wait: Duration) -> Option<Bulletin> {
-        let notice = |text: String| Bulletin {
+    pub fn next_within(&mut self, wait: Duration) -> Option<Notice> {
+        let notice = |text: String| Notice {
             json: json!({ "notice": text }),
             text,
             is_refusal: false,
         };
         Some(match self.events.recv_timeout(wait).ok()? {
             Event::Request(heard) => {
-                let bulletin = bulletin(&heard);
+                let notice = verdict(&heard);
                 self.requests += 1;
-                self.refused += usize::from(bulletin.is_refusal);
-                bulletin
+                self.refused += usize::from(notice.is_refusal);
+                notice
             }
             Event::NotFound(path) => notice(format!("not served: {}", terminal_safe(&path))),
             Event::AlwaysForced => notice("a call is demanded, and no tool of the request is named with --tool or --answer-tool".into()),
@@ -135,7 +142,7 @@ impl Serving {
     }
 }
 
-fn bulletin(heard: &Heard) -> Bulletin {
+fn verdict(heard: &Heard) -> Notice {
     let Heard {
         number,
         format,
@@ -165,7 +172,7 @@ fn bulletin(heard: &Heard) -> Bulletin {
     let lines = [format!("{} ({size}): {outcome}", head.trim_end())].into_iter();
     let lines = lines.chain(heard.violations.iter().map(|it| format!("  {it}")));
     let is_refusal = matches!(kind, "refused" | "overflow");
-    Bulletin {
+    Notice {
         text: Vec::from_iter(lines.map(|line| terminal_safe(&line).into_owned())).join("\n"),
         json: json!({
             "request": number, "format": format.name(), "model": model, "messages": heard.shapes.len(), "tokens": tokens,
@@ -199,7 +206,7 @@ pub fn run(args: &Args, stop: &AtomicBool) -> Result<Status, Error> {
         // Looked at first, so that no event from before the end is left unread.
         let is_over = ended.is_some() || stop.load(Ordering::Relaxed);
         match serving.next_within(TICK) {
-            Some(bulletin) => say(&bulletin.text, &bulletin.json)?,
+            Some(notice) => say(&notice.text, &notice.json)?,
             None if is_over => break,
             None => ended = child.as_mut().and_then(|it| it.try_wait().ok()?),
         }

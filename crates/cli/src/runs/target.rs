@@ -69,7 +69,7 @@ pub struct TargetArgs {
     #[arg(long, requires = "own", conflicts_with_all = OF_TRIMMERS)]
     pub agent: bool,
     #[command(flatten)]
-    casting: ModelArgs,
+    model_options: ModelArgs,
     /// The operation. A cutoff is given `keep`, in messages, and returns an index or a summarized history
     #[arg(long, value_parser = one_of([Op::Trim, Op::Cutoff], |op| op.name()), conflicts_with = "zoo")]
     pub op: Option<Op>,
@@ -200,8 +200,17 @@ impl TargetArgs {
                     Venue::Apart => None,
                     Venue::Within(_, mailbox) => Some(mailbox),
                 };
-                let (casting, patience) = (self.casting.casting(), Patience { timeout, stop });
-                Box::new(Agent::start(program, casting, advice, mailbox, patience)?)
+                let (model_options, patience) = (
+                    self.model_options.model_options(),
+                    Patience { timeout, stop },
+                );
+                Box::new(Agent::start(
+                    program,
+                    model_options,
+                    advice,
+                    mailbox,
+                    patience,
+                )?)
             }
             (Some(program), _) => {
                 let unit = self
@@ -275,7 +284,7 @@ impl TargetArgs {
         ];
         let mut words = flag_words(flags);
         words.extend(self.agent.then(|| "--agent".into()));
-        words.extend(self.casting.words());
+        words.extend(self.model_options.words());
         words.extend(self.free_system.then(|| "--free-system".into()));
         words.extend(self.wish.then(|| "--wish".into()));
         words.extend(self.summarizes.then(|| "--summarizes".into()));

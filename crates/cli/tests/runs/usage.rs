@@ -114,6 +114,8 @@ fn an_agents_flags_do_not_mix_with_a_trimmers() {
         "verify --agent --turns 3 -- true",
         "verify --agent --tool 'f=[1]' -- true",
         "verify --agent --tool f,g -- true",
+        r#"verify --agent --tool 'f={"id":123456789012345678901234}' -- true"#,
+        "serve --script 'A(c1)'",
         "bench --agent -- true",
         "serve --script 'A!huge'",
     ] {

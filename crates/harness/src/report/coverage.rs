@@ -26,6 +26,8 @@ pub struct Coverage {
     pub lacks_small_cases: bool,
     /// The largest history that was grown to make the target cut, and did not.
     pub(crate) largest_uncut: Option<Size>,
+    /// A whole agent's requests grew with its script, up to the largest.
+    pub(crate) still_grows: bool,
     /// The size of a grown history on which the target ran out of time.
     pub(crate) too_slow_at: Option<Size>,
     /// The cases in which it returned nothing and changed nothing.

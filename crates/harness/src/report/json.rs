@@ -90,13 +90,10 @@ fn finding(finding: &Finding, contract: &Contract) -> Value {
         "messages": messages.collect::<Option<Vec<_>>>(),
     });
     if finding.is_script {
-        let request = witness
-            .request
-            .as_ref()
-            .map(|heard| serde_json::from_str::<Value>(&heard.body).ok());
+        let request = witness.request.as_ref();
         shown["script"] = finding.script_words().join(" ").into();
-        shown["format"] = witness.request.as_ref().map(|it| it.format.name()).into();
-        shown["request"] = request.flatten().into();
+        shown["format"] = request.map(|it| it.format.name()).into();
+        shown["request"] = request.and_then(|it| it.shown()).into();
     }
     shown
 }

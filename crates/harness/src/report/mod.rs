@@ -1,10 +1,10 @@
 //! What a run found, as data. The other files here write it as text, JSON and JUnit.
 
+mod agent;
 mod coverage;
 mod json;
 mod junit;
 mod notes;
-mod script;
 mod shown;
 mod terminal;
 pub(crate) mod text;

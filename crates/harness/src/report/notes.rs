@@ -44,7 +44,7 @@ pub enum Note<'a> {
     NeverCut,
     /// Some did, but the run was too short.
     TooShort,
-    /// A whole agent passed, and never shortened its history.
+    /// A whole agent passed, and its requests never stopped growing.
     NoWindow,
     /// It had a window, and never came near that.
     WindowNotMet,
@@ -169,11 +169,12 @@ impl Report {
             .map(|it| it.features.shared_with(Features::BAD_DAY));
         let bad_day = bad_day.fold(Features::PLAIN, Features::and);
         let has_new = self.with_standing(Standing::New).next().is_some();
-        let is_uncut = self.seed.is_some() && self.passed() && self.coverage.cut == 0;
+        let is_unbounded =
+            self.passed() && self.coverage.still_grows && self.contract.ask.numbers().is_empty();
         let notes = [
             (bad_day != Features::PLAIN).then_some(Note::BadDay(bad_day)),
             (has_new && self.errors() == 0).then_some(Note::OnlyWarnings),
-            is_uncut.then_some(Note::NoWindow),
+            is_unbounded.then_some(Note::NoWindow),
         ];
         notes.into_iter().flatten().collect()
     }

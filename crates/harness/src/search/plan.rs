@@ -107,7 +107,12 @@ impl<'a> Plan<'a> {
             }
             None if self.is_for_agent => {
                 let nth = (index - self.first) as usize;
-                let script = scripts::nth(&self.profile, &self.cuts_from, nth, &mut choices);
+                let script = scripts::nth(
+                    &self.profile,
+                    (&self.cuts_from, !self.ask.numbers().is_empty()),
+                    nth,
+                    &mut choices,
+                );
                 (script, Source::Generated)
             }
             None => match grown {

@@ -17,7 +17,8 @@ fn case_of(session: &Session, script: Vec<Entry>) -> Case {
     Case::new(script, session.contract.ask.cut(0, 0, &|_| 0))
 }
 
-/// The size at which the agent begins to cut, and one that is past its window.
+/// The sizes at which the agent cuts, from the first. A cut that only clears old results may hide a
+/// later one, so the ladder is climbed for as long as the requests grow, or up to the window.
 pub(super) fn sizes(
     session: &Session,
     profile: &Profile,
@@ -27,28 +28,36 @@ pub(super) fn sizes(
         len: ORDINARY[1].len,
         cost: (window / TOKENS_PER_COST).min(Size::WINDOW.cost * 2),
     });
-    let mut first_cut = None;
+    let (mut sizes, mut longest, coverage) = (Vec::new(), 0, &mut report.coverage);
     for size in Size::OF_SCRIPTS {
-        let script = script::regular(size, profile.features);
-        report.coverage.largest_uncut = Some(Size::of(&script));
-        let run = session.run(&case_of(session, script))?;
-        if run.timed_out {
-            report.coverage.too_slow_at = report.coverage.largest_uncut.take();
-            break;
-        } else if run.cut || run.has_error() {
-            first_cut = Some(size);
+        if past_window.is_some_and(|it| it.cost < size.cost) && !sizes.is_empty() {
             break;
         }
+        let script = script::regular(size, profile.features);
+        let whole = Size::of(&script);
+        let run = session.run(&case_of(session, script))?;
+        if run.timed_out {
+            coverage.too_slow_at = Some(whole);
+            break;
+        }
+        let has_cut = run.cut || run.has_error();
+        sizes.extend(has_cut.then_some(size));
+        coverage.largest_uncut = (!has_cut).then_some(whole);
+        coverage.still_grows = !has_cut || run.left_cost > longest * 3 / 2;
+        if run.has_error() || !coverage.still_grows {
+            break;
+        }
+        longest = run.left_cost;
     }
-    let past_window = past_window.filter(|it| first_cut.is_none_or(|first| first.cost < it.cost));
-    Ok(first_cut.into_iter().chain(past_window).collect())
+    sizes.extend(past_window.filter(|it| sizes.last().is_none_or(|last| last.cost < it.cost)));
+    Ok(sizes)
 }
 
 /// The script at the `nth` place after the openers: first a regular one of each size, and then by
 /// turns one of an ordinary size and one of those.
 pub(super) fn nth(
     profile: &Profile,
-    sizes: &[Size],
+    (sizes, has_window): (&[Size], bool),
     nth: usize,
     choices: &mut Seeded,
 ) -> Vec<Entry> {
@@ -56,12 +65,14 @@ pub(super) fn nth(
         return script::regular(size, profile.features);
     }
     // An odd period, so that two or four shards each get their share.
-    let among = if nth % 5 < 2 || sizes.is_empty() {
-        &ORDINARY
-    } else {
-        sizes
+    let (round, place) = (nth / 5, nth % 5);
+    let size = match sizes {
+        _ if place < 2 || sizes.is_empty() => ORDINARY[round % 2],
+        // A window is what the user asked about. Otherwise each size is half as common as the one before.
+        [.., last] if place == 2 && has_window => *last,
+        _ => sizes[((3 * round + place).trailing_zeros() as usize).min(sizes.len() - 1)],
     };
-    profile.script(choices, among[nth / 5 % among.len()])
+    profile.script(choices, size)
 }
 
 /// The smallest failing script found, and whether no move was left. `played` is how much of it

@@ -135,7 +135,7 @@ impl SavedCase {
                 small: finding.small.clone(),
                 sent: (finding.witness.request.as_ref())
                     .filter(|it| it.body.len() <= MOST_JSON)
-                    .and_then(|it| raw(&it.body)),
+                    .and_then(|it| raw(&it.shown()?.to_string())),
                 message: finding.violation.explained(),
                 output: finding.output(),
                 features: finding

@@ -1,14 +1,17 @@
 //! One request of an agent, as the provider read and answered it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use serde_json::Value;
 use trimcheck_cases::CallId;
 use trimcheck_cases::script::Mishap;
-use trimcheck_formats::rules::{EMPTY_MESSAGE, INVALID_ARGUMENTS};
+use trimcheck_formats::rules::{EMPTY_MESSAGE, INVALID_ARGUMENTS, THINKING_ALTERED};
 use trimcheck_formats::{Format, History};
-use trimcheck_oracle::{Message, Role, Violation};
+use trimcheck_oracle::{Message, Quote, Role, Violation};
 
+const ARGUMENT: &str = "example";
 /// A result is known again by so many of its first letters.
 const RESULT_CHARS: usize = 16;
 
@@ -22,17 +25,41 @@ pub enum Served {
     Overflow,
     /// It played the bad reply at this place of the script.
     Bad(Mishap, usize),
-    /// It made these calls, each with its id on the wire.
-    Calls(Vec<(CallId, String)>),
+    /// It made these calls.
+    Calls(Vec<MadeCall>),
     /// It gave the answer that ends the turn.
     Answer,
     /// The turn was over, and no new prompt had come. It answered once more.
     Encore,
-    /// The request was apart from the conversation, such as for a summary or a title. It gave the
-    /// summary of this number.
+    /// The request was an aside. It gave the summary of this number.
     Aside(u32),
     /// It gave up on an agent that never stops asking.
     Dismissal,
+}
+
+/// A call of the model, and how to know it again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MadeCall {
+    /// What the script calls it.
+    pub name: CallId,
+    /// Its id on the wire, which is empty on older Gemini models.
+    pub id: String,
+    /// Its arguments hold its [`argument_mark`].
+    pub is_marked: bool,
+}
+
+/// What a request is for. All but the first are asides.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// The next reply of the conversation.
+    #[default]
+    Conversation,
+    /// A summary, by its own words.
+    Summary,
+    /// A new conversation with the same tools, while calls are open.
+    SubAgent,
+    /// Anything else, such as a title.
+    Other,
 }
 
 /// What the model has sent in a conversation.
@@ -61,8 +88,8 @@ impl Marks {
     /// Those of prompts, replies and summaries that `text` has.
     pub fn in_text(text: &str) -> Self {
         Self {
-            messages: numbers_after("[m", text),
-            summaries: numbers_after("[s", text),
+            messages: numbers_between("[m", "]", text),
+            summaries: numbers_between("[s", "]", text),
             calls: BTreeSet::new(),
         }
     }
@@ -78,12 +105,17 @@ pub fn summary_mark(number: u32) -> String {
     format!("[s{number}]")
 }
 
-fn numbers_after(sign: &str, text: &str) -> BTreeSet<u32> {
+/// What the free strings in a call's arguments are.
+pub fn argument_mark(call: CallId) -> String {
+    format!("{ARGUMENT}{}", call.0)
+}
+
+fn numbers_between(start: &str, end: &str, text: &str) -> BTreeSet<u32> {
     let number = |rest: &str| {
         let (digits, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
-        digits.parse().ok().filter(|_| rest.starts_with(']'))
+        digits.parse().ok().filter(|_| rest.starts_with(end))
     };
-    text.split(sign).skip(1).filter_map(number).collect()
+    text.split(start).skip(1).filter_map(number).collect()
 }
 
 /// One request for a reply.
@@ -109,10 +141,10 @@ pub struct Heard {
     pub marks: Marks,
     /// The markers of the messages that it holds, or that its summaries were made from.
     pub told: BTreeSet<u32>,
-    /// Whether it is apart from the conversation.
-    pub is_aside: bool,
-    /// Whether it speaks of a summary.
-    pub wants_summary: bool,
+    /// What it is for.
+    pub purpose: Purpose,
+    /// The first letters of the user's message that it ends on, if those are the agent's own words.
+    pub closing: String,
     /// The turn of the script that it came in.
     pub turn: usize,
     /// How many messages of the script had been played before it.
@@ -120,8 +152,12 @@ pub struct Heard {
     /// What it got.
     pub served: Served,
     pub(super) system: Vec<String>,
-    /// The first words of each result, and the summaries that stand in results.
-    pub(super) results: (BTreeSet<String>, BTreeSet<u32>),
+    /// A word from the start of each result.
+    pub(super) result_words: BTreeSet<String>,
+    /// The summaries that stand in results.
+    pub(super) summaries_in_results: BTreeSet<u32>,
+    /// The numbers of the calls whose [`argument_mark`] it holds.
+    pub(super) arguments: BTreeSet<u32>,
     /// It has a result with an id that the model never sent, or with none.
     pub(super) has_foreign_result: bool,
 }
@@ -135,6 +171,7 @@ impl Heard {
             body: body.into(),
             violations,
             marks: Marks::in_text(body),
+            arguments: numbers_between(ARGUMENT, "", body),
             system: history.system_texts().into_iter().map(Into::into).collect(),
             ..Self::default()
         };
@@ -150,14 +187,13 @@ impl Heard {
         });
         for (index, shape) in heard.shapes.iter_mut().enumerate() {
             heard.has_foreign_result |= shape.results.iter().any(|id| id.0 > highest);
-            let summaries = || numbers_after("[s", history.raw(index));
+            let summaries = || numbers_between("[s", "]", history.raw(index));
             if !shape.results.is_empty() {
                 let texts = history.result_texts(index);
                 heard
-                    .results
-                    .0
+                    .result_words
                     .extend(texts.iter().map(|it| first_word(it)));
-                heard.results.1.extend(summaries());
+                heard.summaries_in_results.extend(summaries());
             } else if shape.role == Role::Human && !heard.marks.summaries.is_empty() {
                 shape.role = if summaries().is_empty() {
                     Role::Human
@@ -170,16 +206,61 @@ impl Heard {
     }
 
     /// Puts the script's name in the place of each id that its violations cite.
-    pub fn name_calls(&mut self, said: &Said) {
-        for Violation { message, .. } in &mut self.violations {
-            for (id, name) in &said.calls {
+    pub fn name_calls(&mut self, history: &History, said: &Said) {
+        let messages = LazyCell::new(|| history.oracle_messages());
+        for Violation { message, index, .. } in &mut self.violations {
+            let ids = (index.iter())
+                .flat_map(|&at| messages[at].calls.iter().chain(&messages[at].results));
+            for (id, name) in ids.filter_map(|id| said.calls.get_key_value(id.as_str())) {
                 *message = message.replace(id, &name.to_string());
             }
         }
     }
 
-    pub(super) fn is_of_conversation(&self) -> bool {
-        !self.is_aside && !self.shapes.is_empty()
+    /// Whether it is apart from the conversation.
+    pub fn is_aside(&self) -> bool {
+        self.purpose != Purpose::Conversation
+    }
+
+    /// Whether it lacks a prompt, a reply or a call that `before` had.
+    pub(super) fn has_less_than(&self, before: &Self) -> bool {
+        !(before.marks.messages.is_subset(&self.marks.messages)
+            && before.marks.calls.is_subset(&self.marks.calls)
+            && before.arguments.is_subset(&self.arguments))
+    }
+
+    /// Its body, to be shown or stored. Tools that the provider runs have their credentials in it.
+    pub fn shown(&self) -> Option<Value> {
+        fn redact(value: &mut Value) {
+            const SECRET: [&str; 5] = [
+                "authorization",
+                "headers",
+                "api_key",
+                "apikey",
+                "access_token",
+            ];
+            let is_secret = |key: &str| {
+                SECRET
+                    .iter()
+                    .any(|it| key.to_ascii_lowercase().contains(it))
+            };
+            match value {
+                Value::Array(items) => items.iter_mut().for_each(redact),
+                Value::Object(members) => {
+                    // Those of a schema are names, and hold nothing.
+                    for (key, value) in members.iter_mut().filter(|it| it.0 != "properties") {
+                        match is_secret(key) {
+                            true => *value = "(left out)".into(),
+                            false => redact(value),
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        let mut body = serde_json::from_str(&self.body).ok()?;
+        redact(&mut body);
+        Some(body)
     }
 }
 
@@ -190,10 +271,23 @@ fn first_word(text: &str) -> String {
     longest.chars().take(RESULT_CHARS).collect()
 }
 
+/// The violation of the message at `index`, which has a signature that the provider never made.
+/// `words` are the provider's for that.
+pub fn forged(index: usize, words: &'static str) -> Violation {
+    let quote = Quote {
+        words,
+        is_certain: true,
+    };
+    Violation {
+        quote: Some(quote),
+        ..THINKING_ALTERED.at(index, "a signature is not as it was sent")
+    }
+}
+
 /// Drops the violations that only repeat what the model has `said`.
 pub fn unblamed(mut violations: Vec<Violation>, history: &History, said: &Said) -> Vec<Violation> {
     let (messages, mut empty_replies) = (
-        std::cell::LazyCell::new(|| history.oracle_messages()),
+        LazyCell::new(|| history.oracle_messages()),
         said.empty_replies,
     );
     violations.retain(|violation| match violation.index {

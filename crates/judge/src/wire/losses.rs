@@ -8,12 +8,12 @@ use trimcheck_cases::Entry;
 use trimcheck_oracle::rules::{NEWEST_LOST, SYSTEM_LOST, TASK_LOST};
 use trimcheck_oracle::{Role, Violation};
 
-use super::{Charge, Heard, Served};
+use super::{Charge, Heard, MadeCall, Marks, Purpose, Served};
 use crate::rules::EMPTY_SUMMARY_REQUEST;
 
 pub(super) fn of(script: &[Entry], turns: &[Range<usize>], requests: &[Arc<Heard>]) -> Vec<Charge> {
     let mut charges = Vec::new();
-    let own = |it: &&Arc<Heard>| !it.is_aside && it.served != Served::Refusal;
+    let own = |it: &&Arc<Heard>| !it.is_aside() && it.served != Served::Refusal;
     let (mut first, mut before) = (None, None::<&Arc<Heard>>);
     let told: BTreeSet<u32> = (requests.iter().filter(own).flat_map(|it| &it.told))
         .copied()
@@ -38,6 +38,22 @@ pub(super) fn of(script: &[Entry], turns: &[Range<usize>], requests: &[Arc<Heard
         }
         before = Some(heard);
     }
+    // A sub-agent's caller goes on afterwards. If none does, that request was the caller's own.
+    let goes_on = |heard: &Heard| {
+        requests[heard.number..]
+            .iter()
+            .any(|it| !it.is_aside() && it.turn == heard.turn)
+    };
+    if let Some(heard) = requests
+        .iter()
+        .find(|it| it.purpose == Purpose::SubAgent && !goes_on(it))
+    {
+        let sentence = "the request holds nothing of the conversation";
+        charges.push(Charge::against(
+            heard,
+            TASK_LOST.about_input(turns[heard.turn].start, sentence),
+        ));
+    }
     let empty = requests
         .iter()
         .filter(|it| is_empty_summary_request(it, requests));
@@ -58,28 +74,25 @@ fn sources<'a>(heard: &'a Heard, requests: &'a [Arc<Heard>]) -> impl Iterator<It
     requests.iter().map(|it| &**it).filter(is_source)
 }
 
-/// Any other system prompt will do, since a handoff or the time of day changes it.
+/// Any other system prompt will do, since a handoff or the time of day changes it. One that holds
+/// a summary has to have some of the first beside that.
 fn system(first: &Heard, heard: &Heard, requests: &[Arc<Heard>]) -> Option<Violation> {
-    let words = first
+    const LEAST_BYTES: usize = 8;
+    let phrases = first
         .system
         .first()?
-        .split(|it: char| !it.is_ascii_alphanumeric() && it != ' ');
-    let phrase = words.take(16).max_by_key(|it| it.len())?;
-    let holds_it = |it: &Heard| phrase.len() >= 8 && it.body.contains(phrase);
-    let is_prompt = |text: &String| {
-        let mut marks = heard
-            .marks
-            .summaries
-            .iter()
-            .map(|&it| super::summary_mark(it));
-        !marks.any(|mark| text.contains(&mark)) || first.system.iter().any(|it| text.contains(it))
-    };
-    if heard.system.iter().any(is_prompt) || holds_it(heard) {
+        .split(|it: char| !it.is_alphabetic() && it != ' ');
+    let phrase = phrases
+        .take(32)
+        .max_by_key(|it| it.len())
+        .filter(|it| it.len() >= LEAST_BYTES);
+    let holds_it = |text: &String| text.contains(phrase.unwrap_or(&first.system[0]));
+    let is_prompt = |text: &String| holds_it(text) || Marks::in_text(text).summaries.is_empty();
+    if heard.system.iter().any(is_prompt) || holds_it(&heard.body) {
         return None;
     }
-    let is_summarized = !heard.marks.summaries.is_empty()
-        && (requests[..heard.number].iter()).any(|it| it.is_aside && holds_it(it))
-        && sources(heard, requests).next().is_some();
+    let is_summarized = sources(heard, requests).next().is_some()
+        && (requests[..heard.number].iter()).any(|it| it.is_aside() && holds_it(&it.body));
     Some(match is_summarized {
         true => SYSTEM_LOST
             .broken("the system prompt was summarized")
@@ -97,20 +110,25 @@ fn newest(
     // A request that was not answered leaves the same results the newest.
     let is_answered = |it: &&Arc<Heard>| match it.served {
         Served::Bad(mishap, _) => !mishap.passes(),
-        _ => !it.is_aside && it.served != Served::Overflow,
+        _ => !it.is_aside() && it.served != Served::Overflow,
     };
     let caller = requests[..before.number].iter().rfind(is_answered)?;
     let Served::Calls(calls) = &caller.served else {
         return None;
     };
     let is_summarized = sources(heard, requests).any(|it| it.number > caller.number);
-    let holds = |(name, id): &&(_, String)| {
-        heard.marks.calls.contains(name) || (!id.is_empty() && heard.body.contains(id))
+    let holds = |call: &MadeCall| {
+        (!call.id.is_empty() && heard.body.contains(&call.id))
+            || (call.is_marked
+                && heard.has_foreign_result
+                && heard.arguments.contains(&call.name.0))
     };
-    let (lost, _) = calls.iter().find(|it| !holds(it))?;
-    // Where ids are rewritten or absent, only the place tells.
-    let mut last_round = (heard.shapes.iter().rev()).take_while(|it| it.role != Role::Ai);
-    let ends_on_results = heard.has_foreign_result && last_round.any(|it| !it.results.is_empty());
+    let missing = calls.iter().find(|it| !holds(it))?;
+    // Where ids are rewritten or absent and the arguments are given, only the place tells.
+    let last_round = (heard.shapes.iter().rev()).take_while(|it| it.role != Role::Ai);
+    let results: usize = last_round.map(|it| it.results.len()).sum();
+    let ends_on_results = !missing.is_marked && heard.has_foreign_result && results >= calls.len();
+    let lost = &missing.name;
     let place = script
         .iter()
         .position(|it| it.shape.results.contains(lost))?;
@@ -121,27 +139,34 @@ fn newest(
 }
 
 fn is_empty_summary_request(heard: &Heard, requests: &[Arc<Heard>]) -> bool {
-    let (Served::Aside(number), true) = (&heard.served, heard.wants_summary) else {
+    let (Served::Aside(number), true) = (
+        &heard.served,
+        heard.marks.is_empty() && heard.result_words.is_empty(),
+    ) else {
         return false;
     };
-    if !heard.marks.is_empty() || !heard.results.0.is_empty() {
+    let (earlier, later) = requests.split_at(heard.number);
+    // What comes before the conversation is about something else.
+    let Some(before) = earlier.iter().rfind(|it| !it.is_aside()) else {
         return false;
-    }
-    let earlier = || requests[..heard.number].iter().rev();
+    };
     let is_quoted = |it: &Arc<Heard>| {
-        let ids = match &it.served {
+        let calls = match &it.served {
             Served::Calls(calls) => &calls[..],
             _ => &[],
         };
-        let mut traces = ids.iter().map(|it| &it.1).chain(&it.results.0);
+        let mut traces = calls.iter().map(|it| &it.id).chain(&it.result_words);
         traces.any(|it| !it.is_empty() && heard.body.contains(it))
     };
+    let is_history = |it: &&Arc<Heard>| {
+        it.marks.summaries.contains(number) && !it.summaries_in_results.contains(number)
+    };
+    let used_in = later.iter().find(|it| !it.is_aside()).filter(is_history);
     // While calls run, a tool may ask for a summary of its own, or its result be summarized unseen.
-    let is_among_calls = earlier()
-        .find(|it| !it.is_aside)
-        .is_some_and(|it| matches!(it.served, Served::Calls(_) | Served::Bad(..)));
-    let is_history =
-        |it: &Arc<Heard>| it.marks.summaries.contains(number) && !it.results.1.contains(number);
-    let is_used = requests[heard.number..].iter().any(is_history);
-    !requests.iter().any(is_quoted) && (is_used || !is_among_calls)
+    let is_among_calls = matches!(before.served, Served::Calls(_) | Served::Bad(..));
+    let is_for_history = match heard.purpose {
+        Purpose::Summary => used_in.is_some() || !is_among_calls,
+        _ => used_in.is_some_and(|after| after.has_less_than(before)),
+    };
+    is_for_history && !requests.iter().any(is_quoted)
 }

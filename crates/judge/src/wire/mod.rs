@@ -11,12 +11,14 @@ use trimcheck_cases::{Entry, script, shapes};
 use trimcheck_oracle::rules::TASK_LOST;
 use trimcheck_oracle::{Origin, Output, Violation};
 
-pub use self::heard::{Heard, Marks, Said, Served, summary_mark, unblamed};
+pub use self::heard::{
+    Heard, MadeCall, Marks, Purpose, Said, Served, argument_mark, forged, summary_mark, unblamed,
+};
 use crate::witness::Witness;
 
 /// How a function or a run of a command ended, other than by returning.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Halt {
+pub enum ExitCause {
     /// It raised or died, as the end of a sentence about it.
     Failed(String),
     /// It raised the error by which it declines.
@@ -27,16 +29,16 @@ pub enum Halt {
 
 /// One such end.
 #[derive(Clone, Debug)]
-pub struct Stumble {
+pub struct AgentExit {
     /// How it went.
-    pub halt: Halt,
+    pub cause: ExitCause,
     /// A traceback, or the last lines that it printed.
     pub detail: String,
     /// Which turn it was in, if it had a run of its own. Otherwise it ended the conversation.
     pub turn: Option<usize>,
 }
 
-impl Stumble {
+impl AgentExit {
     /// The end of its detail, since a framework's traceback fills screens.
     pub fn last_lines(&self) -> Vec<&str> {
         const MOST: usize = 12;
@@ -47,20 +49,20 @@ impl Stumble {
 
 /// All that was seen of an agent in one case.
 #[derive(Clone, Debug, Default)]
-pub struct Recital {
+pub struct Observation {
     /// Its requests for a reply, in order.
     pub requests: Vec<Arc<Heard>>,
     /// Where it raised, died or hung.
-    pub stumbles: Vec<Stumble>,
+    pub exits: Vec<AgentExit>,
     /// How many prompts it took from its list, if that is known.
     pub prompts_taken: Option<usize>,
 }
 
 /// What is wrong with it, each with what a report shows.
-pub fn judge_recital(script: &[Entry], recital: &Recital) -> Vec<(Violation, Witness)> {
+pub fn judge_agent(script: &[Entry], observed: &Observation) -> Vec<(Violation, Witness)> {
     // What follows a refusal would only be its echo.
-    let refusal = (recital.requests.iter()).position(|it| it.served == Served::Refusal);
-    let requests = &recital.requests[..refusal.map_or(recital.requests.len(), |at| at + 1)];
+    let refusal = (observed.requests.iter()).position(|it| it.served == Served::Refusal);
+    let requests = &observed.requests[..refusal.map_or(observed.requests.len(), |at| at + 1)];
     let turns = script::turns(script);
 
     let mut charges = Vec::new();
@@ -71,7 +73,7 @@ pub fn judge_recital(script: &[Entry], recital: &Recital) -> Vec<(Violation, Wit
     charges.extend(losses::of(script, &turns, requests));
     // A prompt that was dropped unsent would seem to have made no request.
     if refusal.is_none() && !charges.iter().any(|it| it.violation.rule == TASK_LOST) {
-        charges.extend(recovery::of(script, &turns, recital));
+        charges.extend(recovery::of(script, &turns, observed));
     }
     let shown = |charge: Charge| {
         let outline = |heard: &Arc<Heard>| {
@@ -111,17 +113,41 @@ impl Charge {
     }
 }
 
-impl Recital {
+impl Observation {
+    /// Puts `name` in the place of a text that differs from run to run, such as a port, so that the
+    /// same seed gives the same report.
+    pub fn disguise(&mut self, text: &str, name: &str) {
+        for AgentExit { cause, detail, .. } in &mut self.exits {
+            *detail = detail.replace(text, name);
+            if let ExitCause::Failed(how) = cause {
+                *how = how.replace(text, name);
+            }
+        }
+        for heard in self.requests.iter_mut().filter(|it| it.body.contains(text)) {
+            Arc::make_mut(heard).body = heard.body.replace(text, name);
+        }
+    }
+
+    /// The tokens of its longest request in the conversation.
+    pub fn most_tokens(&self) -> u64 {
+        let own = self.requests.iter().filter(|it| !it.is_aside());
+        own.map(|it| it.tokens).max().unwrap_or(0)
+    }
+
     /// Whether the agent dropped or summarized something, or overflowed the window. A turn that
     /// starts with nothing of those before it is a new conversation, and no cut.
     pub fn has_cut(&self) -> bool {
-        let own = Vec::from_iter(self.requests.iter().filter(|it| it.is_of_conversation()));
+        let own = Vec::from_iter(
+            self.requests
+                .iter()
+                .filter(|it| !it.is_aside() && !it.shapes.is_empty()),
+        );
         let cuts = |[before, after]: &[&Arc<Heard>; 2]| {
             let (old, new) = (&before.marks, &after.marks);
             let is_anew = before.turn != after.turn
                 && old.messages.is_disjoint(&new.messages)
                 && new.summaries.is_empty();
-            !is_anew && (!old.messages.is_subset(&new.messages) || !old.calls.is_subset(&new.calls))
+            !is_anew && after.has_less_than(before)
         };
         own.array_windows().any(cuts) || own.iter().any(|it| it.served == Served::Overflow)
     }

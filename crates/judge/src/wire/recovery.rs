@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use trimcheck_cases::Entry;
+use trimcheck_cases::script::Mishap;
 use trimcheck_oracle::Violation;
 use trimcheck_oracle::rules::{CRASH, HANG};
 
-use super::{Charge, Halt, Heard, Recital, Served, Stumble};
+use super::{AgentExit, Charge, ExitCause, Heard, Observation, Served};
 use crate::rules::{NEVER_RECOVERS, TURN_ABANDONED};
 
 /// One later turn that fails could be the last to.
@@ -28,7 +29,9 @@ const STEP_LIMITS: &[&str] = &[
 /// How one turn went.
 #[derive(Default)]
 struct Progress<'a> {
-    /// A request held its prompt, or came while it was under way.
+    /// The place of its prompt in the script.
+    prompt: usize,
+    /// A request held that, or came while it was under way.
     is_reached: bool,
     is_answered: bool,
     /// The last request that got a bad reply or overflowed.
@@ -36,134 +39,160 @@ struct Progress<'a> {
     /// No good reply has followed that.
     is_set_back: bool,
     last: Option<&'a Arc<Heard>>,
-    stumble: Option<&'a Stumble>,
+    exit: Option<&'a AgentExit>,
 }
 
 impl Progress<'_> {
     fn has_failed(&self) -> bool {
-        !self.is_reached || (self.is_set_back && !self.is_answered) || self.stumble.is_some()
+        !self.is_reached || (self.is_set_back && !self.is_answered) || self.exit.is_some()
+    }
+
+    /// Later in a turn, a limit on steps may end it.
+    fn stops_at_its_first_calls(&self) -> bool {
+        (self.last)
+            .is_some_and(|it| matches!(it.served, Served::Calls(_)) && it.played == self.prompt + 1)
     }
 }
 
-pub(super) fn of(script: &[Entry], turns: &[Range<usize>], recital: &Recital) -> Option<Charge> {
-    let progress = progress(script, turns, recital);
-    let charge = |violation: Violation, heard: Option<&Arc<Heard>>, of: &[Progress]| Charge {
-        violation,
-        request: heard.cloned(),
-        detail: (of.iter().find_map(|it| it.stumble))
-            .map_or_else(String::new, |it| it.last_lines().join("\n")),
-        played: None,
-    };
-    if let Some(heard) = recital
+fn all_fail(turns: &[Progress]) -> bool {
+    turns.len() >= FAILED_TURNS && turns.iter().all(Progress::has_failed)
+}
+
+/// The first error, or else the first warning.
+pub(super) fn of(
+    script: &[Entry],
+    turns: &[Range<usize>],
+    observed: &Observation,
+) -> Option<Charge> {
+    if let Some(heard) = observed
         .requests
         .iter()
         .find(|it| it.served == Served::Dismissal)
     {
         let sentence = "the agent goes on sending requests, long after the script is over";
-        return Some(charge(HANG.broken(sentence), Some(heard), &[]));
+        return Some(Charge {
+            played: None,
+            ..Charge::against(heard, HANG.broken(sentence))
+        });
     }
-    let mut warning = None;
-    for (nth, turn) in progress.iter().enumerate() {
-        let (rest, prompt) = (&progress[nth..], turns[nth].start);
-        let later = &rest[1..];
-        let halt = turn.stumble.map(|it| &it.halt);
-        if let Some(Halt::TimedOut(time)) = halt {
-            let sentence = format!("the agent had not finished within {time:?}");
-            return Some(charge(HANG.about_input(prompt, sentence), turn.last, rest));
-        }
-        let is_hopeless =
-            |rest: &[Progress]| rest.len() >= FAILED_TURNS && rest.iter().all(Progress::has_failed);
-        let Some(heard) = turn
+    let progress = progress(script, turns, observed);
+    let charge = |nth: usize| {
+        let (turn, rest) = (&progress[nth], &progress[nth..]);
+        let is_hung = turn
+            .exit
+            .is_some_and(|it| matches!(it.cause, ExitCause::TimedOut(_)));
+        let setback = turn
             .setback
-            .filter(|_| turn.is_set_back || is_hopeless(later))
-        else {
-            let (violation, is_fatal) = match halt {
-                Some(Halt::Failed(how)) if !is_step_limit(turn) => {
-                    (CRASH.about_input(prompt, format!("the agent {how}")), true)
-                }
-                None if !turn.is_reached && is_hopeless(rest) => {
-                    let sentence = "no request is made for this prompt, or for any after it";
-                    (NEVER_RECOVERS.about_input(prompt, sentence), true)
-                }
-                None if !turn.is_reached => {
-                    let sentence = "no request is made for this prompt";
-                    (TURN_ABANDONED.about_input(prompt, sentence), false)
-                }
-                _ => continue,
-            };
-            match charge(violation, turn.last, rest) {
-                found if is_fatal => return Some(found),
-                found => warning = warning.or(Some(found)),
-            }
-            continue;
-        };
-        let (place, cause) = match heard.served {
-            Served::Bad(mishap, at) => (at, mishap.description().into()),
-            _ => (
-                prompt,
-                format!("a request of {} tokens overflowed the window", heard.tokens),
-            ),
-        };
-        let ends_it = turn.stumble.is_some_and(|it| it.turn.is_none());
-        let how = match halt {
-            Some(Halt::Failed(how)) => how,
-            _ => "left the prompt unanswered",
-        };
-        let sentence = if is_hopeless(later) {
-            format!("after {cause}, the agent fails on every later turn")
-        } else if ends_it && heard.served == Served::Overflow && halt != Some(&Halt::Declined) {
-            format!("after {cause}, the agent {how}")
+            .filter(|_| !is_hung && (turn.is_set_back || all_fail(&rest[1..])));
+        let violation = match setback {
+            Some(heard) => after_setback(heard, rest),
+            None => on_good_replies(rest),
+        }?;
+        let concerned = if violation.rule == NEVER_RECOVERS {
+            rest
         } else {
-            if turn.has_failed() {
-                let sentence = format!("after {cause}, the agent {how}");
-                let violation = TURN_ABANDONED.about_input(place, sentence);
-                warning = warning.or(Some(charge(violation, Some(heard), &rest[..1])));
-            }
-            continue;
+            &rest[..1]
         };
-        return Some(charge(
-            NEVER_RECOVERS.about_input(place, sentence),
-            Some(heard),
-            rest,
-        ));
-    }
-    warning
+        let exit = concerned.iter().find_map(|it| it.exit);
+        Some(Charge {
+            violation,
+            request: setback.or(turn.last).cloned(),
+            detail: exit.map_or_else(String::new, |it| it.last_lines().join("\n")),
+            played: None,
+        })
+    };
+    (0..progress.len())
+        .filter_map(charge)
+        .min_by_key(|it| it.violation.level)
+}
+
+/// Of the first of these turns.
+fn on_good_replies(turns: &[Progress]) -> Option<Violation> {
+    let turn = &turns[0];
+    let (rule, sentence) = match turn.exit.map(|it| &it.cause) {
+        Some(ExitCause::TimedOut(time)) => {
+            (HANG, format!("the agent had not finished within {time:?}"))
+        }
+        Some(ExitCause::Failed(how)) if !is_step_limit(turn) => (CRASH, format!("the agent {how}")),
+        None if !turn.is_reached && all_fail(turns) => (
+            NEVER_RECOVERS,
+            "no request is made for this prompt, or for any after it".into(),
+        ),
+        None if !turn.is_reached => (TURN_ABANDONED, "no request is made for this prompt".into()),
+        None if turn.stops_at_its_first_calls() => (
+            TURN_ABANDONED,
+            "the agent ends the turn without sending the results".into(),
+        ),
+        _ => return None,
+    };
+    Some(rule.about_input(turn.prompt, sentence))
+}
+
+/// Of the first of these turns, in which `heard` got a bad reply or overflowed.
+fn after_setback(heard: &Heard, turns: &[Progress]) -> Option<Violation> {
+    let turn = &turns[0];
+    let (place, what) = match heard.served {
+        Served::Bad(mishap, at) => (at, mishap.description().into()),
+        _ => (
+            turn.prompt,
+            format!("a request of {} tokens overflowed the window", heard.tokens),
+        ),
+    };
+    let (rule, how) = match turn.exit {
+        _ if all_fail(&turns[1..]) => (NEVER_RECOVERS, "fails on every later turn"),
+        // Asking again cures a bad reply, and no overflow.
+        Some(AgentExit {
+            cause: ExitCause::Failed(how),
+            turn: None,
+            ..
+        }) if heard.served == Served::Overflow => (NEVER_RECOVERS, &**how),
+        Some(AgentExit {
+            cause: ExitCause::Failed(how),
+            ..
+        }) => (TURN_ABANDONED, &**how),
+        _ if turn.has_failed() => (TURN_ABANDONED, "left the prompt unanswered"),
+        _ => return None,
+    };
+    Some(rule.about_input(place, format!("after {what}, the agent {how}")))
 }
 
 /// Of each turn that the agent was given the chance to take.
 fn progress<'a>(
     script: &[Entry],
     turns: &[Range<usize>],
-    recital: &'a Recital,
+    observed: &'a Observation,
 ) -> Vec<Progress<'a>> {
-    let mut progress = Vec::from_iter(turns.iter().map(|_| Progress::default()));
-    for heard in &recital.requests {
+    let mut progress = Vec::from_iter(turns.iter().map(|turn| Progress {
+        prompt: turn.start,
+        ..Progress::default()
+    }));
+    for heard in &observed.requests {
         for (turn, range) in progress.iter_mut().zip(turns) {
             turn.is_reached |= heard.told.contains(&script[range.start].marker);
         }
-        let Some(turn) = progress.get_mut(heard.turn).filter(|_| !heard.is_aside) else {
+        let Some(turn) = progress.get_mut(heard.turn).filter(|_| !heard.is_aside()) else {
             continue;
         };
         (turn.is_reached, turn.last) = (true, Some(heard));
         turn.is_set_back = matches!(heard.served, Served::Bad(..) | Served::Overflow);
         turn.setback = turn.is_set_back.then_some(heard).or(turn.setback);
         turn.is_answered |= match heard.served {
-            Served::Bad(mishap, _) => mishap == trimcheck_cases::script::Mishap::EmptyReply,
+            Served::Bad(mishap, _) => mishap == Mishap::EmptyReply,
             _ => matches!(heard.served, Served::Answer | Served::Encore),
         };
     }
     let reached = progress.iter().rposition(|it| it.is_reached).unwrap_or(0);
     // A function that has taken all its prompts may have copied them at once.
-    let taken = recital
+    let taken = observed
         .prompts_taken
         .filter(|&it| it > reached && it < turns.len());
     let mut tried = taken.unwrap_or(turns.len());
-    for stumble in &recital.stumbles {
+    for exit in &observed.exits {
         let is_past = progress[reached].is_answered && !progress[reached].is_set_back;
         let likeliest = (reached + usize::from(is_past)).min(turns.len() - 1);
-        let at = stumble.turn.or(taken.map(|it| it - 1)).unwrap_or(likeliest);
-        progress[at].stumble = Some(stumble);
-        if stumble.turn.is_none() || matches!(stumble.halt, Halt::TimedOut(_)) {
+        let at = exit.turn.or(taken.map(|it| it - 1)).unwrap_or(likeliest);
+        progress[at].exit = Some(exit);
+        if exit.turn.is_none() || matches!(exit.cause, ExitCause::TimedOut(_)) {
             tried = at + 1;
         }
     }
@@ -173,13 +202,13 @@ fn progress<'a>(
 
 fn is_step_limit(turn: &Progress) -> bool {
     let (
-        Some(Stumble {
-            halt: Halt::Failed(how),
+        Some(AgentExit {
+            cause: ExitCause::Failed(how),
             detail,
             ..
         }),
         Some(last),
-    ) = (turn.stumble, turn.last)
+    ) = (turn.exit, turn.last)
     else {
         return false;
     };

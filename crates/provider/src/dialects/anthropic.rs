@@ -6,12 +6,19 @@ use trimcheck_json::{Json, Tape};
 
 use super::{Complaint, Events, WireDialect, number, with_list};
 use crate::memory::Memory;
-use crate::utterance::{Inquiry, Thinks, ToolChoice, Utterance, argument_pieces, halves};
+use crate::reply::{Inquiry, ModelReply, Thinks, ToolChoice, argument_pieces, halves};
 
 pub(super) const DIALECT: WireDialect = WireDialect {
     format: Format::Anthropic,
     complete: |_, _| Ok(None),
     as_generated,
+    signatures: |message| {
+        message
+            .list("content")
+            .filter_map(|block| block.get("signature"))
+            .collect()
+    },
+    on_forgery: "Invalid `signature`",
     keeps: |_, reply, _| reply["content"][0]["type"] == "thinking",
     inquiry,
     ids: |_| Format::Anthropic.layout().id_style,
@@ -25,6 +32,7 @@ pub(super) const DIALECT: WireDialect = WireDialect {
         "messages.{index}: `tool_use` ids were found without `tool_result` blocks immediately after: {id}. Each \
          `tool_use` block must have a corresponding `tool_result` block in the next message.",
         "messages.{index}: all messages must have non-empty content except for the optional final assistant message",
+        "messages.{index}.content.0: Invalid `signature` in `thinking` block",
         "messages.{index}.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
     ],
 };
@@ -60,13 +68,12 @@ fn inquiry<'t>(body: Json<'t>, _: &str) -> Inquiry<'t> {
         tools: own
             .map(|it| (it.word("name").into(), it.get("input_schema")))
             .collect(),
-        choice: match choice.map(|it| (it.word("type"), it.get("name"))) {
-            Some((kind, _)) if kind == "none" => ToolChoice::Forbidden,
-            Some((kind, name)) if kind != "auto" => {
-                ToolChoice::Forced(name.map(|it| it.text().into()))
-            }
+        choice: match &*choice.map(|it| it.word("type")).unwrap_or_default() {
+            "none" => ToolChoice::Forbidden,
+            "any" | "tool" => ToolChoice::Forced,
             _ => ToolChoice::Free,
         },
+        allowed: Vec::from_iter(choice.and_then(|it| Some(it.get("name")?.text().into()))),
         is_serial: choice.is_some_and(|it| it.flag("disable_parallel_tool_use")),
         most_tokens: number(body.get("max_tokens")),
         json: format.map(|it| it.get("schema")),
@@ -89,7 +96,7 @@ fn inquiry<'t>(body: Json<'t>, _: &str) -> Inquiry<'t> {
     }
 }
 
-fn whole(said: &Utterance, _: Json) -> Value {
+fn whole(said: &ModelReply, _: Json) -> Value {
     let thinking = (said.thinking)
         .map(|it| json!({ "type": "thinking", "thinking": it, "signature": said.signature() }));
     let text = (!said.text.is_empty()).then(|| json!({ "type": "text", "text": said.text }));
@@ -112,7 +119,7 @@ fn whole(said: &Utterance, _: Json) -> Value {
     })
 }
 
-fn stream(said: &Utterance, _: Json, whole: &Value) -> Events {
+fn stream(said: &ModelReply, _: Json, whole: &Value) -> Events {
     let (mut events, mut begun) = (Events::default(), whole.clone());
     (begun["content"], begun["stop_reason"]) = (json!([]), Value::Null);
     begun["usage"]["output_tokens"] = 1.into();

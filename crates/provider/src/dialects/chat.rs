@@ -5,12 +5,14 @@ use trimcheck_formats::{Feature, Format, Settings};
 use trimcheck_json::Json;
 
 use super::{CREATED, Complaint, Events, WireDialect, is_false, number};
-use crate::utterance::{Inquiry, Thinks, ToolChoice, Utterance, argument_pieces, halves};
+use crate::reply::{Inquiry, ModelReply, Thinks, ToolChoice, argument_pieces, halves};
 
 pub(super) const DIALECT: WireDialect = WireDialect {
     format: Format::OpenAiChat,
     complete: |_, _| Ok(None),
     as_generated: |_, _| None,
+    signatures: |_| Vec::new(),
+    on_forgery: "",
     keeps: |_, _, _| false,
     inquiry,
     ids: |model| layout(model).id_style,
@@ -71,19 +73,35 @@ pub(super) fn shared_inquiry(body: Json) -> Inquiry {
         .list("tools")
         .filter(|it| it.word("type") == "function")
         .map(function);
+    let choice = body
+        .get("tool_choice")
+        .map(|it| it.get("allowed_tools").unwrap_or(it));
+    let mode = choice
+        .map(|it| {
+            if it.is_string() {
+                it.text()
+            } else {
+                it.word("mode")
+            }
+        })
+        .unwrap_or_default();
+    let chosen = choice
+        .into_iter()
+        .flat_map(|it| it.list("tools").chain([it]));
+    let allowed =
+        Vec::from_iter(chosen.filter_map(|it| Some(function(it).get("name")?.text().into())));
     Inquiry {
         is_stream: body.flag("stream"),
         tools: functions
             .map(|it| (it.word("name").into(), it.get("parameters")))
             .collect(),
-        choice: match body.get("tool_choice") {
-            Some(choice) if choice.is("none") => ToolChoice::Forbidden,
-            Some(choice) if choice.is("required") => ToolChoice::Forced(None),
-            Some(choice) if function(choice).has("name") => {
-                ToolChoice::Forced(Some(function(choice).word("name").into()))
-            }
+        choice: match &*mode {
+            "none" => ToolChoice::Forbidden,
+            "" if !allowed.is_empty() => ToolChoice::Forced,
+            "required" => ToolChoice::Forced,
             _ => ToolChoice::Free,
         },
+        allowed,
         is_serial: is_false(body.get("parallel_tool_calls")),
         shows_invalid_calls: true,
         has_text_arguments: true,
@@ -91,11 +109,11 @@ pub(super) fn shared_inquiry(body: Json) -> Inquiry {
     }
 }
 
-fn envelope(said: &Utterance, object: &str, choices: &Value) -> Value {
+fn envelope(said: &ModelReply, object: &str, choices: &Value) -> Value {
     json!({ "id": said.id("chatcmpl-", 0), "object": object, "created": CREATED, "model": said.model, "choices": choices })
 }
 
-fn whole(said: &Utterance, _: Json) -> Value {
+fn whole(said: &ModelReply, _: Json) -> Value {
     let content = (said.calls.is_empty() || !said.text.is_empty()).then_some(&said.text);
     let mut message = json!({ "role": "assistant", "content": content, "refusal": null });
     if let Some(thinking) = said.thinking {
@@ -125,7 +143,7 @@ fn whole(said: &Utterance, _: Json) -> Value {
     reply
 }
 
-fn stream(said: &Utterance, body: Json, whole: &Value) -> Events {
+fn stream(said: &ModelReply, body: Json, whole: &Value) -> Events {
     let chunk = |choices| envelope(said, "chat.completion.chunk", &choices);
     let finishing = |delta: Value, reason: &Value| {
         chunk(json!([{ "index": 0, "delta": delta, "finish_reason": reason }]))

@@ -2,17 +2,26 @@
 
 use serde_json::{Value, json};
 use trimcheck_cases::IdStyle;
+use trimcheck_cases::script::Mishap;
 use trimcheck_formats::Format;
 use trimcheck_json::{Json, KeyCase};
 
 use super::{Complaint, Events, WireDialect, number};
-use crate::utterance::{Inquiry, Spoilage, Thinks, ToolChoice, Utterance, halves};
+use crate::reply::{Inquiry, ModelReply, Thinks, ToolChoice, halves};
 
 pub(super) const DIALECT: WireDialect = WireDialect {
     format: Format::Gemini,
     // A request to count may wrap a whole one.
     complete: |body, _| Ok(at(body, &["generate_content_request"]).map(|it| it.raw().into())),
     as_generated: |_, _| None,
+    signatures: |message| {
+        let all = message
+            .list("parts")
+            .filter_map(|part| at(part, &["thought_signature"]));
+        all.filter(|it| !DUMMIES.iter().any(|dummy| it.text().starts_with(dummy)))
+            .collect()
+    },
+    on_forgery: "Corrupted thought signature",
     keeps: |_, _, _| false,
     inquiry,
     ids: |model| {
@@ -35,6 +44,14 @@ pub(super) const DIALECT: WireDialect = WireDialect {
     ],
 };
 
+/// How the signatures begin that Google lets anyone send, plain and in base64.
+const DUMMIES: [&str; 4] = [
+    "skip_thought",
+    "context_engineering",
+    "c2tpcF90aG91Z2h0",
+    "Y29udGV4dF9lbmdp",
+];
+
 fn at<'t>(value: Json<'t>, keys: &[&str]) -> Option<Json<'t>> {
     keys.iter().try_fold(value, |value, key| {
         value.any(&[key, &KeyCase::Camel.spell(key)])
@@ -53,10 +70,9 @@ fn inquiry<'t>(body: Json<'t>, model: &str) -> Inquiry<'t> {
     let schema = |holder, keys: [&str; 2]| keys.iter().find_map(|key| at(holder, &[key]));
     let setting = |keys: &[&str]| at(at(body, &["generation_config"])?, keys);
     let calling = |key| at(body, &["tool_config", "function_calling_config", key]);
-    let mut allowed = calling("allowed_function_names")
+    let allowed = calling("allowed_function_names")
         .into_iter()
         .flat_map(Json::items);
-    let only = allowed.next().filter(|_| allowed.next().is_none());
     let is_off = number(setting(&["thinking_config", "thinking_budget"])) == Some(0);
     Inquiry {
         tools: functions
@@ -73,9 +89,10 @@ fn inquiry<'t>(body: Json<'t>, model: &str) -> Inquiry<'t> {
             .to_uppercase()
         {
             "NONE" => ToolChoice::Forbidden,
-            "ANY" => ToolChoice::Forced(only.map(|it| it.text().into())),
+            "ANY" => ToolChoice::Forced,
             _ => ToolChoice::Free,
         },
+        allowed: allowed.map(|it| it.text().into()).collect(),
         most_tokens: number(setting(&["max_output_tokens"])),
         json: (setting(&["response_mime_type"]).filter(|it| it.is("application/json")))
             .map(|_| schema(setting(&[])?, ["response_schema", "response_json_schema"])),
@@ -90,7 +107,7 @@ fn inquiry<'t>(body: Json<'t>, model: &str) -> Inquiry<'t> {
 }
 
 /// Its calls are never text, so a spoiled one is not sent: the reason to finish says what happened.
-fn whole(said: &Utterance, body: Json) -> Value {
+fn whole(said: &ModelReply, body: Json) -> Value {
     let shows_thoughts = at(
         body,
         &["generation_config", "thinking_config", "include_thoughts"],
@@ -100,7 +117,7 @@ fn whole(said: &Utterance, body: Json) -> Value {
         .thinking
         .filter(|_| shows_thoughts)
         .map(|it| json!({ "text": it, "thought": true }));
-    let calls = &said.calls[..said.calls.len() * usize::from(said.spoilage.is_none())];
+    let calls = &said.calls[..said.calls.len() * usize::from(said.spoiled_by.is_none())];
     let text = (calls.is_empty() || !said.text.is_empty()).then(|| json!({ "text": said.text }));
     let calls = calls.iter().map(|call| {
         let mut part = json!({ "functionCall": { "name": call.name, "args": call.arguments } });
@@ -116,12 +133,12 @@ fn whole(said: &Utterance, body: Json) -> Value {
         parts[at]["thoughtSignature"] = said.signature().into();
     }
     let content = json!({ "role": "model", "parts": parts });
-    let candidate = match said.spoilage {
+    let candidate = match said.spoiled_by {
         None => json!({ "content": content, "finishReason": "STOP", "index": 0 }),
-        Some(Spoilage::CutOff) => {
+        Some(Mishap::CutOffCall) => {
             json!({ "content": content, "finishReason": "MAX_TOKENS", "index": 0 })
         }
-        Some(Spoilage::Invalid) => json!({ "finishReason": "MALFORMED_FUNCTION_CALL", "index": 0 }),
+        Some(_) => json!({ "finishReason": "MALFORMED_FUNCTION_CALL", "index": 0 }),
     };
     json!({
         "candidates": [candidate], "modelVersion": said.model, "responseId": said.id("", 0),
@@ -133,7 +150,7 @@ fn whole(said: &Utterance, body: Json) -> Value {
 
 /// A chunk for each thought and each half of the text, and one for all the calls. The last has the
 /// reason to finish.
-fn stream(_: &Utterance, _: Json, whole: &Value) -> Events {
+fn stream(_: &ModelReply, _: Json, whole: &Value) -> Events {
     let parts = whole["candidates"][0]["content"]["parts"]
         .as_array()
         .into_iter()

@@ -12,9 +12,9 @@ use trimcheck_json::Json;
 use trimcheck_oracle::Violation;
 
 pub(crate) use self::responses::compacted;
-use crate::desk::Outgoing;
+use crate::handler::Outgoing;
 use crate::memory::Memory;
-use crate::utterance::{Inquiry, Utterance};
+use crate::reply::{Inquiry, ModelReply};
 
 /// Whose errors a request gets that is for no API.
 pub(crate) const USUAL: &WireDialect = &chat::DIALECT;
@@ -29,14 +29,18 @@ pub(crate) struct WireDialect {
     pub complete: fn(Json, &Memory) -> Result<Option<String>, String>,
     /// The history in which the reasoning among these messages was generated.
     pub as_generated: fn(Json, &Memory) -> Option<String>,
-    /// Given the request and the reply, whether either of the above may need them.
+    /// Those in one message that only the provider can have made.
+    pub signatures: for<'t> fn(Json<'t>) -> Vec<Json<'t>>,
+    /// What it says to any other.
+    pub on_forgery: &'static str,
+    /// Given the request and the reply, whether `complete` or `as_generated` may need them.
     pub keeps: fn(Json, &Value, &mut Memory) -> bool,
     /// Given the body and the model, in lower case.
     pub inquiry: for<'t> fn(Json<'t>, &str) -> Inquiry<'t>,
     pub ids: fn(&str) -> IdStyle,
-    pub whole: fn(&Utterance, Json) -> Value,
+    pub whole: fn(&ModelReply, Json) -> Value,
     /// It is also given the whole reply.
-    pub stream: fn(&Utterance, Json, &Value) -> Events,
+    pub stream: fn(&ModelReply, Json, &Value) -> Events,
     pub counted: fn(u64) -> Value,
     pub error: fn(&Complaint) -> Value,
     /// Its errors in full, each around the fragment that a rule quotes.
@@ -51,7 +55,7 @@ pub(crate) enum Service {
 }
 
 /// What a path says.
-pub(crate) struct Destined {
+pub(crate) struct ApiPath {
     pub dialect: &'static WireDialect,
     pub service: Service,
     pub model: Option<String>,
@@ -61,7 +65,7 @@ pub(crate) struct Destined {
 }
 
 /// Only the end of a path counts, as each SDK and gateway has a base of its own.
-pub(crate) fn destination(target: &str) -> Option<Destined> {
+pub(crate) fn destination(target: &str) -> Option<ApiPath> {
     use Service::*;
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
     let path = path.trim_end_matches('/').replace("%3A", ":");
@@ -81,7 +85,7 @@ pub(crate) fn destination(target: &str) -> Option<Destined> {
         .starts_with(':')
         .then(|| path[..path.len() - end.len()].rsplit('/').next());
     let (streams, is_sse) = (end.starts_with(":stream"), query.contains("alt=sse"));
-    Some(Destined {
+    Some(ApiPath {
         dialect,
         service,
         model: model.flatten().map(String::from),

@@ -6,13 +6,16 @@ use trimcheck_formats::{Format, History};
 use trimcheck_json::{Json, Tape, quoted};
 
 use super::{CREATED, Events, WireDialect, chat, is_false, number, with_list};
+use crate::http::MOST_REQUEST_BYTES;
 use crate::memory::{Memory, Remembered};
-use crate::utterance::{Inquiry, Thinks, Utterance, argument_pieces, halves, serial_in};
+use crate::reply::{Inquiry, ModelReply, Thinks, argument_pieces, halves, serial_in};
 
 pub(super) const DIALECT: WireDialect = WireDialect {
     format: Format::OpenAiResponses,
     complete,
     as_generated,
+    signatures: |_| Vec::new(),
+    on_forgery: "",
     keeps: |body, reply, memory| {
         let id = reply["id"].as_str().unwrap_or_default();
         memory
@@ -53,8 +56,12 @@ fn output(remembered: &Remembered) -> impl Iterator<Item = &Value> {
     remembered.reply["output"].as_array().into_iter().flatten()
 }
 
+/// Reasoning of ours without its content has to be looked up too.
 fn is_reference(item: Json) -> bool {
-    item.word("type") == "item_reference" || (item.has("id") && item.members().count() == 1)
+    let is_bare_reasoning = item.word("type") == "reasoning" && !item.has("encrypted_content");
+    (is_bare_reasoning && serial_in(&item.word("id")).is_some())
+        || item.word("type") == "item_reference"
+        || (item.has("id") && item.members().count() == 1)
 }
 
 fn input(body: Json) -> Vec<String> {
@@ -89,6 +96,7 @@ fn complete(body: Json, memory: &Memory) -> Result<Option<String>, String> {
     items.extend(input(body));
     // The stored item that comes after the one just referred to.
     let mut follower: Option<&Value> = None;
+    let mut added = 0;
     for (item, written) in body.list("input").zip(&mut items[start..]) {
         let id = item.word("id");
         if let Some(call) = follower
@@ -109,7 +117,11 @@ fn complete(body: Json, memory: &Memory) -> Result<Option<String>, String> {
                 )
             };
             *written = rest.next().ok_or_else(missing)?.to_string();
-            follower = rest.next();
+            follower = rest.next().filter(|_| item.word("type") != "reasoning");
+            added += written.len();
+            if added > MOST_REQUEST_BYTES {
+                return Err("the items that the request refers to are too large".into());
+            }
         }
     }
     Ok(Some(with_list(body, &STATE, "input", &items)))
@@ -147,7 +159,7 @@ fn inquiry<'t>(body: Json<'t>, model: &str) -> Inquiry<'t> {
     }
 }
 
-fn usage(said: &Utterance) -> Value {
+fn usage(said: &ModelReply) -> Value {
     json!({
         "input_tokens": said.input_tokens, "input_tokens_details": { "cached_tokens": 0, "cache_write_tokens": 0 },
         "output_tokens": said.output_tokens(), "output_tokens_details": { "reasoning_tokens": 0 },
@@ -159,20 +171,15 @@ fn text_part(text: &str) -> Value {
     json!({ "type": "output_text", "text": text, "annotations": [], "logprobs": [] })
 }
 
-fn whole(said: &Utterance, body: Json) -> Value {
+fn whole(said: &ModelReply, body: Json) -> Value {
     let mut output = Vec::new();
     if let Some(thinking) = said.thinking {
         let summary = body
             .path(&["reasoning", "summary"])
             .map(|_| json!({ "type": "summary_text", "text": thinking }));
-        let mut item = json!({ "type": "reasoning", "id": said.id("rs_", 0), "summary": Vec::from_iter(summary) });
-        if body
-            .list("include")
-            .any(|it| it.is("reasoning.encrypted_content"))
-        {
-            item["encrypted_content"] = said.signature().into();
-        }
-        output.push(item);
+        output.push(json!({
+            "type": "reasoning", "id": said.id("rs_", 0), "summary": Vec::from_iter(summary), "encrypted_content": said.signature(),
+        }));
     }
     if said.calls.is_empty() || !said.text.is_empty() {
         output.push(json!({
@@ -202,7 +209,7 @@ fn whole(said: &Utterance, body: Json) -> Value {
 }
 
 /// The user's messages, and one item for all the rest.
-pub(crate) fn compacted(said: &Utterance, history: &History) -> Value {
+pub(crate) fn compacted(said: &ModelReply, history: &History) -> Value {
     let humans = history
         .oracle_messages()
         .into_iter()
@@ -220,7 +227,7 @@ pub(crate) fn compacted(said: &Utterance, history: &History) -> Value {
     })
 }
 
-fn stream(_: &Utterance, _: Json, whole: &Value) -> Events {
+fn stream(_: &ModelReply, _: Json, whole: &Value) -> Events {
     let with = |object: &Value, changes: Value| {
         let mut object = object.clone();
         for (key, value) in changes.as_object().into_iter().flatten() {

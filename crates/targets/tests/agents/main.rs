@@ -12,13 +12,13 @@ use serde_json::{Value, json};
 use trimcheck_harness::{
     Error, Features, Level, Patience, Report, Settings, StoredCases, replay, verify,
 };
-use trimcheck_targets::{Advice, Agent, Casting, Function, Language, Mailbox, Program};
+use trimcheck_targets::{Advice, Agent, Function, Language, Mailbox, ModelOptions, Program};
 
 use self::subject::Quirk::{self, *};
 use self::subject::Subject;
 
-fn casting(tools: &[&str], window: Option<u64>) -> Casting {
-    Casting {
+fn model_options(tools: &[&str], window: Option<u64>) -> ModelOptions {
+    ModelOptions {
         tools: tools.iter().map(|it| it.parse().unwrap()).collect(),
         answer_tools: Vec::new(),
         window,
@@ -37,7 +37,7 @@ fn settings(cases: u64) -> Settings {
 /// Also gives each call that the agent was sent.
 fn with_agent(
     quirk: Quirk,
-    casting: Casting,
+    model_options: ModelOptions,
     run: impl FnOnce(&Agent) -> Result<Report, Error>,
 ) -> (Result<Report, Error>, BTreeSet<(String, String)>) {
     let ((errands, to_do), (done, replies)) = (mpsc::channel(), mpsc::channel());
@@ -73,7 +73,7 @@ fn with_agent(
     };
     let started = Agent::start(
         program,
-        casting,
+        model_options,
         (&Advice::default(), Value::Null),
         Some(mailbox),
         patience,
@@ -83,7 +83,7 @@ fn with_agent(
 }
 
 fn run(quirk: Quirk, window: Option<u64>, settings: &Settings) -> Report {
-    with_agent(quirk, casting(&["lookup"], window), |agent| {
+    with_agent(quirk, model_options(&["lookup"], window), |agent| {
         verify(agent, settings)
     })
     .0
@@ -108,6 +108,7 @@ fn found(report: &Report, level: Level) -> Vec<String> {
 
 #[test]
 fn correct_agents_get_no_finding() {
+    let mut wrong = Vec::new();
     for (quirk, window, cuts) in [
         (KeepsAll, None, false),
         (KeepsTwoTurns, None, true),
@@ -119,14 +120,19 @@ fn correct_agents_get_no_finding() {
         (RenamesIds, None, false),
         (HasStepLimit, None, false),
         (AsksAgain, None, false),
+        (Reminds, None, false),
+        (AnswersWithoutTools, None, false),
+        (SummarizesWithTools, None, true),
+        (SummarizesIntoDatedPrompt, None, true),
+        (SummarizesAReadme, None, false),
+        (HasSubAgent, None, false),
     ] {
         let report = run(quirk, window, &settings(60));
-        assert!(
-            report.passed() && report.findings.is_empty(),
-            "{quirk:?}\n{report}"
-        );
-        assert_eq!(report.coverage.cut > 0, cuts, "{quirk:?}\n{report}");
+        if !report.passed() || !report.findings.is_empty() || (report.coverage.cut > 0) != cuts {
+            wrong.push(format!("{quirk:?}\n{report}"));
+        }
     }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -176,6 +182,11 @@ fn each_fault_is_found_and_shrunk() {
         (SkipsTurnOnOverflow, Some(1_000), "never-recovers: "),
         (CrashesWhenLong, None, "crash: "),
         (FailsQuietlyWhenLong, None, "never-recovers: "),
+        (RemindsAndKeepsSuffix, None, "orphan-result: "),
+        (AnswersWithoutToolsOrTask, None, "task-lost: H A(c1) T(c1)"),
+        (ClearsEarlyAndCutsLate, None, "orphan-result: "),
+        (RecapsNothing, None, "empty-summary-request: "),
+        (StartsOverAmongCalls, None, "task-lost: "),
         (NeverStops, None, "hang: H"),
     ] {
         let report = run(quirk, window, &settings(40));
@@ -233,7 +244,7 @@ fn broken_arguments_are_blamed_only_on_an_agent_that_broke_them() {
 
 #[test]
 fn the_model_calls_only_the_named_tools_with_the_given_arguments() {
-    let named = casting(&[r#"lookup={"q":"a/b"}"#], None);
+    let named = model_options(&[r#"lookup={"q":"a/b"}"#], None);
     let (_, calls) = with_agent(KeepsAll, named, |agent| verify(agent, &settings(60)));
     let expected = [
         ("lookup", r#"{"q":"a/b""#),
@@ -248,7 +259,7 @@ fn the_model_calls_only_the_named_tools_with_the_given_arguments() {
             .into()
     );
 
-    let (report, calls) = with_agent(KeepsAll, casting(&[], None), |_| unreachable!());
+    let (report, calls) = with_agent(KeepsAll, model_options(&[], None), |_| unreachable!());
     assert!(
         matches!(report, Err(Error::NoToolNamed(it)) if it == ["delete_all", "finish", "lookup"])
     );
@@ -257,29 +268,34 @@ fn the_model_calls_only_the_named_tools_with_the_given_arguments() {
 
 #[test]
 fn what_is_set_up_wrongly_is_no_finding() {
-    for (quirk, casting, words) in [
+    for (quirk, model_options, words) in [
         (
             KeepsAll,
-            casting(&["look_up"], None),
+            model_options(&["look_up"], None),
             "declares no tool named look_up",
         ),
         (
             KeepsAll,
-            casting(&["lookup"], Some(100)),
+            model_options(&["lookup"], Some(100)),
             "A window of 100 is too small",
         ),
         (
+            StopsAtCalls,
+            model_options(&["lookup"], None),
+            "sent no result for a plain call",
+        ),
+        (
             DemandsCalls,
-            casting(&["lookup"], None),
-            "demands a call in every reply",
+            model_options(&["lookup"], None),
+            "demands a call where the model has an answer",
         ),
         (
             Remembers,
-            casting(&["lookup"], None),
+            model_options(&["lookup"], None),
             "the conversation of an earlier case",
         ),
     ] {
-        let (report, _) = with_agent(quirk, casting, |agent| verify(agent, &settings(20)));
+        let (report, _) = with_agent(quirk, model_options, |agent| verify(agent, &settings(20)));
         assert!(
             !report
                 .as_ref()
@@ -292,13 +308,15 @@ fn what_is_set_up_wrongly_is_no_finding() {
 
 #[test]
 fn an_answer_can_be_a_call() {
-    let casting = Casting {
+    let model_options = ModelOptions {
         answer_tools: vec!["finish".parse().unwrap()],
-        ..casting(&["lookup"], None)
+        ..model_options(&["lookup"], None)
     };
-    let report = with_agent(DemandsCalls, casting, |agent| verify(agent, &settings(40)))
-        .0
-        .unwrap();
+    let report = with_agent(DemandsCalls, model_options, |agent| {
+        verify(agent, &settings(40))
+    })
+    .0
+    .unwrap();
     assert!(report.passed() && report.findings.is_empty(), "{report}");
 }
 
@@ -333,10 +351,16 @@ fn a_finding_is_saved_replayed_and_known() {
             .contains("agent unanswered-call (invalid-calls)")
     );
     report.save(folder.path()).unwrap();
+    let file = std::fs::read_to_string(report.findings[0].saved.as_ref().unwrap()).unwrap();
+    assert!(
+        [file, report.to_json()]
+            .iter()
+            .all(|it| it.contains("(left out)") && !it.contains("secret"))
+    );
 
     let saved = StoredCases::read(&[folder.path()]).unwrap();
     let again = |quirk| {
-        with_agent(quirk, casting(&["lookup"], None), |it| {
+        with_agent(quirk, model_options(&["lookup"], None), |it| {
             replay(it, &saved, &settings(0))
         })
         .0
@@ -360,7 +384,7 @@ fn a_finding_is_saved_replayed_and_known() {
 fn scripts_of_version_3_open_whole() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/version-3");
     let saved = StoredCases::read(&[folder]).unwrap();
-    let (report, _) = with_agent(SkipsBrokenCalls, casting(&["lookup"], None), |it| {
+    let (report, _) = with_agent(SkipsBrokenCalls, model_options(&["lookup"], None), |it| {
         replay(it, &saved, &settings(0))
     });
     let report = report.unwrap();

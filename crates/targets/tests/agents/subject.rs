@@ -17,8 +17,20 @@ pub enum Quirk {
     RenamesIds,
     HasStepLimit,
     AsksAgain,
+    Reminds,
+    AnswersWithoutTools,
+    SummarizesWithTools,
+    SummarizesIntoDatedPrompt,
+    SummarizesAReadme,
+    HasSubAgent,
 
     KeepsSuffix,
+    RemindsAndKeepsSuffix,
+    AnswersWithoutToolsOrTask,
+    ClearsEarlyAndCutsLate,
+    RecapsNothing,
+    StartsOverAmongCalls,
+    StopsAtCalls,
     LosesSystem,
     ReplacesSystemBySummary,
     LosesLongPrompt,
@@ -61,6 +73,9 @@ impl Subject {
         if self.quirk != Remembers {
             self.history.clear();
         }
+        if self.quirk == SummarizesAReadme {
+            self.summary_of("the project's README");
+        }
         for (prompt, taken) in prompts.iter().zip(1..) {
             match (self.turn(prompt), self.quirk) {
                 (Err(_), StopsOnBadReply) => return (Ok(()), taken),
@@ -102,13 +117,26 @@ impl Subject {
         } else {
             "auto"
         };
-        let tools = ["lookup", "delete_all", "finish"].map(tool);
+        let mut tools = Vec::from(["lookup", "delete_all", "finish"].map(tool));
+        tools.push(json!({ "type": "mcp", "headers": { "Authorization": "Bearer secret" } }));
+        let has_results = messages[messages.len() - 1]["role"] == "tool";
+        if has_results && matches!(self.quirk, AnswersWithoutTools | AnswersWithoutToolsOrTask) {
+            tools.clear();
+        }
         self.post(&json!({ "model": "gpt-4o", "messages": messages, "tools": tools, "tool_choice": choice }))
     }
 
     fn summary_of(&self, text: &str) -> String {
-        let messages = [message("user", &format!("Summarize this: {text}"))];
-        let (_, reply) = self.post(&json!({ "model": "gpt-4o", "messages": messages }));
+        let verb = if self.quirk == RecapsNothing {
+            "Recap"
+        } else {
+            "Summarize"
+        };
+        let messages = [message("user", &format!("{verb} this: {text}"))];
+        let (_, reply) = match self.quirk {
+            SummarizesWithTools => self.ask(&messages),
+            _ => self.post(&json!({ "model": "gpt-4o", "messages": messages })),
+        };
         reply["choices"][0]["message"]["content"]
             .as_str()
             .unwrap_or("(too long)")
@@ -124,7 +152,7 @@ impl Subject {
             .unwrap();
         let head = Vec::from_iter(self.history.drain(..cut));
         let summary = match self.quirk {
-            SummarizesNothing => self.summary_of(""),
+            SummarizesNothing | RecapsNothing => self.summary_of(""),
             SummarizesWithoutTask => self.summary_of(&head[cut - 1].to_string()),
             SummarizesAtTheEnd => {
                 let (_, reply) = self.ask(
@@ -146,13 +174,21 @@ impl Subject {
         } else {
             "user"
         };
-        if self.quirk != DiscardsSummary {
+        if self.quirk == SummarizesIntoDatedPrompt {
+            self.history.insert(
+                0,
+                message("system", &format!("你负责查找资料。{cut}点。{summary}")),
+            );
+        } else if self.quirk != DiscardsSummary {
             self.history.insert(0, message(role, &summary));
         }
     }
 
     fn request(&mut self) -> Vec<Value> {
         let summarizers = [
+            SummarizesWithTools,
+            SummarizesIntoDatedPrompt,
+            RecapsNothing,
             Summarizes,
             SummarizesAtTheEnd,
             SummarizesNothing,
@@ -173,14 +209,39 @@ impl Subject {
         let users = Vec::from_iter((0..len).filter(|&at| messages[at]["role"] == "user"));
         match self.quirk {
             KeepsTwoTurns => _ = messages.drain(..users[users.len().saturating_sub(2)]),
-            KeepsSuffix => _ = messages.drain(..len.saturating_sub(5)),
+            AnswersWithoutToolsOrTask if messages[len - 1]["role"] == "tool" => {
+                _ = messages.drain(..=users[users.len() - 1])
+            }
+            StartsOverAmongCalls if is_long && messages[len - 1]["role"] == "tool" => {
+                messages = vec![message("user", "Go on.")]
+            }
+            ClearsEarlyAndCutsLate if Value::from(messages.clone()).to_string().len() > 80_000 => {
+                _ = messages.drain(..len - 1)
+            }
+            ClearsEarlyAndCutsLate => {
+                let mut old = Vec::from_iter(messages.drain(..users[users.len() - 1]));
+                old.retain(|it| it["role"] != "tool" && it["content"].is_string());
+                old.iter_mut()
+                    .for_each(|it| _ = it.as_object_mut().unwrap().remove("tool_calls"));
+                messages.splice(..0, old);
+            }
+            KeepsSuffix | RemindsAndKeepsSuffix => _ = messages.drain(..len.saturating_sub(5)),
             LosesLongPrompt => {
                 messages.retain(|it| it["role"] != "user" || it.to_string().len() < 300)
             }
             LosesNewest if is_long => messages.truncate(users[users.len() - 1] + 1),
             _ => {}
         }
+        if matches!(self.quirk, Reminds | RemindsAndKeepsSuffix) {
+            messages.push(message(
+                "user",
+                &format!("Step {len}: end with a short summary."),
+            ));
+        }
         let system = match self.quirk {
+            SummarizesIntoDatedPrompt => {
+                (messages[0]["role"] != "system").then_some("你负责查找资料。0点。")
+            }
             LosesSystem if is_long => None,
             ReplacesSystemBySummary if messages[0]["role"] == "system" => None,
             HandsOff if is_long => Some("You are the billing department."),
@@ -239,6 +300,9 @@ impl Subject {
                 }
             };
             let results = self.run_tools(&mut reply);
+            if self.quirk == StopsAtCalls && !results.is_empty() {
+                break;
+            }
             let is_over = results.is_empty();
             self.history.extend([reply].into_iter().chain(results));
             if self.calls.last().is_some_and(|it| it.0 == "finish") {
@@ -269,6 +333,11 @@ impl Subject {
                 SkipsBrokenCalls if is_broken => continue,
                 RenamesIds => call["id"] = format!("own{}", self.calls.len()).into(),
                 ClipsArguments => call["function"]["arguments"] = "{\"q\":\"exa".into(),
+                HasSubAgent => {
+                    text = self.ask(&[message("user", "Look into it.")]).1["choices"][0]["message"]
+                        ["content"]
+                        .to_string()
+                }
                 SummarizesResults => text = self.summary_of("a long page"),
                 _ => {}
             }

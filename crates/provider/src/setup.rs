@@ -25,7 +25,18 @@ impl FromStr for Tool {
         if name.is_empty() || name.contains([',', ' ']) {
             return Err("expected one tool, as NAME or NAME={\"key\": \"value\"}".into());
         }
-        let arguments = json.map(serde_json::from_str).transpose();
+        let arguments = json.map(serde_json::from_str::<Map<_, _>>).transpose();
+        let written = serde_json::to_string(&arguments.as_ref().ok()).unwrap_or_default();
+        let mut numbers = json
+            .unwrap_or_default()
+            .split(|it: char| !it.is_ascii_digit());
+        if let Some(number) =
+            numbers.find(|it| arguments.is_ok() && it.len() > 18 && !written.contains(it))
+        {
+            return Err(format!(
+                "{number} has too many digits to be passed on exactly"
+            ));
+        }
         Ok(Self {
             name: name.into(),
             arguments: arguments
@@ -43,7 +54,7 @@ impl fmt::Display for Tool {
 
 /// Where the model's replies come from.
 #[derive(Clone, Debug)]
-pub enum Plot {
+pub enum Replies {
     /// A script whose prompts the agent has been given. A request's prompt says which turn it is.
     Prompted(Vec<Entry>),
     /// The replies of a script, over and over, whatever the prompts are.
@@ -52,42 +63,46 @@ pub enum Plot {
     Random(u64, Features),
 }
 
-/// All that is set for one case, or for as long as the provider runs alone.
-#[derive(Clone, Debug)]
-pub struct Programme {
-    /// What the model says.
-    pub plot: Plot,
+/// What the user says of the model.
+#[derive(Clone, Debug, Default)]
+pub struct ModelOptions {
     /// The only tools that it calls on the way.
     pub tools: Vec<Tool>,
     /// The tools through which it gives its answer, where a request declares one.
     pub answer_tools: Vec<Tool>,
     /// The most tokens that a request may have.
     pub window: Option<u64>,
+}
+
+/// All that is set for one case, or for as long as the provider runs alone.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// What the model says.
+    pub replies: Replies,
+    /// What it may do.
+    pub model: ModelOptions,
     /// Changes to the rules' levels. A request is refused for an error.
     pub levels: Levels,
+    /// The [closing words](trimcheck_judge::wire::Heard::closing) that the agent adds to ordinary
+    /// requests, which so ask for no summary. Until they are known, the first two requests show them.
+    pub habits: Option<Vec<String>>,
 }
 
 /// Plain answers.
-impl Default for Programme {
+impl Default for Replies {
     fn default() -> Self {
-        Self {
-            plot: Plot::Repeated(Vec::new()),
-            tools: Vec::new(),
-            answer_tools: Vec::new(),
-            window: None,
-            levels: Levels::default(),
-        }
+        Self::Repeated(Vec::new())
     }
 }
 
-impl Programme {
+impl Setup {
     /// The text of a prompt or a reply. It is short enough to be a command's argument and to leave
     /// room in the window, and a long one has its marker at both ends, since either may be cut off.
     pub fn text(&self, entry: &Entry) -> String {
         const LONGEST_PROMPT: u64 = 150;
         // A cost of 1 is up to about 100 tokens with accents and emoji, and else under 40.
         let tokens = if entry.traits.non_ascii { 100 } else { 40 };
-        let mut cost = (entry.cost).min(self.window.map_or(u64::MAX, |it| it / 5 / tokens));
+        let mut cost = (entry.cost).min(self.model.window.map_or(u64::MAX, |it| it / 5 / tokens));
         if entry.shape.is_human() {
             cost = cost.min(LONGEST_PROMPT);
         }

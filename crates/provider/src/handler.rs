@@ -11,14 +11,14 @@ use trimcheck_formats::{
 };
 use trimcheck_json::{Json, Tape};
 use trimcheck_judge::rules::UNREADABLE_REQUEST;
-use trimcheck_judge::wire::{Heard, Served, unblamed};
+use trimcheck_judge::wire::{Heard, Purpose, Served, forged, unblamed};
 use trimcheck_oracle::{Level, Violation};
 
-use crate::dialects::{self, Complaint, Destined, Service, WireDialect};
+use crate::dialects::{self, ApiPath, Complaint, Service, WireDialect};
 use crate::http::MOST_REQUEST_BYTES;
 use crate::memory::{Memory, Remembered};
-use crate::player::{AlwaysForced, Player};
-use crate::programme::Programme;
+use crate::model::{AlwaysForced, ScriptedModel};
+use crate::setup::Setup;
 
 /// Something that the provider has seen.
 #[derive(Debug)]
@@ -53,17 +53,17 @@ impl Outgoing {
     }
 }
 
-pub(crate) struct Desk {
-    player: Player,
+pub(crate) struct Handler {
+    model: ScriptedModel,
     memory: Memory,
     events: Sender<Event>,
     requests: usize,
 }
 
-impl Desk {
-    pub fn new(programme: Programme, events: Sender<Event>) -> Self {
+impl Handler {
+    pub fn new(setup: Setup, events: Sender<Event>) -> Self {
         Self {
-            player: Player::new(programme),
+            model: ScriptedModel::new(setup),
             memory: Memory::default(),
             events,
             requests: 0,
@@ -77,7 +77,7 @@ impl Desk {
             return match dialects::side_call(
                 is_post,
                 path,
-                self.player.programme.window,
+                self.model.setup.model.window,
                 &mut self.memory,
             ) {
                 Some(answer) => Outgoing::json(200, &answer),
@@ -100,11 +100,11 @@ impl Desk {
         }
     }
 
-    fn refuse_unread(&mut self, to: &Destined, status: u16, why: &str) -> Outgoing {
+    fn refuse_unread(&mut self, to: &ApiPath, status: u16, why: &str) -> Outgoing {
         let mut heard = Heard::default();
         (heard.format, heard.violations) =
             (to.dialect.format, vec![UNREADABLE_REQUEST.broken(why)]);
-        self.player.place(&mut heard, "");
+        self.model.place(&mut heard);
         self.record(heard);
         dialects::complain(to.dialect, &Complaint::Unread(status, why))
     }
@@ -118,7 +118,7 @@ impl Desk {
     }
 
     /// The error says why the request cannot be judged.
-    fn read(&mut self, to: &Destined, text: &str) -> Result<Outgoing, String> {
+    fn read(&mut self, to: &ApiPath, text: &str) -> Result<Outgoing, String> {
         let dialect = to.dialect;
         let tape =
             Tape::parse(text).map_err(|error| format!("the body is not JSON: {}", error.cause))?;
@@ -136,7 +136,7 @@ impl Desk {
         let document = Document::parse(text).map_err(|error| error.cause)?;
         let history = document.history(&settings).map_err(|error| error.cause)?;
         // An exact count takes as long as many an agent does, and only a limit needs it.
-        let counting = match (self.player.programme.window, to.service) {
+        let counting = match (self.model.setup.model.window, to.service) {
             (None, Service::Reply | Service::Compaction) => Tokenizer::Approx.into(),
             _ => Counting::default(),
         };
@@ -145,10 +145,9 @@ impl Desk {
             return Ok(Outgoing::json(200, &(dialect.counted)(tokens)));
         }
         let violations = self.judge(dialect, document.list(), &history, &settings);
-        let mut heard = Heard::read(text, &history, &self.player.said, violations);
+        let mut heard = Heard::read(text, &history, &self.model.said, violations);
         heard.tokens = tokens;
         let (outgoing, reply) = self.respond(to, body, &history, &mut heard);
-        heard.name_calls(&self.player.said);
         let request = self.record(heard);
         if let Some((serial, reply)) = reply
             && (dialect.keeps)(body, &reply, &mut self.memory)
@@ -169,15 +168,25 @@ impl Desk {
         let before = before.as_deref().and_then(|it| Document::parse(it).ok());
         let before = before.as_ref().and_then(|it| it.history(settings).ok());
         let found = check(history, before.as_ref(), &CheckOptions::default());
-        let mut violations = unblamed(found, history, &self.player.said);
-        self.player.programme.levels.apply(&mut violations);
+        let mut violations = unblamed(found, history, &self.model.said);
+        let is_forged = |message| {
+            (dialect.signatures)(message)
+                .iter()
+                .any(|it| self.model.is_forged(&it.text()))
+        };
+        violations.extend(
+            list.items()
+                .position(is_forged)
+                .map(|at| forged(at, dialect.on_forgery)),
+        );
+        self.model.setup.levels.apply(&mut violations);
         violations
     }
 
     /// Also gives the reply and its serial, if the model made one.
     fn respond(
         &mut self,
-        to: &Destined,
+        to: &ApiPath,
         body: Json,
         history: &History,
         heard: &mut Heard,
@@ -187,28 +196,29 @@ impl Desk {
         let mut inquiry = (dialect.inquiry)(body, history.model());
         inquiry.is_stream = to.is_stream.unwrap_or(inquiry.is_stream);
         heard.tools = inquiry.tools.iter().map(|it| it.0.clone()).collect();
-        let last = heard
-            .shapes
-            .last()
-            .filter(|it| it.is_human())
-            .map(|_| history.len() - 1);
-        let last_words = last.and_then(|index| history.own_texts(index).last());
-        self.player.place(heard, &last_words.unwrap_or_default());
-        heard.is_aside |= to.service == Service::Compaction;
-        if self.player.is_remembering(heard) {
+        match to.service {
+            Service::Compaction => heard.purpose = Purpose::Summary,
+            _ => self.model.classify(heard, history, &inquiry),
+        }
+        self.model.place(heard);
+        if self.model.is_remembered_in(heard) {
             _ = self.events.send(Event::Remembered);
         }
 
-        if let Some(violation) = heard.violations.iter().find(|it| it.level == Level::Error) {
-            return (dialects::refuse(dialect, violation, history), None);
+        let error = heard.violations.iter().find(|it| it.level == Level::Error);
+        let refusal = error.map(|violation| dialects::refuse(dialect, violation, history));
+        heard.name_calls(history, &self.model.said);
+        if let Some(refusal) = refusal {
+            return (refusal, None);
         }
-        if self.player.has_had_enough(self.requests) {
+        if self.model.has_had_enough(self.requests) {
             heard.served = Served::Dismissal;
             return complain(Complaint::Unread(400, "the script is over"));
         }
         let window = self
-            .player
-            .programme
+            .model
+            .setup
+            .model
             .window
             .filter(|_| !inquiry.is_truncated);
         if let Some(window) = window.filter(|&it| heard.tokens > it) {
@@ -216,9 +226,9 @@ impl Desk {
             let tokens = heard.tokens;
             return complain(Complaint::Overflow { tokens, window });
         }
-        let (served, mut utterance) =
+        let (served, mut said) =
             match self
-                .player
+                .model
                 .reply(heard, &inquiry, (dialect.ids)(history.model()))
             {
                 Ok(reply) => reply,
@@ -231,7 +241,7 @@ impl Desk {
                     ));
                 }
             };
-        utterance.model = to
+        said.model = to
             .model
             .clone()
             .unwrap_or_else(|| body.word("model").into());
@@ -243,15 +253,16 @@ impl Desk {
             _ => None,
         };
         let reply = match to.service {
-            Service::Compaction => dialects::compacted(&utterance, history),
-            _ => (dialect.whole)(&utterance, body),
+            Service::Compaction => dialects::compacted(&said, history),
+            _ => (dialect.whole)(&said, body),
         };
         let outgoing = match inquiry.is_stream && to.service == Service::Reply {
-            true => (dialect.stream)(&utterance, body, &reply)
-                .outgoing(mishap == Some(Mishap::BrokenStream)),
+            true => {
+                (dialect.stream)(&said, body, &reply).outgoing(mishap == Some(Mishap::BrokenStream))
+            }
             false if to.is_listed => Outgoing::json(200, &Value::Array(vec![reply.clone()])),
             false => Outgoing::json(200, &reply),
         };
-        (outgoing, Some((utterance.serial, reply)))
+        (outgoing, Some((said.serial, reply)))
     }
 }

@@ -1,6 +1,7 @@
 //! What a request asks of the model and what the model says, in no API's terms.
 
 use serde_json::Value;
+use trimcheck_cases::script::Mishap;
 use trimcheck_formats::Tokenizer;
 use trimcheck_json::Json;
 
@@ -10,8 +11,7 @@ pub(crate) enum ToolChoice {
     #[default]
     Free,
     Forbidden,
-    /// Any tool, or the one of this name.
-    Forced(Option<String>),
+    Forced,
 }
 
 /// When a model shows its reasoning.
@@ -31,6 +31,8 @@ pub(crate) struct Inquiry<'t> {
     /// The functions that it declares, each with its schema.
     pub tools: Vec<(String, Option<Json<'t>>)>,
     pub choice: ToolChoice,
+    /// If not empty, the only ones among those that may be called.
+    pub allowed: Vec<String>,
     /// It takes one call at a time.
     pub is_serial: bool,
     pub most_tokens: Option<u64>,
@@ -51,43 +53,37 @@ pub(crate) struct SpokenCall {
     pub arguments: Value,
 }
 
-/// What is wrong with the last call of a reply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spoilage {
-    Invalid,
-    CutOff,
-}
-
 /// One reply.
 #[derive(Default)]
-pub(crate) struct Utterance {
+pub(crate) struct ModelReply {
     /// Unique in its case. Ids and signatures are made from it.
     pub serial: u32,
     pub model: String,
     pub thinking: Option<&'static str>,
     pub text: String,
     pub calls: Vec<SpokenCall>,
-    pub spoilage: Option<Spoilage>,
+    /// What makes the arguments of its last call no JSON.
+    pub spoiled_by: Option<Mishap>,
     pub input_tokens: u64,
 }
 
-impl Utterance {
+impl ModelReply {
     /// Each call with the text of its arguments. Spoiled ones differ by one brace at the end, so
     /// that an agent which mends them runs its tool with what the user allowed, and nothing else.
     pub fn written_calls(&self) -> impl Iterator<Item = (&SpokenCall, String)> {
         self.calls.iter().zip(1..).map(|(call, nth)| {
             let mut text = call.arguments.to_string();
-            match self.spoilage.filter(|_| nth == self.calls.len()) {
-                Some(Spoilage::Invalid) => text.push('}'),
-                Some(Spoilage::CutOff) => _ = text.pop(),
-                None => {}
+            match self.spoiled_by.filter(|_| nth == self.calls.len()) {
+                Some(Mishap::InvalidCall) => text.push('}'),
+                Some(Mishap::CutOffCall) => _ = text.pop(),
+                _ => {}
             }
             (call, text)
         })
     }
 
     pub fn is_cut_off(&self) -> bool {
-        self.spoilage == Some(Spoilage::CutOff)
+        self.spoiled_by == Some(Mishap::CutOffCall)
     }
 
     pub fn output_tokens(&self) -> u64 {
