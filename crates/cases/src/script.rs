@@ -224,16 +224,21 @@ impl Profile {
     }
 }
 
-/// Turns of three rounds of calls and an answer, to about this size.
-pub fn regular(size: Size, features: Features) -> Vec<Entry> {
+/// Turns of three rounds of calls and an answer, to about this size. With `few_turns`, the rounds
+/// are as many as it takes to have three turns and a last prompt.
+pub fn regular(size: Size, features: Features, few_turns: bool) -> Vec<Entry> {
     let len = match features.has(Long) {
         true => size.len,
         false => size.len.min(LONG),
     };
     let round = |id| [Message::calling([id]), Message::answering([id])];
     let (mut shapes, mut ids) = (vec![Message::new(Role::Human)], (1..).map(crate::CallId));
-    while shapes.len() + 8 <= len {
-        shapes.extend(ids.by_ref().take(3).flat_map(round));
+    let rounds = match few_turns && features.has(ToolLoop) {
+        true => (len / 6).saturating_sub(2).max(3),
+        false => 3,
+    };
+    while shapes.len() + 2 * rounds + 2 <= len {
+        shapes.extend(ids.by_ref().take(rounds).flat_map(round));
         shapes.extend([Role::Ai, Role::Human].map(Message::new));
     }
     let mut script = Vec::from_iter(shapes.into_iter().map(Entry::new));

@@ -326,7 +326,7 @@ fn a_script_has_each_of_its_features_and_no_other_and_at_most_one_bad_reply() {
             assert!(script.iter().filter_map(Mishap::of).count() <= 1);
         }
         assert_eq!(seen, features);
-        let regular = Size::OF_SCRIPTS.map(|size| script::regular(size, features));
+        let regular = Size::OF_SCRIPTS.map(|size| script::regular(size, features, size.len > 50));
         let mut others = script::openers(features).into_iter().chain(regular);
         assert!(others.all(|it| Features::of(&it).is_within(features)));
     }

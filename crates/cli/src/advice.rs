@@ -59,7 +59,7 @@ pub fn on_read_error(error: &ReadError) -> String {
 pub fn on_error(error: &Error) -> String {
     match error {
         Error::NoCaseSuits => "; are --op and --format those of the run that saved them?".into(),
-        Error::NoToolNamed(declared) if !declared.is_empty() => {
+        Error::NoToolNamed(_) => {
             ". It really runs them, so name each that is safe with --tool NAME".into()
         }
         Error::Requests(_, error) => on_read_error(error),
@@ -148,7 +148,8 @@ fn on_own_target(note: Note) -> Option<String> {
         Note::NeverCut => {
             "check --unit, or lower the threshold at which the target starts to cut".into()
         }
-        Note::NoWindow => "its requests grew with the conversation, to the end. Pass --window N to see what it does at the model's limit".into(),
+        Note::NoWindow => "its requests grew with the conversation, to the end. Pass --window N to see what it does at the model's limit, or --messages 300 for a limit in messages".into(),
+        Note::NoMemory => "no request held an earlier turn. If the agent should remember them, its session is not kept between prompts".into(),
         Note::WindowNotMet => "no request came near the window. Pass a smaller --window".into(),
         Note::BadDay(features) => format!(
             "to leave out such replies, pass --without {}, or --without bad-day",

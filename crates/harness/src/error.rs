@@ -38,7 +38,7 @@ pub enum Error {
     #[error("none of the cases suits this target")]
     NoCaseSuits,
     /// An agent's model may call only the tools that are named, and none is. These are declared.
-    #[error("no tool is named for the model to call, and the agent declares {}", if .0.is_empty() { "none".into() } else { .0.join(", ") })]
+    #[error("no tool is named for the model to call, and the agent declares {}", .0.join(", "))]
     NoToolNamed(Vec<String>),
     /// The user stopped the run.
     #[error("interrupted")]

@@ -93,6 +93,10 @@ pub struct Run {
     pub unchanged: u128,
     /// How many requests a whole agent sent.
     pub(crate) requests: u64,
+    /// Its model made a call.
+    pub(crate) has_calls: bool,
+    /// It sent something of an earlier turn.
+    pub(crate) has_memory: bool,
     /// The time inside the target's function, where that is known.
     pub elapsed: Duration,
 }
@@ -196,6 +200,7 @@ impl<'a> Session<'a> {
         })?;
         (run.elapsed, run.cut) = (began.elapsed(), observed.has_cut());
         run.left_cost = observed.most_tokens();
+        (run.has_calls, run.has_memory) = (observed.has_calls(), observed.has_memory(script));
         run.requests = observed.requests.len() as u64;
         run.timed_out =
             (observed.exits.iter()).any(|it| matches!(it.cause, ExitCause::TimedOut(_)));

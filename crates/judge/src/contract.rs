@@ -124,6 +124,8 @@ pub struct Contract {
     pub evicts_by_step: bool,
     /// It is a whole agent. A case's history is then its script, and the budget the model's window.
     pub is_agent: bool,
+    /// It is started anew for each prompt, so a long script had better have few.
+    pub has_dear_turns: bool,
 }
 
 impl Contract {
@@ -145,6 +147,7 @@ impl Contract {
             policy: &[],
             evicts_by_step: false,
             is_agent: false,
+            has_dear_turns: false,
         }
     }
 

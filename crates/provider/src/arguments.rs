@@ -20,7 +20,7 @@ const FORMATS: &[(&str, &str)] = &[
     ("uuid", "00000000-0000-4000-8000-000000000000"),
 ];
 
-/// A value with what `schema` requires and no more. Its free strings are `text`.
+/// A value with what `schema` requires, and an item in each list. Its free strings are `text`.
 pub(crate) fn least(schema: &Value, text: &str) -> Value {
     let mut filler = Filler {
         root: schema,
@@ -83,6 +83,7 @@ impl Filler<'_> {
                 let len = schema["minItems"]
                     .as_u64()
                     .unwrap_or(0)
+                    .max(u64::from(schema["maxItems"] != 0 && depth < 4))
                     .min(self.room as u64);
                 (0..len)
                     .map(|_| self.value(&schema["items"], depth + 1))

@@ -19,6 +19,8 @@ pub(crate) struct Cursor {
     next: usize,
     /// The mishap of that message has been.
     has_struck: bool,
+    /// The place of the last reply.
+    last: usize,
     scripts: u64,
 }
 
@@ -31,6 +33,7 @@ impl Cursor {
             turn: 0,
             next: 0,
             has_struck: false,
+            last: 0,
             scripts: 0,
         };
         cursor.load();
@@ -108,6 +111,11 @@ impl Cursor {
     pub fn advance(&mut self, at: usize, mishap: Option<Mishap>) {
         // An agent may also ask again after an empty reply.
         self.has_struck = mishap.is_some_and(|it| it.passes() || it == Mishap::EmptyReply);
-        self.next = at + usize::from(!self.has_struck);
+        (self.last, self.next) = (at, at + usize::from(!self.has_struck));
+    }
+
+    /// The last reply is to be played again, without its mishap.
+    pub fn go_back(&mut self) {
+        (self.next, self.has_struck) = (self.last, true);
     }
 }

@@ -120,13 +120,18 @@ impl Handler {
     /// The error says why the request cannot be judged.
     fn read(&mut self, to: &ApiPath, text: &str) -> Result<Outgoing, String> {
         let dialect = to.dialect;
-        let tape =
-            Tape::parse(text).map_err(|error| format!("the body is not JSON: {}", error.cause))?;
-        let body = tape.root();
-        let completed = (dialect.complete)(body, &self.memory)?;
-        let text = completed.as_deref().unwrap_or(text);
+        let parse = |text| {
+            Tape::parse(text).map_err(|error| format!("the body is not JSON: {}", error.cause))
+        };
+        let as_sent = parse(text)?;
+        let completed = (dialect.complete)(as_sent.root(), &self.memory)?;
+        let whole = completed.as_deref().map(parse).transpose()?;
+        let (text, body) = (
+            completed.as_deref().unwrap_or(text),
+            whole.as_ref().unwrap_or(&as_sent).root(),
+        );
         let key = dialect.format.list_key();
-        if completed.is_none() && !body.has(key) {
+        if !body.has(key) {
             return Err(format!("the request has no `{key}`"));
         }
         let settings = Settings {
@@ -150,7 +155,7 @@ impl Handler {
         let (outgoing, reply) = self.respond(to, body, &history, &mut heard);
         let request = self.record(heard);
         if let Some((serial, reply)) = reply
-            && (dialect.keeps)(body, &reply, &mut self.memory)
+            && (dialect.keeps)(as_sent.root(), &reply, &mut self.memory)
         {
             self.memory.keep(serial, Remembered { request, reply });
         }

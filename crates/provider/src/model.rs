@@ -65,6 +65,9 @@ impl ScriptedModel {
 
     pub fn classify(&mut self, heard: &mut Heard, history: &History, inquiry: &Inquiry) {
         (self.precedent).classify(heard, (history, inquiry), &self.setup, &self.cursor);
+        if heard.is_repeat {
+            self.cursor.go_back();
+        }
     }
 
     /// Goes on to the turn of a request's newest prompt, and notes in the request where that is.
@@ -154,6 +157,7 @@ impl ScriptedModel {
         {
             text = format!("<{tag}>{text}</{tag}>");
         }
+        self.precedent.fresh_summary = Some(number);
         self.answer(making, text).map(|()| Served::Aside(number))
     }
 
@@ -199,10 +203,8 @@ impl ScriptedModel {
             }
             self.make_calls(making, &entry.shape.calls, &callable)
         };
-        if mishap.is_none_or(|it| !it.passes()) {
-            self.precedent.requests += 1;
-            self.precedent.awaits_results = !entry.shape.calls.is_empty();
-        }
+        self.precedent
+            .note_reply(!entry.shape.calls.is_empty(), mishap);
         Ok(match mishap.zip(upcoming) {
             Some((mishap, (at, _))) => {
                 self.spoil(making, mishap);
@@ -298,7 +300,7 @@ impl ScriptedModel {
     ) -> &'m SpokenCall {
         self.calls += 1;
         let made = || schema.map(|it| least(it, text)).filter(Value::is_object);
-        let arguments = tool.arguments.clone().map(Value::from).or_else(made);
+        let arguments = tool.given(self.calls).or_else(made);
         making.reply.calls.push_mut(SpokenCall {
             id: making.ids.spell(CallId(self.calls)),
             name: tool.name.clone(),

@@ -1,6 +1,9 @@
 //! Whether a request is the next of the conversation, or an aside: for a summary, a title or a
 //! tool's own use. No API says so, and the script moves on only for the first kind.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use trimcheck_cases::script::Mishap;
 use trimcheck_formats::History;
 use trimcheck_judge::wire::{Heard, Marks, Purpose};
 use trimcheck_oracle::Role;
@@ -16,11 +19,18 @@ const CLOSING_LETTERS: usize = 60;
 #[derive(Default)]
 pub(crate) struct Precedent {
     /// How many of its requests were answered.
-    pub requests: usize,
+    replies: usize,
     /// The last of those got calls.
-    pub awaits_results: bool,
+    awaits_results: bool,
     /// The system prompt of the first spoke of a summary.
     prompt_speaks_of_summary: bool,
+    /// The hashes of the latest request's body, and of the words that it ended on.
+    latest: (u64, u64),
+    /// That request got a good reply, and was itself no repeat.
+    may_be_repeated: bool,
+    is_repeat: bool,
+    /// The summary that was made since.
+    pub fresh_summary: Option<u32>,
 }
 
 fn speaks_of_summary(text: impl AsRef<str>) -> bool {
@@ -30,8 +40,19 @@ fn speaks_of_summary(text: impl AsRef<str>) -> bool {
         .any(|it| text.contains(it))
 }
 
+fn hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+}
+
 impl Precedent {
-    /// Sets the purpose of `heard`, and its closing words.
+    pub fn note_reply(&mut self, has_calls: bool, mishap: Option<Mishap>) {
+        self.may_be_repeated = mishap.is_none() && !self.is_repeat;
+        if mishap.is_none_or(|it| !it.passes()) {
+            (self.replies, self.awaits_results) = (self.replies + 1, has_calls);
+        }
+    }
+
+    /// Sets the purpose of `heard`, its closing words, and whether it is a repeat.
     pub fn classify(
         &mut self,
         heard: &mut Heard,
@@ -39,11 +60,10 @@ impl Precedent {
         setup: &Setup,
         cursor: &Cursor,
     ) {
-        let last = heard.shapes.last();
+        let last = heard.shapes.last().filter(|it| it.role != Role::Ai);
         let words = last
-            .filter(|it| it.role != Role::Ai)
-            .and_then(|_| history.own_texts(history.len() - 1).last());
-        let words = words.unwrap_or_default();
+            .and_then(|_| history.own_texts(history.len() - 1).last())
+            .unwrap_or_default();
         let in_words = Marks::in_text(&words);
         if in_words.is_empty() {
             heard.closing = words
@@ -52,46 +72,59 @@ impl Precedent {
                 .take(CLOSING_LETTERS)
                 .collect();
         }
-        let prompt_speaks_of_summary = history.system_texts().iter().any(speaks_of_summary);
+        let in_prompt = history.system_texts().iter().any(speaks_of_summary);
+        let has_summarizers_prompt = in_prompt && !self.prompt_speaks_of_summary;
         let is_named = |name: &String| setup.model.tools.iter().any(|it| it.name == *name);
         let lacks_tools = !setup.model.tools.is_empty() && !heard.tools.iter().any(is_named);
+        let has_results = heard.shapes.iter().any(|it| !it.results.is_empty());
+        let hashes = (hash(&heard.body), hash(&words));
 
-        // Some agents ask at the end of the conversation itself, tools and all, to keep the prompt cache.
+        // Some agents ask for a summary with their tools, to keep the prompt cache: by a last
+        // message of their own, or by one that quotes the conversation.
         let is_habit = match &setup.habits {
-            Some(habits) => self.requests == 0 || habits.contains(&heard.closing),
-            None => self.requests < 2,
+            Some(habits) => habits.contains(&heard.closing),
+            None => self.replies < 2,
         };
-        let skips_results =
-            self.awaits_results && heard.shapes.iter().all(|it| it.results.is_empty());
-        let quotes_reply = in_words.messages.iter().any(|&it| !cursor.is_prompt(it));
-        let is_transcript = (quotes_reply || (skips_results && !in_words.is_empty()))
-            && (inquiry.choice == ToolChoice::Forbidden
-                || cursor.new_turn(&in_words.messages).is_none());
-        let asks_at_the_end = cursor.is_prompted()
-            && speaks_of_summary(&words)
-            && (is_transcript || (in_words.is_empty() && !is_habit));
-
+        let is_request = match in_words.is_empty() {
+            true => !is_habit && speaks_of_summary(&words),
+            false => {
+                let moves_on = cursor.new_turn(&in_words.messages).is_some()
+                    || (self.awaits_results && has_results);
+                (inquiry.choice == ToolChoice::Forbidden || !moves_on)
+                    && (has_summarizers_prompt || speaks_of_summary(&words))
+            }
+        };
+        let goes_on = self.replies == 0
+            || hashes.1 == self.latest.1
+            || self
+                .fresh_summary
+                .is_some_and(|it| heard.marks.summaries.contains(&it));
         // Others take the tools away for their last request of a turn.
         let brings_results = self.awaits_results
             && last.is_some_and(|it| !it.results.is_empty())
-            && (self.prompt_speaks_of_summary || !prompt_speaks_of_summary);
-        let is_new_conversation = skips_results
-            && cursor.is_prompted()
+            && !has_summarizers_prompt;
+        let starts_over = self.awaits_results
+            && !has_results
             && heard.marks.is_empty()
             && last.is_some_and(|it| it.role == Role::Human);
 
-        heard.purpose = if asks_at_the_end {
-            Purpose::Summary
-        } else if lacks_tools && !brings_results {
+        heard.purpose = if lacks_tools && !brings_results {
             let mut texts = (0..history.len()).flat_map(|index| history.own_texts(index));
-            match prompt_speaks_of_summary || texts.any(speaks_of_summary) {
+            match in_prompt || texts.any(speaks_of_summary) {
                 true => Purpose::Summary,
                 false => Purpose::Other,
             }
-        } else if is_new_conversation {
+        } else if cursor.is_prompted() && is_request && !goes_on {
+            Purpose::Summary
+        } else if cursor.is_prompted() && starts_over {
             Purpose::SubAgent
         } else {
-            self.prompt_speaks_of_summary |= self.requests == 0 && prompt_speaks_of_summary;
+            // A client that lost the reply sends the request again. One that does so twice has dropped what is new.
+            heard.is_repeat =
+                cursor.is_prompted() && self.may_be_repeated && hashes.0 == self.latest.0;
+            self.prompt_speaks_of_summary |= self.replies == 0 && in_prompt;
+            (self.latest, self.is_repeat, self.may_be_repeated) = (hashes, heard.is_repeat, false);
+            self.fresh_summary = None;
             Purpose::Conversation
         };
     }

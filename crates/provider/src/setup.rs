@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde_json::{Map, Value};
-use trimcheck_cases::{Entry, Features};
+use trimcheck_cases::{Choices, Entry, Features, Seeded};
 use trimcheck_oracle::Levels;
 
 /// A tool that the model may call. It is written `NAME`, or `NAME={"with": "arguments"}`.
@@ -12,7 +12,7 @@ use trimcheck_oracle::Levels;
 pub struct Tool {
     /// What the agent declares it as.
     pub name: String,
-    /// Without them, harmless ones are made from its schema.
+    /// `{n}` in a string is the number of the call. Without them, harmless ones are made from its schema.
     pub arguments: Option<Map<String, Value>>,
 }
 
@@ -42,6 +42,14 @@ impl FromStr for Tool {
             arguments: arguments
                 .map_err(|error| format!("the arguments of {name} are no JSON object: {error}"))?,
         })
+    }
+}
+
+impl Tool {
+    /// The given arguments, for the `nth` call.
+    pub(crate) fn given(&self, nth: u32) -> Option<Value> {
+        let text = serde_json::to_string(self.arguments.as_ref()?).ok()?;
+        serde_json::from_str(&text.replace("{n}", &nth.to_string())).ok()
     }
 }
 
@@ -106,14 +114,26 @@ impl Setup {
         if entry.shape.is_human() {
             cost = cost.min(LONGEST_PROMPT);
         }
-        let text = Entry {
-            cost,
-            ..entry.clone()
-        }
-        .text();
         match cost {
-            0 | 1 => text,
-            _ => format!("{text} [m{}]", entry.marker),
+            0 | 1 => Entry {
+                cost: 1,
+                ..entry.clone()
+            }
+            .text(),
+            _ => format!("[m{0}] {1} [m{0}]", entry.marker, filler(entry, cost)),
         }
     }
+}
+
+/// Words in no order. Some agents take a text that repeats itself for a model that is stuck.
+fn filler(entry: &Entry, cost: u64) -> String {
+    const LARGEST_COST: u64 = 20_000;
+    const PLAIN: &str = "the of and a to in is that it for on with as was at by from this have not \
+        river window garden table letter morning bridge market paper stone light water field road";
+    const DENSE: &str = "né 日本 🙂🙂 été 語学 🌍🌧 ça 天気 🚲 über 雨の日 🎈🙂 año 東京 🍎🍐";
+    let words = Vec::from_iter(if entry.traits.non_ascii { DENSE } else { PLAIN }.split(' '));
+    let mut choices = Seeded::new(0, entry.marker.into());
+    let endless = std::iter::repeat_with(|| choices.pick(&words).chars().chain([' ']));
+    let chars = (cost.min(LARGEST_COST) as usize - 1) * Entry::CHARS_PER_COST;
+    endless.flatten().take(chars).collect()
 }

@@ -294,7 +294,7 @@ fn a_lost_result_is_seen_where_calls_have_no_ids() {
     for (kept, rules) in [(5, &[][..]), (3, &["newest-lost"])] {
         let client = Client::playing(Replies::Prompted(played.clone()));
         let mut contents = vec![json!({ "parts": [{ "text": "[m0]" }] })];
-        for _ in 0..3 {
+        for _ in 0..4 {
             let body = gemini(&contents[..contents.len().min(kept)]).to_string();
             let (_, mut reply) =
                 client.send("/models/gemini-2.5-flash:generateContent", body.as_bytes());
@@ -345,4 +345,38 @@ fn the_model_makes_no_call_that_the_request_rules_out() {
             "{body}"
         );
     }
+}
+
+#[test]
+fn a_thread_is_judged_with_all_that_it_holds() {
+    let client = Client::of("A(c1)");
+    let first = json!({ "messages": [user("Hi")], "tools": [{ "name": "f" }], "thread": { "type": "create" } });
+    let (reply, _) = client.post("/v1/messages", &first);
+    let answer = |id: &Value| {
+        let result =
+            json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": id }] });
+        let thread = json!({ "type": "continue", "previous_message_id": reply["id"] });
+        client.post(
+            "/v1/messages",
+            &json!({ "messages": [result], "thread": thread }),
+        )
+    };
+    let (next, rules) = answer(&reply["content"][0]["id"]);
+    assert!(rules.is_empty() && next["stop_reason"] == "tool_use");
+    assert!(answer(&"toolu_other".into()).1.contains(&"orphan-result"));
+}
+
+#[test]
+fn a_tool_is_found_in_a_namespace_that_an_item_adds() {
+    let namespace = json!({ "type": "namespace", "name": "files", "tools": [{ "type": "function", "name": "f" }] });
+    let added = json!({ "type": "additional_tools", "role": "developer", "tools": [namespace] });
+    let (reply, _) =
+        Client::of("A(c1)").post("/v1/responses", &json!({ "input": [added, user("Hi")] }));
+    assert_eq!(
+        [
+            &reply["output"][0]["name"],
+            &reply["output"][0]["namespace"]
+        ],
+        ["f", "files"]
+    );
 }

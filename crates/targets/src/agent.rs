@@ -14,7 +14,7 @@ use trimcheck_provider::{Event, MockProvider, ModelOptions, Replies, Setup, envi
 use crate::audition::{self, SetupFlaw, declared, tool_names};
 use crate::external::{Pipe, Starter};
 use crate::program::{Advice, Overrides, Program, shim_settings};
-use crate::prompter::Prompter;
+use crate::prompter::{Prompter, takes_one_prompt};
 use crate::resident::Mailbox;
 
 /// A function that is given each case's prompts, or a command that is started for each.
@@ -74,7 +74,10 @@ impl Agent {
             }
         }
         let mut agent = Self {
-            contract: Contract::of_agent(program.label(), model_options.window),
+            contract: Contract {
+                has_dear_turns: matches!(&program, Program::Command(words) if takes_one_prompt(words)),
+                ..Contract::of_agent(program.label(), model_options.window)
+            },
             model_options,
             program,
             starter,

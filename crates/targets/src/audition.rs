@@ -42,7 +42,7 @@ pub(crate) fn flaw(
             .iter()
             .take(5)
             .map(|path| format!("it asked for {path}, which is not served"));
-        let detail = Vec::from_iter(detail.into_iter().chain(paths).chain(exit.clone())).join("\n");
+        let detail = Vec::from_iter(exit.clone().into_iter().chain(paths).chain(detail)).join("\n");
         Some(SetupFlaw::Other {
             what: what.into(),
             advice,
@@ -57,7 +57,7 @@ pub(crate) fn flaw(
             "no_request",
             Some(variables()),
         );
-    } else if model.tools.is_empty() {
+    } else if model.tools.is_empty() && !names.is_empty() {
         return Some(SetupFlaw::NoToolNamed);
     }
     let is_read = requests.iter().any(|it| !it.shapes.is_empty());
@@ -98,13 +98,16 @@ pub(crate) fn flaw(
             .iter()
             .flat_map(|it| &it.shapes)
             .any(|it| !it.results.is_empty());
-    if !own.iter().any(|it| is_call(&it.served)) {
+    let has_tools = !model.tools.is_empty();
+    if has_tools && !observed.has_calls() {
         flaw(
             "never let the model call a named tool",
             "",
             Some(declared(observed)),
         )
-    } else if !goes_on || (exit.is_some() && own.last().is_some_and(|it| is_call(&it.served))) {
+    } else if (has_tools && !goes_on)
+        || (exit.is_some() && own.last().is_some_and(|it| is_call(&it.served)))
+    {
         flaw(
             "sent no result for a plain call of a tool",
             "tool_failed",

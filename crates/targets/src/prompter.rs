@@ -54,6 +54,11 @@ impl Prompter {
     }
 }
 
+/// Whether a command is run for each prompt.
+pub(crate) fn takes_one_prompt(words: &[OsString]) -> bool {
+    words.iter().any(|it| it.to_string_lossy().contains(PROMPT))
+}
+
 fn call(
     transport: &mut impl Transport,
     id: &mut u64,
@@ -82,13 +87,12 @@ fn run(
     volatile: &Volatile,
     patience: Patience,
 ) -> Result<Observation, Error> {
-    let runs: Vec<(Option<usize>, &str, String)> =
-        match words.iter().any(|it| it.to_string_lossy().contains(PROMPT)) {
-            true => (prompts.iter().enumerate())
-                .map(|(turn, it)| (Some(turn), &**it, String::new()))
-                .collect(),
-            false => vec![(None, "", prompts.join("\n") + "\n")],
-        };
+    let runs: Vec<(Option<usize>, &str, String)> = match takes_one_prompt(words) {
+        true => (prompts.iter().enumerate())
+            .map(|(turn, it)| (Some(turn), &**it, String::new()))
+            .collect(),
+        false => vec![(None, "", prompts.join("\n") + "\n")],
+    };
     let mut observed = Observation::default();
     for (turn, prompt, input) in runs {
         let fill = |word: &OsString| match word.to_str() {

@@ -177,7 +177,7 @@ fn verdict(heard: &Heard) -> Notice {
         json: json!({
             "request": number, "format": format.name(), "model": model, "messages": heard.shapes.len(), "tokens": tokens,
             "refused": is_refusal, "reply": kind,
-            "violations": violations_json(&heard.violations),
+            "violations": violations_json(&heard.violations), "body": heard.shown(),
         }),
         is_refusal,
     }

@@ -14,6 +14,10 @@ pub struct Coverage {
     pub cut: u64,
     /// The requests that a whole agent sent in them.
     pub requests: u64,
+    /// Its model made a call in one of them.
+    pub(crate) has_calls: bool,
+    /// It sent something of an earlier turn in one of them.
+    pub(crate) has_memory: bool,
     /// Stored cases that do not suit the target.
     pub skipped: u64,
     /// Every sound history of up to this many messages was tried, by all shards together.
@@ -50,6 +54,8 @@ impl Coverage {
             cases: 1,
             cut: run.cut.into(),
             requests: run.requests,
+            has_calls: run.has_calls,
+            has_memory: run.has_memory,
             silent: run.is_silent.into(),
             sent: run.sent,
             unchanged: run.unchanged,
@@ -61,6 +67,8 @@ impl Coverage {
         self.cases += other.cases;
         self.cut += other.cut;
         self.requests += other.requests;
+        self.has_calls |= other.has_calls;
+        self.has_memory |= other.has_memory;
         self.silent += other.silent;
         self.sent += other.sent;
         self.unchanged += other.unchanged;

@@ -283,12 +283,13 @@ impl Report {
 
     /// Whether nothing is wrong, but too little was tried for that to mean much.
     pub fn is_inconclusive(&self) -> bool {
-        // An agent has more to show than its cuts, but must have met the window that it was given.
-        let enough = match self.contract.is_agent {
-            true => self.contract.ask.numbers().len() as u64,
-            false => Coverage::ENOUGH_CUTS,
-        };
-        let is_thin = self.coverage.cut < enough || self.coverage.lacks_small_cases;
+        let Coverage { cut, has_calls, .. } = self.coverage;
+        let is_thin = self.coverage.lacks_small_cases
+            || match self.contract.is_agent {
+                // It has more to show than its cuts, but must have met the window that it was given.
+                true => !has_calls || (cut == 0 && !self.contract.ask.numbers().is_empty()),
+                false => cut < Coverage::ENOUGH_CUTS,
+            };
         self.seed.is_some() && is_thin && self.errors() == 0
     }
 

@@ -46,6 +46,8 @@ pub enum Note<'a> {
     TooShort,
     /// A whole agent passed, and its requests never stopped growing.
     NoWindow,
+    /// No request of it held an earlier turn.
+    NoMemory,
     /// It had a window, and never came near that.
     WindowNotMet,
     /// A finding about it needs these features of a bad day.
@@ -83,6 +85,9 @@ impl Report {
                 let why = match self.coverage.cut {
                     _ if self.contract.is_agent && self.coverage.lacks_small_cases => {
                         format!("{cases} are too few to try every feature")
+                    }
+                    _ if self.contract.is_agent && !self.coverage.has_calls => {
+                        "it declares no tools, so no call was tried".into()
                     }
                     0 => format!("none of {cases} made it cut"),
                     cut @ ..Coverage::ENOUGH_CUTS => {
@@ -174,7 +179,10 @@ impl Report {
         let notes = [
             (bad_day != Features::PLAIN).then_some(Note::BadDay(bad_day)),
             (has_new && self.errors() == 0).then_some(Note::OnlyWarnings),
-            is_unbounded.then_some(Note::NoWindow),
+            match self.seed.is_some() && self.passed() && !self.coverage.has_memory {
+                true => Some(Note::NoMemory),
+                false => is_unbounded.then_some(Note::NoWindow),
+            },
         ];
         notes.into_iter().flatten().collect()
     }
@@ -199,7 +207,10 @@ impl Report {
                 share * 100.0
             ));
         }
-        let uncut = coverage.largest_uncut.filter(|_| coverage.cut == 0);
+        let has_grown = coverage.has_memory || !self.contract.is_agent;
+        let uncut = coverage
+            .largest_uncut
+            .filter(|_| coverage.cut == 0 && has_grown);
         notes.extend(uncut.map(|size| format!("the largest history was {}", in_words(size))));
         let too_slow = |size| {
             format!(
@@ -220,6 +231,7 @@ impl Report {
             notes.push("the budget was not judged".into());
         }
         match &self.ending {
+            Ending::Finished if self.contract.is_agent && !coverage.has_calls => {}
             Ending::Finished if self.is_inconclusive() => {
                 let is_hopeless = coverage.cut == 0 && !coverage.lacks_small_cases;
                 notes.extend((self.wording)(

@@ -108,8 +108,9 @@ impl<'a> Plan<'a> {
             None if self.is_for_agent => {
                 let nth = (index - self.first) as usize;
                 let script = scripts::nth(
+                    session.contract,
                     &self.profile,
-                    (&self.cuts_from, !self.ask.numbers().is_empty()),
+                    &self.cuts_from,
                     nth,
                     &mut choices,
                 );

@@ -2,6 +2,7 @@
 //! them: no enumeration, a short ladder of sizes, and coarser shrinking.
 
 use trimcheck_cases::{Case, Entry, Profile, Seeded, Shrinker, Size, Subject, script};
+use trimcheck_judge::Contract;
 use trimcheck_oracle::Role;
 
 use crate::Error;
@@ -24,7 +25,8 @@ pub(super) fn sizes(
     profile: &Profile,
     report: &mut Report,
 ) -> Result<Vec<Size>, Error> {
-    let past_window = session.contract.ask.numbers().first().map(|window| Size {
+    let contract = session.contract;
+    let past_window = contract.ask.numbers().first().map(|window| Size {
         len: ORDINARY[1].len,
         cost: (window / TOKENS_PER_COST).min(Size::WINDOW.cost * 2),
     });
@@ -33,7 +35,7 @@ pub(super) fn sizes(
         if past_window.is_some_and(|it| it.cost < size.cost) && !sizes.is_empty() {
             break;
         }
-        let script = script::regular(size, profile.features);
+        let script = script::regular(size, profile.features, contract.has_dear_turns);
         let whole = Size::of(&script);
         let run = session.run(&case_of(session, script))?;
         if run.timed_out {
@@ -56,20 +58,21 @@ pub(super) fn sizes(
 /// The script at the `nth` place after the openers: first a regular one of each size, and then by
 /// turns one of an ordinary size and one of those.
 pub(super) fn nth(
+    contract: &Contract,
     profile: &Profile,
-    (sizes, has_window): (&[Size], bool),
+    sizes: &[Size],
     nth: usize,
     choices: &mut Seeded,
 ) -> Vec<Entry> {
     if let Some(&size) = sizes.get(nth) {
-        return script::regular(size, profile.features);
+        return script::regular(size, profile.features, contract.has_dear_turns);
     }
     // An odd period, so that two or four shards each get their share.
     let (round, place) = (nth / 5, nth % 5);
     let size = match sizes {
         _ if place < 2 || sizes.is_empty() => ORDINARY[round % 2],
         // A window is what the user asked about. Otherwise each size is half as common as the one before.
-        [.., last] if place == 2 && has_window => *last,
+        [.., last] if place == 2 && !contract.ask.numbers().is_empty() => *last,
         _ => sizes[((3 * round + place).trailing_zeros() as usize).min(sizes.len() - 1)],
     };
     profile.script(choices, size)

@@ -145,6 +145,8 @@ pub struct Heard {
     pub purpose: Purpose,
     /// The first letters of the user's message that it ends on, if those are the agent's own words.
     pub closing: String,
+    /// It is the request before once more, and got that reply again.
+    pub is_repeat: bool,
     /// The turn of the script that it came in.
     pub turn: usize,
     /// How many messages of the script had been played before it.

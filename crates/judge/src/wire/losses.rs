@@ -22,6 +22,7 @@ pub(super) fn of(script: &[Entry], turns: &[Range<usize>], requests: &[Arc<Heard
         let mut add = |violation| charges.push(Charge::against(heard, violation));
         system(first.get_or_insert(heard), heard, requests).map(&mut add);
         before
+            .filter(|_| !heard.is_repeat)
             .and_then(|before| newest(script, before, heard, requests))
             .map(&mut add);
 
@@ -97,7 +98,10 @@ fn system(first: &Heard, heard: &Heard, requests: &[Arc<Heard>]) -> Option<Viola
         true => SYSTEM_LOST
             .broken("the system prompt was summarized")
             .as_warning(),
-        false => SYSTEM_LOST.broken("the system prompt of the first request is gone"),
+        false if heard.system.is_empty() => {
+            SYSTEM_LOST.broken("the system prompt of the first request is gone")
+        }
+        false => SYSTEM_LOST.broken("a summary has taken the place of the system prompt"),
     })
 }
 

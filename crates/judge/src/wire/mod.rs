@@ -128,6 +128,27 @@ impl Observation {
         }
     }
 
+    /// Whether the model made a call.
+    pub fn has_calls(&self) -> bool {
+        self.requests
+            .iter()
+            .any(|it| matches!(it.served, Served::Calls(_)))
+    }
+
+    /// Whether a request held more than the prompt of its own turn and what followed.
+    pub fn has_memory(&self, script: &[Entry]) -> bool {
+        let turns = script::turns(script);
+        let is_earlier = |heard: &Heard| {
+            heard
+                .told
+                .first()
+                .is_some_and(|&it| (it as usize) < turns[heard.turn].start)
+        };
+        self.requests
+            .iter()
+            .any(|it| !it.is_aside() && is_earlier(it))
+    }
+
     /// The tokens of its longest request in the conversation.
     pub fn most_tokens(&self) -> u64 {
         let own = self.requests.iter().filter(|it| !it.is_aside());

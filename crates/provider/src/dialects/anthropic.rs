@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 use trimcheck_formats::Format;
-use trimcheck_json::{Json, Tape};
+use trimcheck_json::{Json, Tape, quoted};
 
-use super::{Complaint, Events, WireDialect, number, with_list};
+use super::{Complaint, Events, WireDialect, is_among, number, with_list};
 use crate::memory::Memory;
 use crate::reply::{Inquiry, ModelReply, Thinks, ToolChoice, argument_pieces, halves};
 
 pub(super) const DIALECT: WireDialect = WireDialect {
     format: Format::Anthropic,
-    complete: |_, _| Ok(None),
+    complete,
     as_generated,
     signatures: |message| {
         message
@@ -19,7 +19,7 @@ pub(super) const DIALECT: WireDialect = WireDialect {
             .collect()
     },
     on_forgery: "Invalid `signature`",
-    keeps: |_, reply, _| reply["content"][0]["type"] == "thinking",
+    keeps: |body, reply, _| body.has("thread") || reply["content"][0]["type"] == "thinking",
     inquiry,
     ids: |_| Format::Anthropic.layout().id_style,
     whole,
@@ -37,6 +37,40 @@ pub(super) const DIALECT: WireDialect = WireDialect {
     ],
 };
 
+/// The messages of a request, and then its reply.
+fn with_reply(request: Json, reply: &Value) -> Vec<String> {
+    let reply = json!({ "role": "assistant", "content": reply["content"] }).to_string();
+    request
+        .list("messages")
+        .map(|it| it.raw().into())
+        .chain([reply])
+        .collect()
+}
+
+/// A request that continues a thread has only its new messages, and neither of these.
+fn complete(body: Json, memory: &Memory) -> Result<Option<String>, String> {
+    const OF_THREAD: [&str; 2] = ["system", "tools"];
+    let Some(id) = body
+        .path(&["thread", "previous_message_id"])
+        .map(Json::text)
+    else {
+        return Ok(None);
+    };
+    let missing = || format!("No thread has the message {}.", quoted(&id));
+    let previous = memory.recall(&id).ok_or_else(missing)?;
+    let request = Tape::parse(&*previous.request.body).map_err(|_| missing())?;
+    let mut messages = with_reply(request.root(), &previous.reply);
+    messages.extend(body.list("messages").map(|it| it.raw().into()));
+    let held = request
+        .root()
+        .members()
+        .filter(|it| is_among(it.0, &OF_THREAD));
+    let own = body
+        .members()
+        .filter(|it| !it.0.is("thread") && !is_among(it.0, &OF_THREAD));
+    Ok(Some(with_list(own.chain(held), "messages", &messages)))
+}
+
 /// The request and the reply of the newest thinking block. That request was held to the one before.
 fn as_generated(list: Json, memory: &Memory) -> Option<String> {
     let blocks = list.items().flat_map(|message| message.list("content"));
@@ -44,14 +78,8 @@ fn as_generated(list: Json, memory: &Memory) -> Option<String> {
         .filter_map(|block| memory.recall(&block.word("signature")))
         .last()?;
     let request = Tape::parse(&*newest.request.body).ok()?;
-    let earlier = request.root().list("messages").map(|it| it.raw().into());
-    let reply = json!({ "role": "assistant", "content": newest.reply["content"] }).to_string();
-    Some(with_list(
-        request.root(),
-        &[],
-        "messages",
-        &Vec::from_iter(earlier.chain([reply])),
-    ))
+    let messages = with_reply(request.root(), &newest.reply);
+    Some(with_list(request.root().members(), "messages", &messages))
 }
 
 fn inquiry<'t>(body: Json<'t>, _: &str) -> Inquiry<'t> {

@@ -64,15 +64,28 @@ pub(super) fn wants_json(format: Option<Json>) -> bool {
     format.is_some_and(|it| it.word("type").starts_with("json"))
 }
 
+/// Each function that a request declares, with its namespace. Responses may add some in an item.
+pub(super) fn functions(body: Json) -> impl Iterator<Item = (Json, Option<Json>)> {
+    let items = body
+        .list("input")
+        .filter(|it| it.word("type") == "additional_tools");
+    let tools = [body]
+        .into_iter()
+        .chain(items)
+        .flat_map(|it| it.list("tools"));
+    let all = tools.flat_map(|tool| {
+        tool.list("tools")
+            .map(move |it| (it, tool.get("name")))
+            .chain([(tool, None)])
+    });
+    all.filter(|it| it.0.word("type") == "function")
+}
+
 /// Responses has the same without `function` around it.
 pub(super) fn shared_inquiry(body: Json) -> Inquiry {
     fn function(tool: Json) -> Json {
         tool.get("function").unwrap_or(tool)
     }
-    let functions = body
-        .list("tools")
-        .filter(|it| it.word("type") == "function")
-        .map(function);
     let choice = body
         .get("tool_choice")
         .map(|it| it.get("allowed_tools").unwrap_or(it));
@@ -92,7 +105,7 @@ pub(super) fn shared_inquiry(body: Json) -> Inquiry {
         Vec::from_iter(chosen.filter_map(|it| Some(function(it).get("name")?.text().into())));
     Inquiry {
         is_stream: body.flag("stream"),
-        tools: functions
+        tools: (functions(body).map(|(tool, _)| function(tool)))
             .map(|it| (it.word("name").into(), it.get("parameters")))
             .collect(),
         choice: match &*mode {

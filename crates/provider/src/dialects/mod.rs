@@ -238,13 +238,19 @@ fn is_false(value: Option<Json>) -> bool {
     value.is_some_and(|it| it.raw() == "false")
 }
 
-/// An object with these members of `body` left out, and one more.
-fn with_list(body: Json, without: &[&str], key: &str, items: &[String]) -> String {
-    let kept = body
-        .members()
-        .filter(|(name, _)| !name.is(key) && !without.contains(&&*name.text()));
-    let members: String = kept
+/// An object with these members, and `items` in place of the one named `key`.
+fn with_list<'t>(
+    members: impl Iterator<Item = (Json<'t>, Json<'t>)>,
+    key: &str,
+    items: &[String],
+) -> String {
+    let others = members.filter(|(name, _)| !name.is(key));
+    let others: String = others
         .flat_map(|(name, value)| [name.raw(), ":", value.raw(), ","])
         .collect();
-    format!("{{{members}\"{key}\":[{}]}}", items.join(","))
+    format!("{{{others}\"{key}\":[{}]}}", items.join(","))
+}
+
+fn is_among(name: Json, keys: &[&str]) -> bool {
+    keys.contains(&&*name.text())
 }

@@ -5,7 +5,7 @@ use trimcheck_cases::IdStyle;
 use trimcheck_formats::{Format, History};
 use trimcheck_json::{Json, Tape, quoted};
 
-use super::{CREATED, Events, WireDialect, chat, is_false, number, with_list};
+use super::{CREATED, Events, WireDialect, chat, is_among, is_false, number, with_list};
 use crate::http::MOST_REQUEST_BYTES;
 use crate::memory::{Memory, Remembered};
 use crate::reply::{Inquiry, ModelReply, Thinks, argument_pieces, halves, serial_in};
@@ -124,7 +124,8 @@ fn complete(body: Json, memory: &Memory) -> Result<Option<String>, String> {
             }
         }
     }
-    Ok(Some(with_list(body, &STATE, "input", &items)))
+    let members = body.members().filter(|it| !is_among(it.0, &STATE));
+    Ok(Some(with_list(members, "input", &items)))
 }
 
 /// Each reply that an item is from, with a user's message after it.
@@ -193,12 +194,18 @@ fn whole(said: &ModelReply, body: Json) -> Value {
             "completed"
         }
     };
-    output.extend(said.written_calls().zip(1..).map(|((call, arguments), nth)| {
-        json!({
+    for ((call, arguments), nth) in said.written_calls().zip(1..) {
+        let mut item = json!({
             "type": "function_call", "id": said.id("fc_", nth), "call_id": call.id, "name": call.name,
             "arguments": arguments, "status": status(said.is_cut_off() && nth == said.calls.len()),
-        })
-    }));
+        });
+        if let Some((_, Some(namespace))) =
+            chat::functions(body).find(|it| it.0.word("name") == call.name)
+        {
+            item["namespace"] = namespace.text().into();
+        }
+        output.push(item);
+    }
     json!({
         "id": said.id("resp_", 0), "object": "response", "created_at": CREATED, "model": said.model,
         "status": status(said.is_cut_off()), "error": null,

@@ -126,6 +126,7 @@ fn correct_agents_get_no_finding() {
         (SummarizesIntoDatedPrompt, None, true),
         (SummarizesAReadme, None, false),
         (HasSubAgent, None, false),
+        (GoesOnFromTheSummary, None, true),
     ] {
         let report = run(quirk, window, &settings(60));
         if !report.passed() || !report.findings.is_empty() || (report.coverage.cut > 0) != cuts {
@@ -258,6 +259,10 @@ fn the_model_calls_only_the_named_tools_with_the_given_arguments() {
             .map(|(name, arguments)| (name.into(), arguments.into()))
             .into()
     );
+
+    let numbered = model_options(&[r#"lookup={"q":"{n}.txt"}"#], None);
+    let (_, calls) = with_agent(KeepsAll, numbered, |agent| verify(agent, &settings(1)));
+    assert!(calls.contains(&("lookup".into(), r#"{"q":"2.txt"}"#.into())));
 
     let (report, calls) = with_agent(KeepsAll, model_options(&[], None), |_| unreachable!());
     assert!(
@@ -393,4 +398,47 @@ fn scripts_of_version_3_open_whole() {
         ["unanswered-call: H A(c1)!invalid-call T(c1) A H"]
     );
     assert_eq!(report.findings[0].number(), Some(8_000));
+}
+
+#[test]
+fn a_request_that_is_sent_twice_gets_its_reply_twice() {
+    let without = Features::named("bad-day").unwrap().and(settings(0).without);
+    let report = run(
+        SendsTwice,
+        None,
+        &Settings {
+            without,
+            ..settings(40)
+        },
+    );
+    assert!(report.passed() && report.findings.is_empty(), "{report}");
+}
+
+#[test]
+fn an_agent_without_tools_can_fail_but_not_pass() {
+    let of = |quirk| {
+        with_agent(quirk, model_options(&[], None), |agent| {
+            verify(agent, &settings(30))
+        })
+        .0
+        .unwrap()
+    };
+    let correct = of(HasNoTools);
+    assert!(
+        correct.is_inconclusive() && correct.findings.is_empty() && correct.coverage.cut > 0,
+        "{correct}"
+    );
+    assert_eq!(
+        found(&of(HasNoToolsAndLosesSystem), Level::Error),
+        ["system-lost: H A H A H"]
+    );
+}
+
+#[test]
+fn a_report_says_so_if_no_request_held_an_earlier_turn() {
+    for (quirk, is_said) in [(Forgets, true), (KeepsTwoTurns, false)] {
+        let mut report = run(quirk, None, &settings(20));
+        report.wording = |note| Some(format!("{note:?}"));
+        assert_eq!(report.to_string().contains("NoMemory"), is_said);
+    }
 }

@@ -23,6 +23,10 @@ pub enum Quirk {
     SummarizesIntoDatedPrompt,
     SummarizesAReadme,
     HasSubAgent,
+    SendsTwice,
+    GoesOnFromTheSummary,
+    Forgets,
+    HasNoTools,
 
     KeepsSuffix,
     RemindsAndKeepsSuffix,
@@ -31,6 +35,7 @@ pub enum Quirk {
     RecapsNothing,
     StartsOverAmongCalls,
     StopsAtCalls,
+    HasNoToolsAndLosesSystem,
     LosesSystem,
     ReplacesSystemBySummary,
     LosesLongPrompt,
@@ -123,6 +128,9 @@ impl Subject {
         if has_results && matches!(self.quirk, AnswersWithoutTools | AnswersWithoutToolsOrTask) {
             tools.clear();
         }
+        if matches!(self.quirk, HasNoTools | HasNoToolsAndLosesSystem) {
+            tools.clear();
+        }
         self.post(&json!({ "model": "gpt-4o", "messages": messages, "tools": tools, "tool_choice": choice }))
     }
 
@@ -186,6 +194,8 @@ impl Subject {
 
     fn request(&mut self) -> Vec<Value> {
         let summarizers = [
+            GoesOnFromTheSummary,
+            HasNoTools,
             SummarizesWithTools,
             SummarizesIntoDatedPrompt,
             RecapsNothing,
@@ -204,6 +214,10 @@ impl Subject {
             > 3;
         if is_long && summarizers.contains(&self.quirk) {
             self.compact();
+            if self.quirk == GoesOnFromTheSummary {
+                self.history
+                    .push(message("user", "Go on from the summary."));
+            }
         }
         let (mut messages, len) = (self.history.clone(), self.history.len());
         let users = Vec::from_iter((0..len).filter(|&at| messages[at]["role"] == "user"));
@@ -242,7 +256,7 @@ impl Subject {
             SummarizesIntoDatedPrompt => {
                 (messages[0]["role"] != "system").then_some("你负责查找资料。0点。")
             }
-            LosesSystem if is_long => None,
+            LosesSystem | HasNoToolsAndLosesSystem if is_long => None,
             ReplacesSystemBySummary if messages[0]["role"] == "system" => None,
             HandsOff if is_long => Some("You are the billing department."),
             _ => Some("You look things up."),
@@ -255,6 +269,9 @@ impl Subject {
     }
 
     fn turn(&mut self, prompt: &str) -> Result<(), String> {
+        if self.quirk == Forgets {
+            self.history.clear();
+        }
         let is_poisoned = self.history.iter().any(|it| it["content"] == "");
         match self.quirk {
             IsPoisonedByEmptyReply | RaisesLaterOnEmptyReply if is_poisoned => {
@@ -273,6 +290,9 @@ impl Subject {
                 return Err("MaxTurnsExceeded: Max turns (4) exceeded".into());
             }
             let messages = self.request();
+            if self.quirk == SendsTwice && step == 1 {
+                self.ask(&messages);
+            }
             let mut reply = match self.ask(&messages) {
                 (200, mut reply) => reply["choices"][0]["message"].take(),
                 (429 | 500, _) if !gives_up => continue,
