@@ -128,32 +128,36 @@ impl Agent {
         let (mut observed, volatile) =
             line.prompter
                 .prompt(&prompts, &line.provider.url(), case.patience)?;
-        let mut unknown = BTreeSet::new();
+        let (mut unknown, mut remembers, mut is_forced) = (BTreeSet::new(), false, false);
         for event in events.try_iter() {
             match event {
                 Event::Request(heard) => observed.requests.push(heard),
                 Event::NotFound(path) => _ = unknown.insert(path),
-                Event::Remembered => {
-                    let what = "went on with the conversation of an earlier case. Each case needs a new one";
-                    return Err(match self.program {
-                        Program::Command(_) => self.error(what, "remembers", ""),
-                        _ => self.error(
-                            &format!("{what}: make the history or the session inside the function"),
-                            "",
-                            "",
-                        ),
-                    });
-                }
-                // Without tools, the run ends on the list of those that there are.
-                Event::AlwaysForced if self.model_options.tools.is_empty() => {}
-                Event::AlwaysForced => {
-                    let what = "demands a call where the model has an answer";
-                    return Err(self.error(what, "always_forced", &declared(&observed)));
-                }
+                Event::Remembered => remembers = true,
+                Event::AlwaysForced => is_forced = true,
             }
         }
+        if remembers {
+            let what =
+                "went on with the conversation of an earlier case. Each case needs a new one";
+            return Err(match self.program {
+                Program::Command(_) => self.error(what, "remembers", ""),
+                _ => self.error(
+                    &format!("{what}: make the history or the session inside the function"),
+                    "",
+                    "",
+                ),
+            });
+        }
+        // Without tools, the run ends on the list of those that there are.
+        if is_forced && !self.model_options.tools.is_empty() {
+            let what = "demands a call where the model has an answer";
+            return Err(self.error(what, "always_forced", &declared(&observed)));
+        }
+        let port = (line.provider.address().to_string(), "127.0.0.1");
         volatile
             .iter()
+            .chain([&port])
             .for_each(|(text, name)| observed.disguise(text, name));
         Ok((observed, unknown))
     }

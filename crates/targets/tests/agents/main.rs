@@ -292,7 +292,7 @@ fn what_is_set_up_wrongly_is_no_finding() {
         (
             DemandsCalls,
             model_options(&["lookup"], None),
-            "demands a call where the model has an answer",
+            "an answer\nit declares delete_all, finish",
         ),
         (
             Remembers,
