@@ -74,12 +74,7 @@ impl Handler {
     pub fn serve(&mut self, is_post: bool, target: &str, body: &[u8]) -> Outgoing {
         let Some(to) = dialects::destination(target).filter(|_| is_post) else {
             let path = target.split('?').next().unwrap_or_default();
-            return match dialects::side_call(
-                is_post,
-                path,
-                self.model.setup.model.window,
-                &mut self.memory,
-            ) {
+            return match dialects::side_call(is_post, path, self.window(), &mut self.memory) {
                 Some(answer) => Outgoing::json(200, &answer),
                 None => {
                     _ = self.events.send(Event::NotFound(path.into()));
@@ -107,6 +102,10 @@ impl Handler {
         self.model.place(&mut heard);
         self.record(heard);
         dialects::complain(to.dialect, &Complaint::Unread(status, why))
+    }
+
+    fn window(&self) -> Option<u64> {
+        self.model.setup.model.window
     }
 
     fn record(&mut self, mut heard: Heard) -> Arc<Heard> {
@@ -140,8 +139,8 @@ impl Handler {
         };
         let document = Document::parse(text).map_err(|error| error.cause)?;
         let history = document.history(&settings).map_err(|error| error.cause)?;
-        // An exact count takes as long as many an agent does, and only a limit needs it.
-        let counting = match (self.model.setup.model.window, to.service) {
+        // An exact count can take as long as the agent does, and only a limit needs it.
+        let counting = match (self.window(), to.service) {
             (None, Service::Reply | Service::Compaction) => Tokenizer::Approx.into(),
             _ => Counting::default(),
         };
@@ -220,12 +219,7 @@ impl Handler {
             heard.served = Served::Dismissal;
             return complain(Complaint::Unread(400, "the script is over"));
         }
-        let window = self
-            .model
-            .setup
-            .model
-            .window
-            .filter(|_| !inquiry.is_truncated);
+        let window = self.window().filter(|_| !inquiry.is_truncated);
         if let Some(window) = window.filter(|&it| heard.tokens > it) {
             heard.served = Served::Overflow;
             let tokens = heard.tokens;

@@ -115,7 +115,7 @@ def start(settings: Json, guards: ExitStack) -> Any:
     def finish(awaitable: Any) -> Any:
         return event_loop().run_until_complete(awaitable)
 
-    if settings["op"] == "agent":
+    if settings.get("op") == "agent":
         from trimcheck_shim.agent import AgentTarget, barred
 
         guards.enter_context(barred(settings["barred_hosts"]))

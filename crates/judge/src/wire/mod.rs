@@ -1,4 +1,4 @@
-//! Judges a whole agent by the requests that it sent while a [script](trimcheck_cases::script) was
+//! Judges a whole agent by the requests that it sent while a [script] was
 //! played to it.
 
 mod heard;
