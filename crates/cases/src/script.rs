@@ -14,7 +14,7 @@ use crate::features::Feature::{self, *};
 use crate::features::Features;
 use crate::generate::Profile;
 use crate::size::Size;
-use crate::survey::{HUGE, LONG};
+use crate::survey::HUGE;
 use crate::traits::{Trait, Traits};
 
 /// What a script can have.
@@ -181,13 +181,11 @@ impl Profile {
         }
     }
 
-    /// A random script of at most this size, which is 6 messages or more, unless the profile has its own lengths. It is grown to
-    /// about that cost. One in three has a bad reply, and none has two, so that the blame is clear.
+    /// A random script of about this cost, and of at most this length, which is 6 or more, unless
+    /// the profile has its own. One in three has a bad reply, and none has two, so that the blame
+    /// is clear.
     pub fn script(&self, choices: &mut impl Choices, size: Size) -> Vec<Entry> {
-        let most = match self.features.has(Long) {
-            true => size.len,
-            false => size.len.min(LONG),
-        };
+        let most = size.len_within(self.features);
         let profile = Self {
             features: self.features.without(Features::BAD_DAY),
             messages: self.messages.clone().or(Some(most / 3..=most - 4)),
@@ -227,10 +225,7 @@ impl Profile {
 /// Turns of three rounds of calls and an answer, to about this size. With `few_turns`, the rounds
 /// are as many as it takes to have three turns and a last prompt.
 pub fn regular(size: Size, features: Features, few_turns: bool) -> Vec<Entry> {
-    let len = match features.has(Long) {
-        true => size.len,
-        false => size.len.min(LONG),
-    };
+    let len = size.len_within(features);
     let round = |id| [Message::calling([id]), Message::answering([id])];
     let (mut shapes, mut ids) = (vec![Message::new(Role::Human)], (1..).map(crate::CallId));
     let rounds = match few_turns && features.has(ToolLoop) {

@@ -57,7 +57,7 @@ pub(crate) fn edits() -> Vec<Move> {
     moves
 }
 
-/// The moves for a script. Each try runs a whole agent, so they are few, and none is fine.
+/// The moves for a script. Each try runs a whole agent, so they are few and coarse.
 pub(crate) fn of_scripts() -> Vec<Move> {
     let keeping_bulk = |delete: fn(&Case, Range<usize>) -> Option<Case>| -> Move {
         Box::new(move |case, span| {

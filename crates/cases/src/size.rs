@@ -87,7 +87,7 @@ impl Size {
         history
     }
 
-    fn len_within(self, features: Features) -> usize {
+    pub(crate) fn len_within(self, features: Features) -> usize {
         match features.has(Feature::Long) {
             true => self.len,
             false => self.len.min(LONG),

@@ -80,8 +80,7 @@ pub struct Run {
     pub cut: bool,
     /// Whether it dropped a whole message that was.
     pub(crate) dropped: bool,
-    /// What the history that a single call left costs, in the harness's own measure. Of a whole
-    /// agent, the tokens of its longest request.
+    /// What the history that a single call left costs, in the harness's own measure.
     pub(crate) left_cost: u64,
     /// Whether the last call returned nothing, and changed nothing.
     pub(crate) is_silent: bool,
@@ -93,6 +92,8 @@ pub struct Run {
     pub unchanged: u128,
     /// How many requests a whole agent sent.
     pub(crate) requests: u64,
+    /// The tokens of the longest.
+    pub(crate) most_tokens: u64,
     /// Its model made a call.
     pub(crate) has_calls: bool,
     /// It sent something of an earlier turn.
@@ -199,7 +200,7 @@ impl<'a> Session<'a> {
             patience: self.patience,
         })?;
         (run.elapsed, run.cut) = (began.elapsed(), observed.has_cut());
-        run.left_cost = observed.most_tokens();
+        run.most_tokens = observed.most_tokens();
         (run.has_calls, run.has_memory) = (observed.has_calls(), observed.has_memory(script));
         run.requests = observed.requests.len() as u64;
         run.timed_out =

@@ -1,6 +1,7 @@
 //! A whole agent as a target. Each job has a mock provider, which the agent's environment points at.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -21,15 +22,38 @@ use crate::resident::Mailbox;
 pub struct Agent {
     contract: Contract,
     model_options: ModelOptions,
-    program: Program,
-    /// Of a function in a process of its own.
-    starter: Option<Arc<Starter>>,
+    kind: AgentKind,
     /// The ends of its error messages, by the fields of [`Advice`].
     advice: Value,
     /// The closing words that it adds to ordinary requests, once those are known.
     habits: Option<Vec<String>>,
     /// The line that it was tried on, until a job takes it.
     first: Mutex<Option<AgentLine>>,
+}
+
+enum AgentKind {
+    /// A function in a process of its own.
+    Apart(Arc<Starter>),
+    /// A function of this process, which has one job alone.
+    Resident,
+    Command(Vec<OsString>),
+}
+
+impl AgentKind {
+    /// For one more job.
+    fn prompter(&self, provider: &MockProvider) -> Result<Prompter, Error> {
+        let environment = environment(&provider.url());
+        match self {
+            Self::Apart(starter) => Ok(Prompter::Apart(
+                Pipe::new(Arc::clone(starter), environment),
+                0,
+            )),
+            Self::Resident => Err(Error::Usage(
+                "an agent in this process takes one job".into(),
+            )),
+            Self::Command(words) => Ok(Prompter::Command(words.clone(), environment)),
+        }
+    }
 }
 
 /// One job's provider and agent.
@@ -57,48 +81,39 @@ impl Agent {
             op: Some(Op::Agent),
             ..Overrides::default()
         };
-        let provider = listen()?;
-        let (mut starter, mut resident) = (None, None);
-        match (&program, mailbox) {
+        let (provider, label) = (listen()?, program.label());
+        let (kind, resident) = match (program, mailbox) {
             (Program::Function(function, _), Some(mailbox)) => {
-                let mut settings = shim_settings(function, &overrides, &respelled);
+                let mut settings = shim_settings(&function, &overrides, &respelled);
                 settings["environment"] = environment(&provider.url()).into_iter().collect();
                 mailbox.greet(&function.path, &settings)?;
-                resident = Some(Prompter::Resident(Mutex::new(mailbox), 0));
-            }
-            (Program::Command(_), _) => {}
-            _ => {
-                starter = Some(
-                    Starter::new(program.clone(), &overrides, advice, patience.timeout)?.into(),
+                (
+                    AgentKind::Resident,
+                    Some(Prompter::Resident(Mutex::new(mailbox), 0)),
                 )
             }
-        }
+            (Program::Command(words), _) => (AgentKind::Command(words), None),
+            (program, _) => {
+                let starter = Starter::new(program, &overrides, advice, patience.timeout)?;
+                (AgentKind::Apart(starter.into()), None)
+            }
+        };
+        let prompter = resident.map_or_else(|| kind.prompter(&provider), Ok)?;
         let mut agent = Self {
             contract: Contract {
-                has_dear_turns: matches!(&program, Program::Command(words) if takes_one_prompt(words)),
-                ..Contract::of_agent(program.label(), model_options.window)
+                has_dear_turns: matches!(&kind, AgentKind::Command(words) if takes_one_prompt(words)),
+                ..Contract::of_agent(label, model_options.window)
             },
             model_options,
-            program,
-            starter,
+            kind,
             advice: respelled,
             habits: None,
             first: Mutex::default(),
         };
-        let prompter = resident.unwrap_or_else(|| agent.prompter(&provider));
         let mut line = AgentLine { prompter, provider };
         agent.audition(&mut line, patience)?;
         agent.first = Mutex::new(Some(line));
         Ok(agent)
-    }
-
-    fn prompter(&self, provider: &MockProvider) -> Prompter {
-        let environment = environment(&provider.url());
-        match (&self.starter, &self.program) {
-            (Some(starter), _) => Prompter::Apart(Pipe::new(Arc::clone(starter), environment), 0),
-            (None, Program::Command(words)) => Prompter::Command(words.clone(), environment),
-            (None, _) => Prompter::Command(Vec::new(), environment),
-        }
     }
 
     fn error(&self, what: &str, advice: &str, detail: &str) -> Error {
@@ -140,8 +155,8 @@ impl Agent {
         if remembers {
             let what =
                 "went on with the conversation of an earlier case. Each case needs a new one";
-            return Err(match self.program {
-                Program::Command(_) => self.error(what, "remembers", ""),
+            return Err(match self.kind {
+                AgentKind::Command(_) => self.error(what, "remembers", ""),
                 _ => self.error(
                     &format!("{what}: make the history or the session inside the function"),
                     "",
@@ -202,8 +217,8 @@ impl Target for Agent {
 
     /// By counts and not by the clock, so that a seed alone decides the report.
     fn pace(&self) -> Pace {
-        let (cases, shrink_attempts) = match self.program {
-            Program::Command(_) => (24, 40),
+        let (cases, shrink_attempts) = match self.kind {
+            AgentKind::Command(_) => (24, 40),
             _ => (200, 300),
         };
         Pace {
@@ -230,7 +245,7 @@ impl Connection for AgentJob<'_> {
             Some(line) => line,
             none => {
                 let provider = listen()?;
-                let prompter = self.agent.prompter(&provider);
+                let prompter = self.agent.kind.prompter(&provider)?;
                 none.insert(AgentLine { prompter, provider })
             }
         };

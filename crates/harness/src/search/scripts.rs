@@ -45,11 +45,11 @@ pub(super) fn sizes(
         let has_cut = run.cut || run.has_error();
         sizes.extend(has_cut.then_some(size));
         coverage.largest_uncut = (!has_cut).then_some(whole);
-        coverage.still_grows = !has_cut || run.left_cost > longest * 3 / 2;
+        coverage.still_grows = !has_cut || run.most_tokens > longest * 3 / 2;
         if run.has_error() || !coverage.still_grows {
             break;
         }
-        longest = run.left_cost;
+        longest = run.most_tokens;
     }
     sizes.extend(past_window.filter(|it| sizes.last().is_none_or(|last| last.cost < it.cost)));
     Ok(sizes)
