@@ -33,11 +33,13 @@ pub(crate) struct Precedent {
     pub fresh_summary: Option<u32>,
 }
 
+/// How the words for one begin, in the languages that prompts are most often written in.
+const SUMMARY_STEMS: &str = "summar condens compaction state_snapshot resumen resumo résum \
+    zusammenfass riassu samenvat podsum özet резюм 总结 總結 摘要 要約 요약";
+
 fn speaks_of_summary(text: impl AsRef<str>) -> bool {
-    let text = text.as_ref().to_ascii_lowercase();
-    ["summar", "condens", "compaction", "state_snapshot"]
-        .iter()
-        .any(|it| text.contains(it))
+    let text = text.as_ref().to_lowercase();
+    SUMMARY_STEMS.split(' ').any(|stem| text.contains(stem))
 }
 
 fn hash(text: &str) -> u64 {
@@ -90,8 +92,12 @@ impl Precedent {
             false => {
                 let moves_on = cursor.new_turn(&in_words.messages).is_some()
                     || (self.awaits_results && has_results);
-                (inquiry.choice == ToolChoice::Forbidden || !moves_on)
-                    && (has_summarizers_prompt || speaks_of_summary(&words))
+                let may_call = inquiry.choice != ToolChoice::Forbidden;
+                // A transcript with no call to follow needs no word of any language.
+                let quotes_reply = in_words.messages.iter().any(|&it| !cursor.is_prompt(it));
+                (!may_call && quotes_reply)
+                    || ((!may_call || !moves_on)
+                        && (has_summarizers_prompt || speaks_of_summary(&words)))
             }
         };
         let goes_on = self.replies == 0

@@ -380,3 +380,18 @@ fn a_tool_is_found_in_a_namespace_that_an_item_adds() {
         ["f", "files"]
     );
 }
+
+#[test]
+fn a_transcript_that_allows_no_call_is_an_aside_in_any_words() {
+    for (choice, start) in [("none", "[s1]"), ("auto", "[m3]")] {
+        let client = Client::playing(Replies::Prompted(script::parse("H A H").unwrap()));
+        let ask = |text, choice| {
+            let tools = json!([{ "type": "function", "function": { "name": "f" } }]);
+            let body = json!({ "messages": [user(text)], "tools": tools, "tool_choice": choice });
+            client.post("/chat/completions", &body).0["choices"][0]["message"]["content"].take()
+        };
+        ask("[m0]", "auto");
+        let reply = ask("Tiivistä: [m0] [m1] [m2]", choice);
+        assert!(reply.as_str().unwrap().starts_with(start), "{reply}");
+    }
+}

@@ -114,6 +114,7 @@ fn correct_agents_get_no_finding() {
         (KeepsTwoTurns, None, true),
         (Summarizes, None, true),
         (SummarizesAtTheEnd, None, true),
+        (SummarizesAtTheEndInChinese, None, true),
         (SummarizesResults, None, false),
         (CompactsOnOverflow, Some(4_000), true),
         (HandsOff, None, false),

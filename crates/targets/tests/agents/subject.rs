@@ -11,6 +11,7 @@ pub enum Quirk {
     KeepsTwoTurns,
     Summarizes,
     SummarizesAtTheEnd,
+    SummarizesAtTheEndInChinese,
     SummarizesResults,
     CompactsOnOverflow,
     HandsOff,
@@ -162,14 +163,14 @@ impl Subject {
         let summary = match self.quirk {
             SummarizesNothing | RecapsNothing => self.summary_of(""),
             SummarizesWithoutTask => self.summary_of(&head[cut - 1].to_string()),
-            SummarizesAtTheEnd => {
-                let (_, reply) = self.ask(
-                    &[
-                        head.clone(),
-                        vec![message("user", "Now summarize all that.")],
-                    ]
-                    .concat(),
-                );
+            SummarizesAtTheEnd | SummarizesAtTheEndInChinese => {
+                let is_english = self.quirk == SummarizesAtTheEnd;
+                let words = if is_english {
+                    "Now summarize all that."
+                } else {
+                    "请总结以上对话。"
+                };
+                let (_, reply) = self.ask(&[head.clone(), vec![message("user", words)]].concat());
                 reply["choices"][0]["message"]["content"]
                     .as_str()
                     .unwrap()
@@ -194,6 +195,7 @@ impl Subject {
 
     fn request(&mut self) -> Vec<Value> {
         let summarizers = [
+            SummarizesAtTheEndInChinese,
             GoesOnFromTheSummary,
             HasNoTools,
             SummarizesWithTools,
