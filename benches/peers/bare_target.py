@@ -8,7 +8,7 @@ from pathlib import Path
 
 def main() -> None:
     target, requests = map(Path, sys.argv[1:])
-    shim = Path(__file__).parents[2] / "crates/targets/adapters/shim_conversion.py"
+    shim = Path(__file__).parents[2] / "crates/targets/adapters/trimcheck_shim/conversion.py"
     count = runpy.run_path(str(shim))["count"]
     sys.path.append(str(target.parent))
     trim = runpy.run_path(str(target))["trim"]

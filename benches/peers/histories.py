@@ -51,6 +51,14 @@ def agent_chat(size: int) -> list[dict]:
     return history[:size]
 
 
+def first_trim() -> str:
+    """A program that imports the package for one small trim, and prints what is kept."""
+    old = [say("user", "word " * 200), say("assistant", "word " * 200)]
+    messages = [say("system"), *old, say("user"), say("assistant")]
+    trim = f"trimcheck.trim({messages}, max_tokens=100, tokenizer='approx')"
+    return f"import trimcheck\nprint({trim}.origins)\n"
+
+
 def tool_loop(size: int) -> Iterator[dict]:
     for n in range(size // 2):
         yield from (call([f"c{n}"]), result(f"c{n}"))

@@ -24,8 +24,7 @@ def best_of(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def main() -> None:
-    dicts = json.loads(Path(sys.argv[1]).read_text())
-    objects = convert_to_messages(dicts)
+    objects = convert_to_messages(json.loads(Path(sys.argv[1]).read_text()))
     tokens = [count_tokens_approximately([message]) for message in objects]
 
     def trim(name: str, messages: list, counter: Callable, costs: list[int]) -> dict:
@@ -48,7 +47,6 @@ def main() -> None:
 
     answers = [
         trim("langchain-trim", objects, count_tokens_approximately, tokens),
-        trim("langchain-trim-dicts", dicts, count_tokens_approximately, tokens),
         trim("langchain-trim-messages", objects, len, [1] * len(objects)),
         cutoff(),
     ]

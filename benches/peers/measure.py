@@ -14,6 +14,8 @@ import histories
 
 HERE = Path(__file__).resolve().parent
 RUNNER = HERE.parents[1] / "target/peers/release/trimcheck-peer-runner"
+# It has the package, and nothing else.
+BARE_PYTHON = HERE.parents[1] / "target/peers/python/bin/python"
 
 
 @dataclass
@@ -51,7 +53,8 @@ def judge(history: Path, answers: list[dict]) -> dict[str, Timing]:
     timings = {}
     for answer, broken in zip(answers, ask(RUNNER, "judge", history, stdin=answers)):
         name, share = answer["name"], len(answer["kept"]) / len(answer["costs"])
-        require(0.45 < share < 0.55, f"{name} kept {share:.0%} of the messages, not half")
+        meant = 0.1 if name.endswith("tenth") else 0.5
+        require(abs(share / meant - 1) < 0.1, f"{name} kept {share:.0%}, not {meant:.0%}")
         require(not broken or name.startswith(("langchain", "rig")), f"{name} broke {broken}")
         timings[name] = Timing(answer["seconds"], broken)
     return timings
@@ -85,6 +88,25 @@ class Bench:
             answers += ask("node", HERE / "langchain_peer.cjs", history)
         return judge(history, answers)
 
+    def short_tails(self, size: int) -> list[float]:
+        return ask(RUNNER, "tails", self.chat(size))
+
+    def python_package(self, size: int) -> dict[str, Timing]:
+        history, counts = self.chat(size), self.scratch / f"counts-{size}.json"
+        peer = (sys.executable, HERE / "package_peer.py", history)
+        if not counts.exists():
+            counts.write_text(json.dumps(ask(*peer)))
+        return judge(history, ask(*peer, counts))
+
+    def first_trim(self) -> tuple[float, float]:
+        """The time of a Python that imports the package and trims, and of one that does nothing."""
+        program = self.scratch / "first_trim.py"
+        program.write_text(histories.first_trim())
+        trims = self.time(40, BARE_PYTHON, "-I", program)
+        require(self.stdout.read_text() == "[0, 3, 4]\n", "the first trim kept other messages")
+        program.write_text("")
+        return trims.seconds, self.time(40, BARE_PYTHON, "-I", program).seconds
+
     def file_to_file(self, size: int, tokenizer: str) -> Usage:
         history, flags = self.chat(size), ("--tokenizer", tokenizer)
         counted = ask(self.trimcheck, "count", history, "--json", *flags)
@@ -116,7 +138,7 @@ class Bench:
             file.writelines([text] * blocks)
             file.flush()
             os.fsync(file.fileno())  # Writing back must not compete with the run.
-        usage = self.time(2, self.trimcheck, "check", path, "--json", exits=(1,))
+        usage = self.time(1, self.trimcheck, "check", path, "--json", exits=(1,))
         path.unlink()
         reports = map(json.loads, self.stdout.read_text().splitlines())
         found = [(report["line"], bool(report["violations"])) for report in reports]
@@ -126,7 +148,7 @@ class Bench:
 
     def verify_rate(self, cases: int) -> float:
         flags = ("--jobs", 1, "--seed", 1, "--cases", cases, "--messages", "10..30", "--json")
-        usage = self.time(3, self.trimcheck, "verify", *flags)
+        usage = self.time(1, self.trimcheck, "verify", *flags)
         return json.loads(self.stdout.read_text())["cases"] / usage.seconds
 
     def hypothesis_rate(self, cases: int) -> float:
@@ -156,7 +178,7 @@ class Bench:
         history = histories.write_hostile(self.scratch / "hostile.json", shape, size)
 
         def seconds(command: str, *flags: object, exits: tuple[int, ...]) -> float:
-            return self.time(3, self.trimcheck, command, history, *flags, exits=exits).seconds
+            return self.time(1, self.trimcheck, command, history, *flags, exits=exits).seconds
 
         # OpenAI's limit on calls in one message is beside the point here, and nothing cures it.
         wide = ("--allow", "too-many-calls")

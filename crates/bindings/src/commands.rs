@@ -1,28 +1,30 @@
 //! The packages' functions on messages.
 
 use serde_json::{Value, json};
-use trimcheck::violations_json;
+use trimcheck::violation_json;
 use trimcheck_formats::core::{self, Cutoff, Keep, Strategy};
 use trimcheck_formats::oracle::{self, Adjacency};
 use trimcheck_formats::{
-    self as formats, Budget, Change, CheckOptions, Edited, ReadError, RepairOptions,
+    self as formats, Budget, Change, CheckOptions, Edited, ReadError, RepairOptions, Violations,
 };
 use trimcheck_json::Tape;
 use trimcheck_targets::Language;
 
 use crate::error::CallError;
 use crate::options::Options;
-use crate::recipe::{list, recipes};
+use crate::recipe::{is_selection, list, recipes};
 use crate::search::Weighing;
 use crate::shelf::{Messages, Shelf};
 use crate::surroundings::Surroundings;
-use crate::window::Window;
+use crate::window::{Window, runs};
 
 /// Runs `trim`, `cutoff`, `repair`, `check`, `count` or `trim_messages` with `options`, a JSON object.
 /// `trim_options` only refuses what `trim` would refuse of them.
 ///
 /// The answer is JSON too. It has `error` for a failure. If it has `weigh`, the package is to give
 /// its `messages` to the caller's counter, add `[weigh, weight]` to `weighed`, and call again.
+/// An output that only leaves messages out has `runs`, ranges of indices, in the place of `messages`
+/// and `origins`.
 pub fn answer(
     language: Language,
     command: &str,
@@ -89,8 +91,8 @@ impl Invocation<'_> {
             .as_ref()
             .map(|it| around.history(it).map_err(of_before));
         let history = around.history(&window.document)?;
-        let found = formats::check(&history, before.transpose()?.as_ref(), &options);
-        Ok(json!({ "violations": violations_json(&found) }).to_string())
+        let found = formats::check_compactly(&history, before.transpose()?.as_ref(), &options);
+        Ok(format!(r#"{{"violations":{}}}"#, violations_json(&found)))
     }
 
     fn count(mut self) -> Result<String, CallError> {
@@ -169,13 +171,24 @@ impl Invocation<'_> {
     }
 }
 
+fn violations_json(violations: &Violations) -> String {
+    list(violations.iter().map(|it| violation_json(&it).to_string()))
+}
+
 pub(crate) fn written(window: &Window, edited: &Edited) -> Result<String, CallError> {
     let change = |it: &Change| json!({ "action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason, "message": it.to_string() });
-    let origin = |it: &Option<usize>| it.map_or("null".into(), |at| window.index(at).to_string());
+    let output = if is_selection(edited) {
+        let kept = Vec::from_iter(edited.origins.iter().flatten().map(|&it| window.index(it)));
+        let runs = runs(&kept).map(|run| format!("[{},{}]", run.start, run.end));
+        format!(r#""runs":{}"#, list(runs))
+    } else {
+        let origin =
+            |it: &Option<usize>| it.map_or("null".into(), |at| window.index(at).to_string());
+        let (messages, origins) = (recipes(window, edited)?, edited.origins.iter().map(origin));
+        format!(r#""messages":{messages},"origins":{}"#, list(origins))
+    };
     Ok(format!(
-        r#"{{"messages":{},"origins":{},"changes":{},"violations":{}}}"#,
-        recipes(window, edited)?,
-        list(edited.origins.iter().map(origin)),
+        r#"{{{output},"changes":{},"violations":{}}}"#,
         Value::from_iter(edited.changes.iter().map(change)),
         violations_json(&edited.faults),
     ))

@@ -76,7 +76,9 @@ impl CallError {
                 let hint = "; pass that as `reserve` to both steps, and summarize again";
                 ("SummaryTooLong", hint.into(), json!({ "reserve": reserve }))
             }
-            EditError::Unsettled { index } | EditError::Uneditable { index } => {
+            EditError::Unsettled { index }
+            | EditError::TooManyChanges { index }
+            | EditError::Uneditable { index } => {
                 ("Uneditable", String::new(), json!({ "index": index }))
             }
             EditError::Cut(_) | EditError::EmptySummary => {

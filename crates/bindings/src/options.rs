@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use trimcheck_formats::core::{self, Keep, Role, Strategy};
 use trimcheck_formats::oracle::Levels;
-use trimcheck_formats::{Budget, Counting, CutoffOptions, Settings, TrimOptions, role_named};
+use trimcheck_formats::{
+    Budget, CountCache, Counting, CutoffOptions, Settings, TrimOptions, role_named,
+};
 use trimcheck_json::Json;
 use trimcheck_targets::Language;
 
@@ -19,6 +22,9 @@ const TRIM: &str = "max-tokens max-messages strategy keep-system keep-task start
                     shorten step counter count";
 const CUTOFF: &str =
     "keep-tokens keep-messages max-tokens reserve keep-task pin summary counter count";
+
+/// For the whole process. Two tables of this many take 13 MB.
+static COUNTS: LazyLock<CountCache> = LazyLock::new(|| CountCache::new(220_000));
 
 /// An option, and what its number stands for.
 type Choice<T> = (&'static str, fn(u64) -> T);
@@ -45,7 +51,11 @@ impl<'t> Options<'t> {
             _ => return Ok(()),
         };
         let flags = || groups.iter().flat_map(|it| it.split(' '));
-        let is_known = |key: &Json| flags().any(|flag| key.is(&self.spell(flag)));
+        let is_known = |key: &Json| {
+            let key = key.text();
+            let may_be = |flag: &&str| flag.as_bytes().first() == key.as_bytes().first();
+            flags().filter(may_be).any(|flag| key == self.spell(flag))
+        };
         let Some(unknown) = self.json.members().map(|it| it.0).find(|it| !is_known(it)) else {
             return Ok(());
         };
@@ -171,6 +181,7 @@ impl<'t> Options<'t> {
         Ok(Counting {
             tokenizer: self.named("tokenizer")?,
             media_tokens: self.number("media-tokens")?,
+            cache: Some(&COUNTS),
         })
     }
 

@@ -25,11 +25,16 @@ use crate::window::Window;
 /// A block that has moved, and the bytes in one, are no deeper in a message than this.
 const SEARCHED_DEPTH: usize = 8;
 
+/// Whether the output is some of the caller's messages, as they are.
+pub(crate) fn is_selection(edited: &Edited) -> bool {
+    edited.changes.iter().all(|it| it.action == Action::Dropped)
+        && edited.origins.iter().all(Option::is_some)
+}
+
 /// A JSON list with a recipe for each message of the output.
 pub(crate) fn recipes(window: &Window, edited: &Edited) -> Result<String, CallError> {
     let own = |position: usize| window.index(position).to_string();
-    let is_selection = edited.changes.iter().all(|it| it.action == Action::Dropped);
-    if is_selection && edited.origins.iter().all(Option::is_some) {
+    if is_selection(edited) {
         return Ok(list(edited.origins.iter().flatten().map(|&it| own(it))));
     }
     let output = Document::from_list(window.document.render(edited))?;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use trimcheck_formats::core::{Error as CutError, Role, Strategy};
 use trimcheck_formats::{
-    self as formats, Budget, Change, Clues, Document, EditError, Edited, History, TrimOptions,
+    self as formats, Budget, Change, Clues, Counting, Document, EditError, Edited, History,
+    TrimOptions,
 };
 
 use crate::error::CallError;
@@ -14,8 +15,10 @@ use crate::window::Window;
 
 /// A list as short as this is read whole, and so are the first messages of a longer one.
 const FEW: usize = 32;
-/// A guess that errs high, so that the first try usually holds all that is kept.
-const BYTES_A_TOKEN: u64 = 8;
+/// So many messages are read beyond what the budget should hold, and 4% more.
+const SPARE: usize = 8;
+/// A turn that starts within so many messages is a better start for a window than a step is.
+const NEAR: usize = 8;
 
 /// The caller's list.
 pub trait Messages {
@@ -36,6 +39,15 @@ pub(crate) struct Shelf<'a> {
     head: Vec<String>,
     /// From the last message back.
     tail: Vec<String>,
+}
+
+/// A window that leaves out the middle of the list.
+struct Gapped {
+    window: Window,
+    /// The position at which its tail starts.
+    tail: usize,
+    /// If that is inside a turn, those by which the turn's start was looked for.
+    clues: Option<Clues>,
 }
 
 impl<'a> Shelf<'a> {
@@ -75,8 +87,20 @@ impl<'a> Shelf<'a> {
     }
 
     fn document(&self, head: &[String], tail: &[String]) -> Result<Document<'static>, CallError> {
-        let texts = Vec::from_iter(head.iter().chain(tail.iter().rev()).map(String::as_str));
-        self.surroundings.around(format!("[{}]", texts.join(",")))
+        self.document_of(head.iter().chain(tail.iter().rev()))
+    }
+
+    fn document_of<'t>(
+        &self,
+        texts: impl Iterator<Item = &'t String> + Clone,
+    ) -> Result<Document<'static>, CallError> {
+        let mut list =
+            String::with_capacity(texts.clone().map(|it| it.len() + 1).sum::<usize>() + 2);
+        list.push('[');
+        for (nth, text) in texts.enumerate() {
+            list.extend([if nth > 0 { "," } else { "" }, text]);
+        }
+        self.surroundings.around(list + "]")
     }
 
     pub fn whole(&mut self) -> Result<Window, CallError> {
@@ -122,7 +146,7 @@ impl<'a> Shelf<'a> {
         {
             let pins = cut.pins.iter().filter(|&&pin| pin >= opening);
             self.reach_back(pins.min().copied().unwrap_or(self.size()))?;
-            self.read_enough_for(budget)?;
+            self.read_enough_for(budget, &options.counting)?;
             while !self.is_all_read() {
                 match self.trim_around_gap(opening, budget, options)? {
                     Some(found) => return Ok(found),
@@ -160,60 +184,98 @@ impl<'a> Shelf<'a> {
         Ok((window, edited))
     }
 
-    fn read_enough_for(&mut self, budget: Budget) -> Result<(), CallError> {
-        let tokens = match budget {
-            Budget::Tokens(tokens) => tokens,
+    /// It is a guess, and where it falls short the tail is doubled.
+    fn read_enough_for(&mut self, budget: Budget, counting: &Counting) -> Result<(), CallError> {
+        let wanted = match budget {
+            Budget::Tokens(tokens) => tokens as f64 * 1.04,
             Budget::Messages(count) => {
                 return self.reach_back((self.size() - FEW).saturating_sub(to_usize(count)));
             }
         };
-        let wanted = to_usize(tokens.saturating_mul(BYTES_A_TOKEN)).max(1);
-        let mut bytes: usize = self.tail.iter().map(String::len).sum();
-        while bytes < wanted && !self.is_all_read() {
+        let (mut measured, mut bytes, mut sampled, mut tokens_a_byte) = (0, 0, 0, 0.0);
+        let mut more = NEAR;
+        while more > 0 && !self.is_all_read() {
+            self.reach_back(self.tail_start().saturating_sub(more))?;
             let read = self.tail.len();
-            self.reach_back(self.tail_start().saturating_sub(FEW.max(read / 8)))?;
-            bytes += self.tail[read..].iter().map(String::len).sum::<usize>();
+            bytes += self.tail[measured..].iter().map(String::len).sum::<usize>();
+            measured = read;
+            if read >= sampled * 32 {
+                (sampled, tokens_a_byte) = (read, self.tokens_a_byte(counting)?);
+            }
+            let tokens = bytes as f64 * tokens_a_byte;
+            let lacking = ((wanted / tokens - 1.0) * read as f64).ceil() as usize;
+            // Earlier messages may be far larger.
+            more = lacking.min((FEW / 2).max(read / 4));
         }
-        Ok(())
+        self.reach_back(self.tail_start().saturating_sub(SPARE))
     }
 
-    /// The opening, the message that opened the turn in which the tail starts, and the tail, with
-    /// the position of that. It starts with a step, since half an exchange would look like a fault.
-    fn window_from_a_step(&mut self, opening: usize) -> Result<Option<(Window, usize)>, CallError> {
-        let all = self.document(&self.head[..opening], &self.tail)?;
-        let Ok(history) = self.surroundings.history(&all) else {
+    /// By a sample of the tail. If that cannot be read, a figure that errs low.
+    fn tokens_a_byte(&self, counting: &Counting) -> Result<f64, CallError> {
+        let sample = self
+            .tail
+            .iter()
+            .rev()
+            .step_by((self.tail.len() / NEAR).clamp(1, 16));
+        let document = self.document_of(sample)?;
+        let Ok(history) = self.surroundings.history(&document) else {
+            return Ok(0.125);
+        };
+        let tokens: u64 = formats::count(&history, counting).messages.iter().sum();
+        Ok(tokens as f64 / document.text().len() as f64)
+    }
+
+    /// Where near its start the tail may be cut: how many messages to skip and, unless a turn
+    /// starts there, how to find the message that opened it. Half an exchange would look like a fault.
+    fn first_step(&self, opening: usize) -> Result<Option<(usize, Option<Clues>)>, CallError> {
+        let (len, mut looked_at) = (self.tail.len(), 0);
+        while looked_at < len / 2 {
+            looked_at = (looked_at * 4).max(NEAR).min(len / 2);
+            let earliest = self.document(&self.head[..opening], &self.tail[len - looked_at..])?;
+            let Ok(history) = self.surroundings.history(&earliest) else {
+                continue;
+            };
+            let first = |opens: fn(&History, usize) -> bool| {
+                (1..looked_at).find(|&nth| opens(&history, opening + nth))
+            };
+            let clues = || history.clues_to_humans(self.surroundings.is_format_named());
+            let turn = first(|it, at| it.opens_turn(at)).map(|turn| (turn, None));
+            let step = || Some((first(|it, at| it.opens_step(at))?, Some(clues()?)));
+            if let Some(found) = turn.or_else(step) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The opening, the message that opened the turn in which the tail starts, and the tail.
+    fn window_from_a_step(&mut self, opening: usize) -> Result<Option<Gapped>, CallError> {
+        let Some((skipped, clues)) = self.first_step(opening)? else {
             return Ok(None);
         };
         let mut head = self.head[..opening].to_vec();
         let mut indices = Vec::from_iter(0..opening);
-        let early = || 1..self.tail.len() / 2;
-        let skipped = match early().find(|&nth| history.opens_turn(opening + nth)) {
-            Some(skipped) => skipped,
-            None => {
-                let step = early().find(|&nth| history.opens_step(opening + nth));
-                let Some((skipped, clues)) =
-                    step.zip(history.clues_to_humans(self.surroundings.is_format_named()))
-                else {
-                    return Ok(None);
-                };
-                let unread = opening..self.tail_start() + skipped;
-                if let Some(opener) = self.messages.find(unread, &clues)? {
-                    let pair = self.messages.write(opener..opener + 2)?;
-                    let document = self.document(&[&head[..], &pair[..]].concat(), &[])?;
-                    let stands_alone =
-                        |it: History| it.opens_turn(opening) && it.opens_step(opening + 1);
-                    if !self.surroundings.history(&document).is_ok_and(stands_alone) {
-                        return Ok(None);
-                    }
-                    head.extend(pair.into_iter().next());
-                    indices.push(opener);
-                }
-                skipped
+        if let Some(clues) = &clues
+            && let Some(opener) = self
+                .messages
+                .find(opening..self.tail_start() + skipped, clues)?
+        {
+            let pair = self.messages.write(opener..opener + 2)?;
+            let document = self.document_of(head.iter().chain(&pair))?;
+            let stands_alone = |it: History| it.opens_turn(opening) && it.opens_step(opening + 1);
+            if !self.surroundings.history(&document).is_ok_and(stands_alone) {
+                return Ok(None);
             }
-        };
+            head.extend(pair.into_iter().next());
+            indices.push(opener);
+        }
         let document = self.document(&head, &self.tail[..self.tail.len() - skipped])?;
         indices.extend(self.tail_start() + skipped..self.size());
-        Ok(Some((Window { document, indices }, head.len())))
+        Ok(Some(Gapped {
+            window: Window { document, indices },
+            tail: head.len(),
+            clues,
+        }))
     }
 
     /// Nothing if the answer may depend on the gap. So may a failure, and its indices do.
@@ -223,7 +285,12 @@ impl<'a> Shelf<'a> {
         budget: Budget,
         options: &TrimOptions,
     ) -> Result<Option<(Window, Edited)>, CallError> {
-        let Some((window, tail)) = self.window_from_a_step(opening)? else {
+        let Some(Gapped {
+            window,
+            tail,
+            clues,
+        }) = self.window_from_a_step(opening)?
+        else {
             return Ok(None);
         };
         let mut options = options.clone();
@@ -236,6 +303,15 @@ impl<'a> Shelf<'a> {
         let Ok(history) = self.surroundings.history(&window.document) else {
             return Ok(None);
         };
+        // The whole window may show another format than its first messages did.
+        let is_named = self.surroundings.is_format_named();
+        let starts_as_thought = match clues {
+            None => history.opens_turn(tail),
+            clues => history.opens_step(tail) && clues == history.clues_to_humans(is_named),
+        };
+        if !starts_as_thought {
+            return Ok(None);
+        }
         // A refusal is as sure as the smallest output is.
         let (found, refusal) = match formats::trim(&history, budget, &options) {
             Err(refusal @ EditError::Cut(CutError::CannotFit { needed, .. })) => (
@@ -257,7 +333,7 @@ impl<'a> Shelf<'a> {
         if !history.breaks_cleanly(cut) {
             return Ok(None);
         }
-        let clues = history.clues_to_pins(self.surroundings.is_format_named());
+        let clues = history.clues_to_pins(is_named);
         if !clues.keys.is_empty()
             && let Some(index) = self.messages.find(opening..window.index(tail), &clues)?
         {

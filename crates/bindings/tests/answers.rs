@@ -86,6 +86,10 @@ fn ask(command: &str, all: &[Value], options: &Value) -> (Value, usize) {
         "[]",
     );
     let mut reply: Value = serde_json::from_str(&text).unwrap();
+    if let Ok(runs) = serde_json::from_value::<Vec<[usize; 2]>>(reply["runs"].clone()) {
+        reply["origins"] = runs.iter().flat_map(|&[start, end]| start..end).collect();
+        reply["messages"] = reply["origins"].clone();
+    }
     if reply.get("origins").is_some() {
         reply["messages"] = follow(&json!({ "items": reply["messages"] }), all);
     }

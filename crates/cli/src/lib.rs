@@ -18,7 +18,7 @@ use std::io::Write;
 use clap::{CommandFactory, Parser};
 
 pub use caller::keyword;
-pub use files::violations_json;
+pub use files::violation_json;
 pub use levels::known_levels;
 pub use runs::{Conclusion, Notice, Serving, Status, run_resident, serve_resident};
 

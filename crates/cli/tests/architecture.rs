@@ -217,6 +217,7 @@ fn a_types_name_has_one_meaning() {
         "Exchange",
         "Keep",
         "Message",
+        "Pairing",
         "Role",
         "Split",
         "Strategy",
@@ -252,7 +253,7 @@ fn the_npm_package_has_the_crates_version() {
 fn the_packages_types_list_every_format() {
     for file in [
         "crates/node/lib/index.d.cts",
-        "crates/python/package/trimcheck/_functions.py",
+        "crates/python/package/trimcheck/_types.py",
     ] {
         let text = read(file);
         assert!(

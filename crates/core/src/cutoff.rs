@@ -1,8 +1,10 @@
 //! Finds where to split a history for summarization.
 
 use crate::error::Error;
-use crate::message::{Message, Role, is_human};
-use crate::units::{Fault, Units};
+use crate::message::Message;
+use crate::pairing::Fault;
+use crate::runs::Runs;
+use crate::split::Split;
 
 /// How much of the tail the caller wishes to keep verbatim. Debris does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +67,9 @@ pub struct Cutoff {
 /// earlier summaries would be replaced in a history that fits, the index is 0, so a caller that
 /// summarizes until there is nothing to do cannot loop.
 ///
+/// It reads the whole history, since its answer lists all that is to be summarized.
+/// [`cutoff_index`] does not.
+///
 /// # Errors
 ///
 /// [`Error::CannotFit`] if no cut brings the history within the budget, and
@@ -72,179 +77,40 @@ pub struct Cutoff {
 pub fn cutoff<M: Message>(
     messages: &[M],
     options: &CutoffOptions,
-    mut cost: impl FnMut(&M) -> u64,
+    cost: impl FnMut(&M) -> u64,
 ) -> Result<Cutoff, Error> {
-    let units = Units::of(messages, &options.pins)?;
-    let split = Split::new(messages, &units, options);
-    let index = match options.budget {
-        Some(budget) => {
-            // Two zeroed vectors stay untouched, and so unpaid for, far from the tail.
-            let (mut known, mut costs) = (vec![false; messages.len()], vec![0; messages.len()]);
-            let mut cost_once = |index: usize| {
-                if !std::mem::replace(&mut known[index], true) {
-                    costs[index] = cost(&messages[index]);
-                }
-                u128::from(costs[index])
-            };
-            let wish = split.wish(options.keep, &mut cost_once);
-            split.within(wish, budget, options.reserve, &mut cost_once)?
-        }
-        None => match split.wish(options.keep, &mut |index| cost(&messages[index]).into()) {
-            wish if wish <= split.first_worth_summarizing => 0,
-            wish => wish,
-        },
-    };
-
-    let stays = |&at: &usize| at >= index || split.standing[at] == Fate::Fixed;
-    let mut keep = Vec::with_capacity(messages.len());
-    keep.extend(split.live().filter(stays));
-    let mut summarize = Vec::with_capacity(index);
-    summarize.extend((split.prompt_end..index).filter(|&at| split.standing[at] != Fate::Debris));
+    let mut split = Split::new(messages, options)?;
+    let index = split.index(cost)?;
+    let debris = split.units.all_debris();
+    let dead = Runs::of(0..0, debris.iter().map(|it| it.0));
+    let fixed = split.fixed.iter().flat_map(|&it| split.units.members(it));
+    let stays = Runs::of(index..messages.len(), fixed);
+    let is_live = |&at: &usize| !dead.contains(at);
+    let mut keep = Vec::from_iter(stays.indices());
+    keep.retain(is_live);
+    let mut summarize = Vec::from_iter(split.prompt_end..index);
+    summarize.retain(is_live);
+    let flawed = split.units.flawed().filter(|it| stays.contains(it.0));
     Ok(Cutoff {
         index,
         summarize,
         summary_position: keep.partition_point(|&at| at < split.prompt_end),
         keep,
-        flawed: units
-            .flawed
-            .iter()
-            .copied()
-            .filter(|(at, _)| stays(at))
-            .collect(),
-        debris: units.debris.clone(),
+        flawed: flawed.collect(),
+        debris,
     })
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Debris,
-    /// Stays wherever the cut falls.
-    Fixed,
-    Replaceable,
-}
-
-struct Split<'a> {
-    units: &'a Units,
-    standing: Vec<Fate>,
-    prompt_end: usize,
-    first_replaceable: usize,
-    /// The first replaceable message that is not itself a summary.
-    first_worth_summarizing: usize,
-}
-
-impl<'a> Split<'a> {
-    fn new<M: Message>(messages: &[M], units: &'a Units, options: &CutoffOptions) -> Self {
-        let len = messages.len();
-        let mut standing = vec![Fate::Replaceable; len];
-        for &(index, _) in &units.debris {
-            standing[index] = Fate::Debris;
-        }
-        let ends_prompt =
-            |&at: &usize| standing[at] != Fate::Debris && messages[at].role() != Role::System;
-        let prompt_end = (0..len).find(ends_prompt).unwrap_or(len);
-        let task = options
-            .keep_task
-            .then(|| messages.iter().rposition(is_human))
-            .flatten();
-        for index in (0..prompt_end)
-            .chain(task)
-            .chain(options.pins.iter().copied())
-        {
-            if standing[index] == Fate::Replaceable {
-                units
-                    .members(index)
-                    .for_each(|at| standing[at] = Fate::Fixed);
-            }
-        }
-        let replaceable = || (0..len).filter(|&at| standing[at] == Fate::Replaceable);
-        let first_replaceable = replaceable().next().unwrap_or(len);
-        let first_worth_summarizing = replaceable()
-            .find(|&at| messages[at].role() != Role::Summary)
-            .unwrap_or(len);
-        Self {
-            units,
-            standing,
-            prompt_end,
-            first_replaceable,
-            first_worth_summarizing,
-        }
-    }
-
-    fn live(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.standing.len()).filter(|&at| self.standing[at] != Fate::Debris)
-    }
-
-    /// Each live index from the end, and whether a cut just before it splits no unit.
-    fn places(&self) -> impl Iterator<Item = (usize, bool)> {
-        self.live().rev().scan(usize::MAX, |reach, at| {
-            *reach = self.units.start[at].min(*reach);
-            Some((at, *reach == at))
-        })
-    }
-
-    /// The latest safe place at or before where `keep` begins.
-    fn wish(&self, keep: Keep, cost: &mut impl FnMut(usize) -> u128) -> usize {
-        let mut tail_cost = 0;
-        let wished = match keep {
-            Keep::Messages(count) => self.live().rev().take(count).last(),
-            Keep::Tokens(tokens) => {
-                let fits = |&at: &usize| {
-                    tail_cost += cost(at);
-                    tail_cost <= tokens.into()
-                };
-                self.live().rev().take_while(fits).last()
-            }
-        };
-        let reaches_wish = |at| wished.is_none_or(|wished| at <= wished);
-        let place = self.places().find(|&(at, safe)| safe && reaches_wish(at));
-        place.map_or(0, |(at, _)| at)
-    }
-
-    /// The first safe place from `wish` on that fits. The search runs backwards, so that a tail far
-    /// over the budget is not priced.
-    fn within(
-        &self,
-        wish: usize,
-        budget: u64,
-        reserve: u64,
-        cost: &mut impl FnMut(usize) -> u128,
-    ) -> Result<usize, Error> {
-        let all = |standing| self.live().filter(move |&at| self.standing[at] == standing);
-        let mut stays: u128 = all(Fate::Fixed).map(&mut *cost).sum();
-        let (mut best, mut essentials, mut whole) = (None, None, None);
-        for (at, safe) in self.places().take_while(|&(at, _)| at >= wish) {
-            if self.standing[at] == Fate::Replaceable {
-                stays += cost(at);
-            }
-            if essentials.is_some() && stays > budget.into() {
-                break;
-            }
-            if !safe {
-                continue;
-            }
-            let needed = stays
-                + if self.first_replaceable < at {
-                    reserve.into()
-                } else {
-                    0
-                };
-            essentials.get_or_insert(needed);
-            let with_old_summaries = || {
-                let earlier = all(Fate::Replaceable).take_while(|&earlier| earlier < at);
-                stays + earlier.map(&mut *cost).sum::<u128>()
-            };
-            if at <= self.first_worth_summarizing
-                && *whole.get_or_insert_with(with_old_summaries) <= budget.into()
-            {
-                return Ok(0);
-            }
-            if needed <= budget.into() {
-                best = Some(at);
-            }
-        }
-        match essentials {
-            Some(needed) => best.ok_or(Error::cannot_fit(needed, budget)),
-            None => Ok(0),
-        }
-    }
+/// The `index` of [`cutoff`] alone. It reads the history from the end, as [`trim`](crate::trim())
+/// does, so it suits asking on every turn whether there is anything to summarize.
+///
+/// # Errors
+///
+/// Those of [`cutoff`].
+pub fn cutoff_index<M: Message>(
+    messages: &[M],
+    options: &CutoffOptions,
+    cost: impl FnMut(&M) -> u64,
+) -> Result<usize, Error> {
+    Split::new(messages, options)?.index(cost)
 }

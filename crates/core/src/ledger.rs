@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 /// Up to this many calls, comparing ids is quicker than hashing them.
-const NARROW: usize = 16;
+pub(crate) const NARROW: usize = 16;
 
 /// What a result turned out to be.
 pub(crate) enum Receipt {
@@ -60,6 +60,12 @@ impl<'a, Id: Hash + Eq + ?Sized> Ledger<'a, Id> {
             let open = self.calls.iter().filter(|(_, answered)| !answered);
             self.waiting.extend(open.map(|&(id, _)| (id, slot)));
         }
+        self.begin_afresh(index);
+    }
+
+    /// Begins an exchange at `index`, and forgets the latest one whatever it lacked.
+    #[inline]
+    pub fn begin_afresh(&mut self, index: usize) {
         self.calls.clear();
         if !self.positions.is_empty() {
             // Clearing would cost the largest exchange's width for every later one.

@@ -46,7 +46,8 @@
 //!
 //! The crate reads your own message type through [`Message`] and answers with indices: it never
 //! copies or edits a message. It asks for a message's cost at most once, and only near what it
-//! keeps, since a cost may mean running a tokenizer.
+//! keeps, since a cost may mean running a tokenizer. A trim reads from the end, so its time follows
+//! what it keeps and not the length of the history.
 //!
 //! It must not know about JSON, providers, tokenizers or I/O, and it shares no code with
 //! `trimcheck-oracle`, which judges it.
@@ -62,18 +63,24 @@
 //! - The **system prompt** is the run of system messages at the start. The **task** is the latest
 //!   human message.
 
+mod cut;
 mod cutoff;
 mod error;
 mod ledger;
 mod message;
+mod pairing;
+mod runs;
+mod split;
 mod trim;
+mod trimmed;
 mod units;
 
-pub use cutoff::{Cutoff, CutoffOptions, Keep, cutoff};
+pub use cutoff::{Cutoff, CutoffOptions, Keep, cutoff, cutoff_index};
 pub use error::Error;
 pub use message::{Message, Role};
-pub use trim::{Reason, Strategy, TrimOptions, Trimmed, stepped, trim};
-pub use units::Fault;
+pub use pairing::Fault;
+pub use trim::{Strategy, TrimOptions, stepped, trim};
+pub use trimmed::{Reason, Trimmed};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

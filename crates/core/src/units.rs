@@ -1,212 +1,263 @@
-//! Groups a history into units and sets its debris aside, in linear time.
+//! Finds the unit of a message when it is asked for, and reads no more than that depends on.
+//!
+//! Nearly every unit is *plain*: its messages stand together, and its results answer its calls one
+//! for one. Nothing else in the history can bear on such a unit, so a look at it settles it. Any
+//! other may have a result anywhere later, so the history is paired from there to its end.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt;
+use std::ops::Range;
 
 use crate::error::Error;
-use crate::ledger::{Ledger, Receipt};
-use crate::message::{Message, Role, is_human};
+use crate::ledger::{Ledger, NARROW, Receipt};
+use crate::message::Message;
+use crate::pairing::{Fault, Pairing};
 
-/// What makes a message, and the rest of its unit, unacceptable to a provider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fault {
-    /// An AI message uses one call id twice.
-    DuplicateCallId,
-    /// A call has no result, and is not pending.
-    UnansweredCall,
-    /// A result has no earlier call with its id.
-    OrphanResult,
-    /// A result is the second one for its call.
-    DuplicateResult,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Unit {
+    pub start: usize,
+    /// All from `start` to here is its own. A unit that is not plain may have more.
+    pub end: usize,
+    pub is_debris: bool,
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::DuplicateCallId => "an exchange that uses a call id twice",
-            Self::UnansweredCall => "an exchange that lacks results",
-            Self::OrphanResult => "a result with no call",
-            Self::DuplicateResult => "a second result for a call",
+impl Unit {
+    #[inline]
+    pub fn surely_holds(self, index: usize) -> bool {
+        (self.start..self.end).contains(&index)
+    }
+
+    #[inline]
+    fn plain(Range { start, end }: Range<usize>) -> Self {
+        let is_debris = false;
+        Self {
+            start,
+            end,
+            is_debris,
+        }
+    }
+}
+
+pub(crate) struct Units<'a, M: Message> {
+    messages: &'a [M],
+    pins: &'a [usize],
+    ledger: Ledger<'a, M::Id>,
+    latest_plain: Unit,
+    /// No message from here on is linked to an earlier one.
+    paired_from: usize,
+    /// Of those messages, counted from the first of them.
+    pairing: Pairing,
+}
+
+impl<'a, M: Message> Units<'a, M> {
+    /// The pins are in range.
+    pub fn new(messages: &'a [M], pins: &'a [usize]) -> Self {
+        Self {
+            messages,
+            pins,
+            ledger: Ledger::new(),
+            latest_plain: Unit::default(),
+            paired_from: messages.len(),
+            pairing: Pairing::of::<M>(&[], &[]),
+        }
+    }
+
+    pub fn checking_pins(messages: &'a [M], pins: &'a [usize]) -> Result<Self, Error> {
+        let len = messages.len();
+        match pins.iter().find(|&&pin| pin >= len) {
+            Some(&pin) => Err(Error::PinOutOfRange { pin, len }),
+            None => Ok(Self::new(messages, pins)),
+        }
+    }
+
+    /// The unit that holds `index`.
+    pub fn at(&mut self, index: usize) -> Unit {
+        if index < self.paired_from {
+            if self.latest_plain.surely_holds(index) {
+                return self.latest_plain;
+            }
+            let start = self.run_start(index);
+            if let Some(end) = self.plain_end(start).filter(|&end| index < end) {
+                self.latest_plain = Unit::plain(start..end);
+                return self.latest_plain;
+            }
+            self.pair_back_to(start);
+        }
+        let place = index - self.paired_from;
+        let start = self.paired_from + self.pairing.start[place];
+        Unit {
+            start,
+            end: start + 1,
+            is_debris: self.pairing.debris(place).is_some(),
+        }
+    }
+
+    /// The unit that holds the message before `end`. On a walk back, it is quicker than `at`.
+    #[inline(always)]
+    pub fn last_of(&mut self, end: usize) -> Unit {
+        match self.usual_start(end) {
+            Some(start) => Unit::plain(start..end),
+            None => self.at(end - 1),
+        }
+    }
+
+    /// The latest unit that starts before `end`.
+    #[inline(always)]
+    pub fn before(&mut self, end: usize) -> Option<Unit> {
+        match self.usual_start(end) {
+            Some(start) => Some(Unit::plain(start..end)),
+            None => self.search_before(end),
+        }
+    }
+
+    fn search_before(&mut self, end: usize) -> Option<Unit> {
+        let holding = |index| Some(self.at(index)).filter(|unit| unit.surely_holds(index));
+        (0..end).rev().find_map(holding)
+    }
+
+    /// The units that hold these indices, each once, in order.
+    pub fn holding(&mut self, indices: impl Iterator<Item = usize>) -> Vec<Unit> {
+        // In order, a wide unit is read once however many of them it holds.
+        let mut indices = Vec::from_iter(indices);
+        indices.sort_unstable();
+        let mut units = Vec::from_iter(indices.into_iter().map(|index| self.at(index)));
+        units.sort_unstable_by_key(|unit| unit.start);
+        units.dedup_by_key(|unit| unit.start);
+        units
+    }
+
+    /// In no order.
+    #[inline]
+    pub fn members(&self, unit: Unit) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(unit.start), move |&member| {
+            match member.checked_sub(self.paired_from) {
+                None => Some(member + 1).filter(|&next| next < unit.end),
+                Some(place) => Some(self.paired_from + self.pairing.next_member(place))
+                    .filter(|&next| next != unit.start),
+            }
         })
     }
-}
 
-pub(crate) struct Units {
-    /// For each message, the index at which its unit starts.
-    pub start: Vec<usize>,
-    /// The messages of each unit as a ring, in no order. Swapping two links makes two rings one.
-    next: Vec<usize>,
-    /// Whether an earlier message was given a new start, which the rest of its unit must then learn.
-    has_merged: bool,
-    /// The messages of units that are nothing but a fault, in order.
-    pub debris: Vec<(usize, Fault)>,
-    /// Faulty messages whose unit also holds something worth keeping, in order.
-    pub flawed: Vec<(usize, Fault)>,
-}
-
-impl Units {
-    pub fn of<M: Message>(messages: &[M], pins: &[usize]) -> Result<Self, Error> {
-        let len = messages.len();
-        if let Some(&pin) = pins.iter().find(|&&pin| pin >= len) {
-            return Err(Error::PinOutOfRange { pin, len });
-        }
-        let mut units = Self {
-            start: (0..len).collect(),
-            next: (0..len).collect(),
-            has_merged: false,
-            debris: Vec::new(),
-            flawed: Vec::new(),
-        };
-        let faults = units.pair(messages);
-        if units.has_merged {
-            for index in 0..len {
-                units.start[index] = units.start[units.start[index]];
-            }
-        }
-        if !faults.is_empty() {
-            units.sort_out(messages, pins, faults);
-        }
-        Ok(units)
+    /// Whether units may lie across each other here.
+    pub fn is_paired(&self, index: usize) -> bool {
+        index >= self.paired_from
     }
 
-    /// The messages of the unit that holds `index`.
-    pub fn members(&self, index: usize) -> impl Iterator<Item = usize> {
-        let after = move |&member: &usize| Some(self.next[member]).filter(|&next| next != index);
-        std::iter::successors(Some(index), after)
+    /// The messages of the units that start in `starts`, all of which have been asked for: first
+    /// the run of plain ones, and then each other message with the start of its unit. No debris.
+    pub fn starting_in(
+        &self,
+        starts: Range<usize>,
+    ) -> (Range<usize>, impl Iterator<Item = (usize, usize)>) {
+        let from = self.paired_from;
+        let plain = starts.start..starts.end.min(from);
+        let others = (self.pairing.start.iter().enumerate())
+            .filter(|&(place, _)| self.pairing.debris(place).is_none())
+            .map(move |(place, start)| (from + place, from + start))
+            .filter(move |(_, start)| starts.contains(start));
+        (plain, others)
     }
 
-    /// Links what belongs together. A stray result is reported as an orphan for now.
-    fn pair<M: Message>(&mut self, messages: &[M]) -> Vec<(usize, Fault)> {
-        let mut ledger = Ledger::new();
-        let mut faults = Vec::new();
-        // Whether the AI message of the latest exchange may still go on in a joined message.
-        let mut calling = false;
-        let mut latest_is_last = true;
-        for (index, message) in messages.iter().enumerate() {
-            let joins = index > 0 && message.joins_previous();
-            if joins {
-                self.link(index - 1, index);
-            }
-            calling &= joins;
-            let mut answers_latest = false;
-            for id in message.results() {
-                calling = false;
-                match ledger.answer(id) {
-                    Receipt::Latest(call) => {
-                        answers_latest = true;
-                        self.link(call, index);
-                    }
-                    Receipt::Earlier(call) => self.link(call, index),
-                    Receipt::Repeat => {
-                        answers_latest = true;
-                        faults.push((index, Fault::DuplicateResult));
-                    }
-                    Receipt::Stray => faults.push((index, Fault::OrphanResult)),
-                }
-            }
-            latest_is_last &= calling || (answers_latest && !is_human(message));
-            for id in message.calls() {
-                if !calling {
-                    ledger.begin(index);
-                    (calling, latest_is_last) = (true, true);
-                }
-                if !ledger.call(id) {
-                    faults.push((ledger.latest().index, Fault::DuplicateCallId));
-                }
-            }
-        }
-        faults.extend(ledger.abandoned().map(|at| (at, Fault::UnansweredCall)));
-        if ledger.latest().unanswered > 0 && !latest_is_last {
-            faults.push((ledger.latest().index, Fault::UnansweredCall));
-        }
-        faults
+    /// The faulty messages that are no debris, among the units that have been asked for.
+    pub fn flawed(&self) -> impl Iterator<Item = (usize, Fault)> {
+        (self.pairing.flawed.iter()).map(|&(place, fault)| (self.paired_from + place, fault))
     }
 
-    /// Union-find in which the lower index is always the root.
-    #[inline]
-    fn link(&mut self, earlier: usize, latest: usize) {
-        let (a, b) = (self.root(earlier), self.root(latest));
-        if a != b {
-            self.start[a.max(b)] = a.min(b);
-            self.next.swap(a, b);
-            self.has_merged |= b != latest;
+    /// Reads the whole history.
+    pub fn all_debris(&mut self) -> Vec<(usize, Fault)> {
+        let mut end = self.paired_from;
+        while let Some(unit) = self.before(end) {
+            end = unit.start.min(self.paired_from);
         }
+        let debris = |index| Some((index, self.pairing.debris(index - self.paired_from)?));
+        (self.paired_from..self.messages.len())
+            .filter_map(debris)
+            .collect()
     }
 
     #[inline]
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.start[index] != index {
-            self.start[index] = self.start[self.start[index]];
-            index = self.start[index];
+    fn looks_back(&self, index: usize) -> bool {
+        let message = &self.messages[index];
+        index > 0 && (message.joins_previous() || message.results().next().is_some())
+    }
+
+    /// The latest message up to `index` that has no link to an earlier one.
+    #[inline]
+    fn run_start(&self, mut index: usize) -> usize {
+        while self.looks_back(index) {
+            index -= 1;
         }
         index
     }
 
-    /// Decides which faulty units are debris, and which must stay for what else they hold.
-    fn sort_out<M: Message>(
-        &mut self,
-        messages: &[M],
-        pins: &[usize],
-        mut faults: Vec<(usize, Fault)>,
-    ) {
-        let pinned: HashSet<usize> = pins.iter().map(|&pin| self.start[pin]).collect();
-        faults.retain(|&(at, fault)| {
-            fault != Fault::UnansweredCall || !pinned.contains(&self.start[at])
-        });
-        tell_duplicates_from_orphans(messages, &mut faults);
-        faults.sort_unstable();
-        faults.dedup_by_key(|&mut (at, _)| at);
-
-        let mut fault_at = vec![None; messages.len()];
-        for &(at, fault) in &faults {
-            fault_at[at] = Some(fault);
+    /// Where the unit that starts at `start` ends, if it is plain.
+    #[inline]
+    fn plain_end(&mut self, start: usize) -> Option<usize> {
+        let messages = self.messages;
+        let joins = |index: usize| messages.get(index).is_some_and(M::joins_previous);
+        let has_results = |index: usize| messages[index].results().next().is_some();
+        if has_results(start) {
+            return None;
         }
-        let mut worth_keeping = vec![false; messages.len()];
-        let mut calling = false;
-        for (index, message) in messages.iter().enumerate() {
-            calling &= message.joins_previous() && message.results().next().is_none();
-            let begins_exchange = !calling && message.calls().next().is_some();
-            calling |= begins_exchange;
-            let broken = matches!(
-                fault_at[index],
-                Some(Fault::DuplicateCallId | Fault::UnansweredCall)
-            );
-            worth_keeping[self.start[index]] |= (begins_exchange && !broken)
-                || is_human(message)
-                || matches!(message.role(), Role::System | Role::Summary);
+        let mut end = start + 1;
+        while joins(end) && !has_results(end) {
+            end += 1;
         }
+        self.answered(start..end).filter(|&end| !joins(end))
+    }
 
-        let mut unit_fault = vec![None; messages.len()];
-        for (at, fault) in faults {
-            if worth_keeping[self.start[at]] {
-                self.flawed.push((at, fault));
-            } else {
-                unit_fault[self.start[at]].get_or_insert(fault);
+    /// The start of the unit that ends at `end`, if it is of the commonest kind: one message, and a
+    /// message for each of its few calls, in their order. This takes half the time of the ledger.
+    #[inline(always)]
+    fn usual_start(&self, end: usize) -> Option<usize> {
+        if end > self.paired_from || self.messages.get(end).is_some_and(M::joins_previous) {
+            return None;
+        }
+        let near = &self.messages[end.saturating_sub(NARROW)..end];
+        let place = near.iter().rposition(|it| it.results().next().is_none())?;
+        let (caller, mut replies) = (&near[place], near[place + 1..].iter());
+        for (nth, id) in caller.calls().enumerate() {
+            let reply = replies.next()?;
+            let mut results = reply.results();
+            let is_answer = results.next() == Some(id) && results.next().is_none();
+            let is_repeat = caller.calls().take(nth).any(|earlier| earlier == id);
+            if !is_answer || is_repeat || reply.calls().next().is_some() {
+                return None;
             }
         }
-        let starts = self.start.iter().enumerate();
-        self.debris = starts
-            .filter_map(|(index, &start)| Some((index, unit_fault[start]?)))
-            .collect();
+        (replies.len() == 0 && !caller.joins_previous()).then_some(end - near.len() + place)
     }
-}
 
-/// The ledger forgets answered calls, so it takes a late second result for an orphan.
-fn tell_duplicates_from_orphans<M: Message>(messages: &[M], faults: &mut [(usize, Fault)]) {
-    let mut first_call = HashMap::new();
-    for (index, message) in messages.iter().enumerate() {
-        for id in message.calls() {
-            first_call.entry(id).or_insert(index);
+    /// The end of the results of these messages' calls, if they follow and each comes once.
+    fn answered(&mut self, callers: Range<usize>) -> Option<usize> {
+        let (messages, mut end) = (self.messages, callers.end);
+        self.ledger.begin_afresh(callers.start);
+        let mut calls = messages[callers].iter().flat_map(M::calls);
+        calls.all(|id| self.ledger.call(id)).then_some(())?;
+        while self.ledger.latest().unanswered > 0 {
+            let message = messages
+                .get(end)
+                .filter(|it| it.results().next().is_some())?;
+            let is_first = |id| matches!(self.ledger.answer(id), Receipt::Latest(_));
+            (message.results().all(is_first) && message.calls().next().is_none()).then_some(())?;
+            end += 1;
         }
+        Some(end)
     }
-    let all_called = |(index, message): (usize, &M)| {
-        let mut results = message.results();
-        results.all(|id| first_call.get(id).is_some_and(|&call| call < index))
-    };
-    let has_no_orphan: Vec<bool> = messages.iter().enumerate().map(all_called).collect();
-    for (at, fault) in faults {
-        if *fault == Fault::OrphanResult && has_no_orphan[*at] {
-            *fault = Fault::DuplicateResult;
+
+    /// Pairs the history from `index` on, and from further back while a result lacks its call.
+    /// What is paired at least doubles each time, which keeps the work linear.
+    #[cold]
+    fn pair_back_to(&mut self, index: usize) {
+        let len = self.messages.len();
+        let widened = |from: usize, times: usize| len.saturating_sub((len - from) * times);
+        let mut from = index.min(widened(self.paired_from, 2));
+        loop {
+            from = self.run_start(from);
+            let pins = Vec::from_iter(self.pins.iter().filter_map(|pin| pin.checked_sub(from)));
+            (self.paired_from, self.pairing) = (from, Pairing::of(&self.messages[from..], &pins));
+            if from == 0 || !self.pairing.lacks_calls {
+                return;
+            }
+            from = widened(from, 4);
         }
     }
 }

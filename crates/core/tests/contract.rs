@@ -250,13 +250,8 @@ fn a_late_second_result_is_no_orphan_and_an_early_one_is() {
 
 #[test]
 fn a_message_cannot_answer_its_own_call() {
-    let trimmed = trim(
-        &words("H A(c1)(c1) T(c1)"),
-        9,
-        &TrimOptions::default(),
-        Word::cost,
-    )
-    .unwrap();
+    let history = words("H A(c1)(c1) T(c1)");
+    let trimmed = trim(&history, 9, &TrimOptions::default(), Word::cost).unwrap();
     assert_eq!(trimmed.flawed(), [(1, Fault::OrphanResult)]);
 }
 

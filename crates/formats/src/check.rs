@@ -8,6 +8,7 @@ use crate::dialects;
 use crate::format::Format;
 use crate::history::History;
 use crate::recipient::{Family, Host};
+use crate::rules::breaches::Violations;
 use crate::rules::{self, Review, calls, comparison, order, parts, turns};
 
 /// What [`check`] holds a request to, beyond its provider's rules.
@@ -28,6 +29,15 @@ pub fn check(
     before: Option<&History>,
     options: &CheckOptions,
 ) -> Vec<Violation> {
+    check_compactly(history, before, options).iter().collect()
+}
+
+/// The same in a tenth of the memory, for a history that may break millions of rules.
+pub fn check_compactly(
+    history: &History,
+    before: Option<&History>,
+    options: &CheckOptions,
+) -> Violations {
     let mut review = whole(Review::new(history, None));
     if let Some(before) = before {
         add_since(&mut review, before, &comparison::origins(before, history));
@@ -52,9 +62,7 @@ pub fn check(
             );
         }
     }
-    let mut violations = review.violations();
-    options.levels.apply(&mut violations);
-    violations
+    review.violations().under(&options.levels)
 }
 
 impl History<'_> {
@@ -62,7 +70,7 @@ impl History<'_> {
     pub fn provider_violations(&self) -> Vec<Violation> {
         let mut review = Review::new(self, None);
         add_provider_rules(&mut review);
-        review.violations()
+        review.violations().iter().collect()
     }
 
     /// What only a comparison with the history `before` shows. `origins` gives, for each message,
@@ -70,7 +78,7 @@ impl History<'_> {
     pub fn violations_since(&self, before: &History, origins: &[Option<usize>]) -> Vec<Violation> {
         let mut review = Review::new(self, None);
         add_since(&mut review, before, origins);
-        review.violations()
+        review.violations().iter().collect()
     }
 }
 
@@ -79,10 +87,18 @@ pub(crate) fn errors<'h, 't>(history: &'h History<'t>, levels: &'h Levels) -> Re
     whole(Review::new(history, Some(levels)))
 }
 
+/// The same, with their cures.
+pub(crate) fn curable_errors<'h, 't>(
+    history: &'h History<'t>,
+    levels: &'h Levels,
+) -> Review<'h, 't> {
+    whole(Review::new(history, Some(levels)).with_cures())
+}
+
 /// Adds all that one history shows by itself.
 fn whole<'h, 't>(mut review: Review<'h, 't>) -> Review<'h, 't> {
     let history = review.history;
-    for found in oracle::check(&history.oracle_messages(), history.adjacency()) {
+    oracle::check_each(history.each_shape(|id| id), history.adjacency(), |found| {
         // To a provider, no call is pending.
         let heard_as = if found.rule == PENDING_CALL {
             UNANSWERED_CALL
@@ -91,7 +107,7 @@ fn whole<'h, 't>(mut review: Review<'h, 't>) -> Review<'h, 't> {
         };
         let breach = review.add(found.rule, found.index, found.message);
         breach.quote(history.recipient().words_for(heard_as));
-    }
+    });
     add_provider_rules(&mut review);
     parts::half_characters(&mut review);
     review

@@ -2,10 +2,11 @@
 
 use trimcheck_json::Json;
 
+use crate::crowding::most_pieces;
 use crate::dialects::{self, Signal};
 use crate::format::Format;
 use crate::history::{History, Kind, Request};
-use crate::reader::{self, BadMessage, Grammar};
+use crate::reader::{self, BadMessage, Grammar, Material};
 use crate::recipient::Provider;
 use crate::rules::Review;
 use crate::unsupported;
@@ -36,9 +37,11 @@ pub(crate) fn history<'t>(
             tools: first_of(dialect.tools),
             schema: first_of(dialect.schema),
         };
-        read(
+        let messages = list.items().chain(list.is_string().then_some(list));
+        read_up_to(
+            most_pieces(list.span().len()),
             request,
-            list.items().chain(list.is_string().then_some(list)),
+            messages.map(Material::Unread),
         )
     };
     if let Some(format) = format {
@@ -177,8 +180,7 @@ fn first_difference(one: &History, other: &History) -> Option<usize> {
         let mut errors = Review::new(history, Some(&levels));
         (dialects::of(history.format()).rules)(&mut errors);
         errors
-            .list
-            .iter()
+            .breaches()
             .filter_map(|it| it.index)
             .for_each(|index| outline[index].3 = true);
         outline
@@ -190,14 +192,23 @@ fn first_difference(one: &History, other: &History) -> Option<usize> {
 }
 
 /// Reads `list` in the request's format, and refuses a message that is plainly of another.
-pub(crate) fn read<'t>(
+pub(crate) fn read<'h, 't: 'h>(
     request: Request<'t>,
-    list: impl Iterator<Item = Json<'t>>,
+    list: impl Iterator<Item = Material<'h, 't>>,
+) -> Result<History<'t>, BadMessage> {
+    read_up_to(usize::MAX, request, list)
+}
+
+fn read_up_to<'h, 't: 'h>(
+    most_pieces: usize,
+    request: Request<'t>,
+    list: impl Iterator<Item = Material<'h, 't>>,
 ) -> Result<History<'t>, BadMessage> {
     let (format, dialect) = (request.format, dialects::of(request.format));
     let grammar = Grammar {
         read: dialect.read,
         foreign: &|message| foreign(format, message),
+        most_pieces,
     };
     let mut history = reader::messages(request, list, &grammar)?;
     (dialect.link)(&mut history);

@@ -6,6 +6,8 @@ use trimcheck_json::{Json, Position, Tape};
 
 use crate::error::ReadError;
 use crate::history::History;
+use crate::reader::Material;
+use crate::recipient::Provider;
 use crate::settings::Settings;
 use crate::{detect, unsupported};
 
@@ -63,8 +65,27 @@ pub struct Document<'a> {
     /// It is on an envelope's tape if it keeps its list in a string.
     pub(crate) body: Option<(Arc<Tape<'a>>, u32)>,
     pub(crate) list: u32,
-    /// What the envelope, and then the body, say.
-    pub(crate) stated: Settings,
+    /// These two are what the envelope, and then the body, say.
+    pub(crate) provider: Option<Provider>,
+    pub(crate) model: Option<Arc<str>>,
+}
+
+impl<'t> History<'t> {
+    /// The history of these of its messages alone. It takes no parsing, and seldom any reading.
+    ///
+    /// # Errors
+    ///
+    /// Names the first that cannot be read without those that are left out.
+    pub fn of_only(&self, indices: &[usize]) -> Result<Self, ReadError> {
+        let messages = indices.iter().map(|&index| Material::Read(self, index));
+        detect::read(self.request.clone(), messages).map_err(|bad| ReadError {
+            index: Some(bad.index),
+            ..ReadError::at(
+                Position::START,
+                format!("message {} {}", bad.index, bad.cause),
+            )
+        })
+    }
 }
 
 impl<'a> Document<'a> {
@@ -77,7 +98,8 @@ impl<'a> Document<'a> {
             pointer: None,
             body: None,
             list: 0,
-            stated: Settings::default(),
+            provider: None,
+            model: None,
         }
     }
 
@@ -141,7 +163,7 @@ impl<'a> Document<'a> {
 
     /// The model that the request, its envelope or its URL names.
     pub fn model(&self) -> Option<&str> {
-        self.stated.model.as_deref()
+        self.model.as_deref()
     }
 
     /// Reads the messages.
@@ -154,7 +176,7 @@ impl<'a> Document<'a> {
             self.body.as_ref().map(|(tape, node)| tape.root().at(*node)),
             self.value(self.list),
         );
-        let provider = settings.provider.or(self.stated.provider);
+        let provider = settings.provider.or(self.provider);
         let model = settings
             .model
             .as_deref()

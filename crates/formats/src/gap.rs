@@ -73,8 +73,9 @@ impl History<'_> {
             })
         };
         // Even a pending call may have a result that was stored too early.
-        let faults = oracle::check(&self.oracle_messages()[start..], Adjacency::Free);
-        faults.is_empty() && !(start..self.len()).any(looks_back)
+        let (rest, mut is_paired) = (self.each_shape(|id| id).skip(start), true);
+        oracle::check_each(rest, Adjacency::Free, |_| is_paired = false);
+        is_paired && !(start..self.len()).any(looks_back)
     }
 
     fn shows_format(&self) -> bool {

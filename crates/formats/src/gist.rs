@@ -44,7 +44,7 @@ impl History<'_> {
         let is_result =
             |&at: &usize| matches!(self.parts[at].kind, Kind::Result | Kind::LegacyResult);
         let results = self.messages[index].part_range().filter(is_result);
-        results.map(|at| strays.contains_key(&at)).collect()
+        results.map(|at| strays.contains(at)).collect()
     }
 
     /// How many characters the model reads in message `index`, its reasoning and arguments included.

@@ -30,8 +30,10 @@
 //! generator, child processes or the command line, and it never uses the network.
 
 // In layers: a module uses only those that stand above it here.
+mod crowding;
 mod error;
 mod format;
+mod number_set;
 mod tariff;
 mod unsupported;
 
@@ -64,8 +66,8 @@ mod parcel;
 mod edit;
 mod records;
 
-pub use check::{CheckOptions, check};
-pub use count::{Count, Counting, Tokenizer, count};
+pub use check::{CheckOptions, check, check_compactly};
+pub use count::{Count, CountCache, Counting, Tokenizer, count};
 pub use document::Document;
 pub use edit::{
     Action, Budget, Change, CutoffOptions, EditError, Edited, OUTCOME_UNKNOWN, Patch,
@@ -80,6 +82,7 @@ pub use parcel::Parcel;
 pub use reader::SUMMARY_HEADING;
 pub use recipient::Provider;
 pub use records::{Record, Records};
+pub use rules::breaches::Violations;
 pub use settings::Settings;
 pub use trimcheck_cases::{Draft, DraftCall, DraftResult, Feature, Layout, Part, ResultStatus};
 pub use trimcheck_core as core;

@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use trimcheck_json::{EscapedOffsets, Json, Position, Tape};
 
+use crate::crowding::{TOO_MANY_HISTORIES, most_histories};
 use crate::document::{Anchor, Document, Envelope};
 use crate::endpoint::Endpoint;
 use crate::error::ReadError;
 use crate::recipient::Provider;
 use crate::route::{Hop, Route};
-use crate::settings::Settings;
 use crate::{shapes, unsupported};
 
 /// Strings within strings escape the parser's limit on nesting, and each hop takes stack.
 const MOST_HOPS: usize = 64;
-/// Bedrock's limit on an ARN. Each history of a document gets a copy of the name.
+/// Bedrock's limit on an ARN.
 const LONGEST_MODEL: usize = 2048;
 
 /// The histories under `pointer`, and how many places were passed over.
@@ -32,6 +32,7 @@ pub(crate) fn histories<'a>(
         pointer,
         starts_in_mid_line: start.column > 1,
         latest: anchor,
+        latest_model: None,
         found: Vec::with_capacity(1),
         passed_over: 0,
     };
@@ -47,6 +48,12 @@ pub(crate) fn histories<'a>(
         provider: None,
     };
     locator.visit(visit, pointer);
+    if locator.is_crowded() {
+        return (
+            vec![Err(ReadError::at(anchor.position, TOO_MANY_HISTORIES))],
+            0,
+        );
+    }
     (locator.found, locator.passed_over)
 }
 
@@ -84,14 +91,22 @@ struct Locator<'l, 'a> {
     starts_in_mid_line: bool,
     /// It only moves forward, so that placing every history takes one pass.
     latest: Anchor,
+    /// Histories under one name share it.
+    latest_model: Option<Arc<str>>,
     found: Vec<Result<Document<'a>, ReadError>>,
     passed_over: usize,
 }
 
 impl<'a> Locator<'_, 'a> {
+    fn is_crowded(&self) -> bool {
+        self.found.len() > most_histories(self.text.len())
+    }
+
     /// `pointer` is what remains to be followed.
     fn visit(&mut self, at: Visit<'_, 'a>, pointer: &str) {
-        if at.route.len() > MOST_HOPS {
+        if self.is_crowded() {
+            return;
+        } else if at.route.len() > MOST_HOPS {
             return self.refuse(&at, format!("no request is within {MOST_HOPS} levels"));
         }
         if at.value.is_string() {
@@ -320,6 +335,9 @@ impl<'a> Locator<'_, 'a> {
             self.passed_over += 1;
             return;
         }
+        if self.latest_model.as_deref() != at.model {
+            self.latest_model = at.model.map(Arc::from);
+        }
         self.found.push(Ok(Document {
             envelopes: Vec::new(),
             tape: Arc::clone(at.tape),
@@ -328,11 +346,8 @@ impl<'a> Locator<'_, 'a> {
             pointer: at.route.to_one_of_many(),
             body: at.body.map(|(tape, body)| (Arc::clone(tape), body.node())),
             list: list.node(),
-            stated: Settings {
-                format: None,
-                provider: at.provider,
-                model: at.model.map(String::from),
-            },
+            provider: at.provider,
+            model: self.latest_model.clone(),
         }));
     }
 

@@ -81,7 +81,8 @@ impl<'a> Document<'a> {
     pub fn around(&self, list: String) -> Result<Self, ReadError> {
         Ok(Self {
             body: self.body.clone(),
-            stated: self.stated.clone(),
+            provider: self.provider,
+            model: self.model.clone(),
             ..Document::from_list(list)?
         })
     }

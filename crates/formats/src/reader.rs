@@ -3,8 +3,9 @@
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
+use crate::crowding::{CALL, FIELD, TOO_MANY_PIECES};
 use crate::error::cited;
-use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Scope};
+use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Scope, Watched};
 
 /// The first line of a summary message, by which it is known again.
 pub const SUMMARY_HEADING: &str = "Summary of the earlier conversation:";
@@ -12,6 +13,9 @@ pub const SUMMARY_HEADING: &str = "Summary of the earlier conversation:";
 /// The text before a part that had to move to a user message. Such a message is not the user's
 /// request, any more than a summary is.
 pub(crate) const DISPLACED: &str = "(This belongs to the message before.)";
+
+/// A result with more strings and numbers than this, and nothing else, is one piece of data.
+const MOST_LOOSE_VALUES: usize = 10_000;
 
 /// A message that cannot be read.
 #[derive(Debug)]
@@ -33,6 +37,7 @@ pub(crate) struct Grammar<'f> {
     pub read: ReadFn,
     /// Says why a message that was not fully understood is plainly of another format.
     pub foreign: &'f dyn Fn(Json) -> Option<BadMessage>,
+    pub most_pieces: usize,
 }
 
 /// Whether this is what some format calls a call or a result, however its words are joined.
@@ -75,6 +80,8 @@ pub(crate) struct Reader<'t> {
     nested: bool,
     content: u32,
     pinned: bool,
+    /// How many more messages and blocks there is room for, if there was for all so far.
+    room: Option<usize>,
     unknown_fields: Vec<(usize, Json<'t>, Json<'t>)>,
 }
 
@@ -82,6 +89,11 @@ impl<'t> Reader<'t> {
     /// Adds a part. Its fields are then set through the result.
     pub fn add(&mut self, kind: Kind, block: Json<'t>) -> NewPart<'_, 't> {
         let (nested, optional) = (self.nested, false);
+        if !self.take_room(if kind == Kind::Call { CALL } else { 1 }) {
+            // The message is going to be refused, and must take no more until then.
+            self.parts.pop();
+            self.ids.pop();
+        }
         self.parts.push(ReadPart {
             kind,
             nested,
@@ -94,6 +106,11 @@ impl<'t> Reader<'t> {
             link: NONE,
         });
         NewPart(self)
+    }
+
+    fn take_room(&mut self, pieces: usize) -> bool {
+        self.room = self.room.and_then(|room| room.checked_sub(pieces));
+        self.room.is_some()
     }
 
     /// Adds a block of a type that the dialect does not list, unless it is plainly a call or a result.
@@ -153,8 +170,13 @@ impl<'t> Reader<'t> {
         if !self.nested {
             self.content = content.node();
         }
-        if !content.is_array() {
+        let is_table = || {
+            content.items().nth(MOST_LOOSE_VALUES).is_some()
+                && !content.items().any(Json::is_object)
+        };
+        if !content.is_array() || (self.nested && is_table()) {
             self.value(content);
+            return Ok(());
         }
         for item in content.items() {
             if item.is_object() {
@@ -186,14 +208,17 @@ impl<'t> Reader<'t> {
     }
 
     /// Notes the members that `fields`, 16 at most, does not list, and refuses those that hide calls.
+    /// Inlined, it compares the numbers of common words and not their letters.
+    #[inline(always)]
     pub fn account_for(&mut self, message: Json<'t>, fields: &[&str]) -> Read<()> {
-        let mut seen = [None; 16];
+        let mut seen = [NONE; 16];
         for (key, value) in message.members().filter(|(_, it)| !it.is_null()) {
             let text = key.text();
-            let as_listed = fields.iter().position(|&field| field == text);
+            let as_listed = fields.iter().position(|&field| key.is(field));
             match as_listed.or_else(|| fields.iter().position(|field| key.is_key(field))) {
                 Some(nth) => {
-                    let earlier: Option<Json> = seen[nth].replace(key);
+                    let earlier = std::mem::replace(&mut seen[nth], key.node());
+                    let earlier = (earlier != NONE).then(|| key.at(earlier));
                     if let Some(earlier) = earlier.filter(|it| it.text() != text) {
                         return Err(format!("has both {} and {}", earlier.raw(), key.raw()));
                     }
@@ -202,7 +227,8 @@ impl<'t> Reader<'t> {
                 None if (value.is_array() || value.is_object()) && names_call(&text) => {
                     return Err(unread("key", key));
                 }
-                None => self.unknown_fields.push((self.index, key, value)),
+                None if self.take_room(FIELD) => self.unknown_fields.push((self.index, key, value)),
+                None => {}
             }
         }
         Ok(())
@@ -224,6 +250,14 @@ impl<'t> Reader<'t> {
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
+        if !self.take_room(1) {
+            let (cause, needs_format) = (TOO_MANY_PIECES.into(), false);
+            return Err(BadMessage {
+                index,
+                cause,
+                needs_format,
+            });
+        }
         let parts = &mut self.parts[start..];
         // What was not understood may be another format's call, which must not pass unread.
         let is_doubtful = |part: &ReadPart| matches!(part.kind, Kind::Unknown | Kind::Data);
@@ -261,7 +295,27 @@ impl<'t> Reader<'t> {
             user_content: sent_as == Role::Human && has_results && has_words,
             joins: false,
             pinned: self.pinned,
+            pins_itself: self.pinned,
         })
+    }
+
+    /// What reading message `origin` of `history` again would give, for the place `index`.
+    fn copy(&mut self, index: usize, history: &History<'t>, origin: usize) -> ReadMessage<'t> {
+        let (message, start) = (&history.messages[origin], self.parts.len());
+        for part in history.parts_of(origin) {
+            let id = history.link_of(part);
+            let link = id.map_or(NONE, |_| self.ids.len() as u32);
+            self.ids.extend(id.cloned());
+            self.parts.push(ReadPart { link, ..*part });
+        }
+        let fields = history.unknown_fields_of(origin).iter();
+        (self.unknown_fields).extend(fields.map(|&(_, key, value)| (index, key, value)));
+        ReadMessage {
+            parts: start as u32..self.parts.len() as u32,
+            joins: false,
+            pinned: message.pins_itself,
+            ..*message
+        }
     }
 }
 
@@ -321,28 +375,46 @@ pub(crate) fn role_of(message: Json, roles: &[(&str, Role)]) -> Read {
         .ok_or_else(|| format!("has the unknown role {}", cited(role)))
 }
 
+/// A message to read.
+pub(crate) enum Material<'h, 't> {
+    Unread(Json<'t>),
+    /// The one at this index of a history in the same format.
+    Read(&'h History<'t>, usize),
+}
+
 /// The messages of `list`, each read by itself.
-pub(crate) fn messages<'t>(
+pub(crate) fn messages<'h, 't: 'h>(
     request: Request<'t>,
-    list: impl Iterator<Item = Json<'t>>,
+    list: impl Iterator<Item = Material<'h, 't>>,
     grammar: &Grammar,
 ) -> Result<History<'t>, BadMessage> {
     let mut reader = Reader {
-        parts: Vec::new(),
+        parts: Vec::with_capacity(list.size_hint().0),
         ids: Vec::new(),
         index: 0,
         nested: false,
         content: NONE,
         pinned: false,
+        room: Some(grammar.most_pieces),
         unknown_fields: Vec::new(),
     };
-    let read = |message| reader.message(&request, message, grammar);
-    let messages = list.enumerate().map(read).collect::<Result<_, _>>()?;
+    let mut messages = Vec::with_capacity(list.size_hint().0);
+    for (index, material) in list.enumerate() {
+        messages.push(match material {
+            Material::Read(it, origin) if !it.parts.is_touched() && !it.ids.is_touched() => {
+                reader.copy(index, it, origin)
+            }
+            Material::Read(it, origin) => {
+                reader.message(&request, (index, it.messages[origin].json), grammar)?
+            }
+            Material::Unread(json) => reader.message(&request, (index, json), grammar)?,
+        });
+    }
     Ok(History {
         request,
         messages,
-        parts: reader.parts,
-        ids: reader.ids,
+        parts: Watched::new(reader.parts),
+        ids: Watched::new(reader.ids),
         unknown_fields: reader.unknown_fields,
     })
 }

@@ -25,8 +25,8 @@ pub struct Records<R: Read> {
 
 enum Stage {
     Unread,
-    /// It has what the survey read ahead.
-    Streaming(std::vec::IntoIter<Chunk>),
+    /// It has what the survey read ahead, the last first.
+    Streaming(Vec<Chunk>),
     Finished,
 }
 
@@ -47,8 +47,9 @@ impl<R: Read> Records<R> {
     }
 
     /// Reads on until it is plain what the file holds. In most, the first line shows that.
-    fn survey(&mut self, read: &mut Vec<Chunk>) -> io::Result<Holds> {
-        if let Some(cause) = unsupported::binary(read[0].bytes()) {
+    /// `read` gets those chunks too, and `seams` the offset and line at which each begins.
+    fn survey(&mut self, read: &mut Chunk, seams: &mut Vec<(usize, u64)>) -> io::Result<Holds> {
+        if let Some(cause) = unsupported::binary(read.bytes()) {
             return Ok(Holds::refused(Position::START, cause));
         }
         if self.has_pointer {
@@ -58,14 +59,14 @@ impl<R: Read> Records<R> {
             // It may be large, so it is not parsed twice.
             return Ok(Holds::Unknown);
         }
-        let (mut holds, mut bytes) = (Holds::Unknown, 0);
-        while let Some(chunk) = read.last() {
-            holds = match (holds, shown_by(chunk)) {
+        let (mut holds, mut shown) = (Holds::Unknown, shown_by(read));
+        loop {
+            holds = match (holds, shown) {
                 (_, Holds::Documents) => return Ok(Holds::Documents),
                 (known, Holds::Unknown) | (known @ Holds::Refused(_), _) => known,
                 (_, shown) => shown,
             };
-            bytes += chunk.bytes().len();
+            let bytes = read.bytes().len();
             let next = match holds {
                 Holds::Messages if bytes > MAX_DOCUMENT_BYTES => {
                     return Err(io::Error::other(TOO_MANY_MESSAGES));
@@ -75,8 +76,10 @@ impl<R: Read> Records<R> {
                     .chunks
                     .next_if(|it| it.is_ok() && bytes <= SURVEYED_BYTES),
             };
-            let Some(next) = next else { break };
-            read.push(next?);
+            let Some(next) = next.transpose()? else { break };
+            seams.push((bytes, next.start().line));
+            read.append(&next);
+            shown = shown_by(&next);
         }
         Ok(match holds {
             Holds::Unknown => Holds::Documents,
@@ -86,13 +89,15 @@ impl<R: Read> Records<R> {
 
     fn first(&mut self) -> Option<io::Result<Record>> {
         self.stage = Stage::Finished;
-        let record = self.chunks.next()?.and_then(|chunk| {
-            let mut read = vec![chunk];
-            let holds = self.survey(&mut read)?;
-            let mut chunk = read.remove(0);
-            match holds {
-                Holds::Documents => self.stage = Stage::Streaming(read.into_iter()),
-                _ => read.into_iter().for_each(|next| chunk.append(&next)),
+        let record = self.chunks.next()?.and_then(|mut chunk| {
+            let mut seams = Vec::new();
+            let holds = self.survey(&mut chunk, &mut seams)?;
+            if let Holds::Documents = holds {
+                let ahead = seams
+                    .into_iter()
+                    .rev()
+                    .map(|(offset, line)| chunk.split_off(offset, line));
+                self.stage = Stage::Streaming(ahead.collect());
             }
             Ok(Record { chunk, holds })
         });
@@ -106,7 +111,7 @@ impl<R: Read> Iterator for Records<R> {
     fn next(&mut self) -> Option<Self::Item> {
         let chunk = match &mut self.stage {
             Stage::Unread => return self.first(),
-            Stage::Streaming(ahead) => ahead.next().map(Ok).or_else(|| self.chunks.next())?,
+            Stage::Streaming(ahead) => ahead.pop().map(Ok).or_else(|| self.chunks.next())?,
             Stage::Finished => return None,
         };
         let holds = Holds::Documents;

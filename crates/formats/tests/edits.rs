@@ -361,7 +361,7 @@ fn a_run_of_system_messages_is_cured_at_once() {
             .history(&support::settings(Anthropic, "claude-opus-5-5"))
             .unwrap();
         let budget = Budget::Messages(systems as u64 + 3);
-        trim(&history, budget, &TrimOptions::default()).map(|it| it.faults)
+        trim(&history, budget, &TrimOptions::default()).map(|it| Vec::from_iter(it.faults.iter()))
     };
     assert_eq!(trimmed(5), Ok(Vec::new()));
     assert_eq!(trimmed(100), Ok(Vec::new()));

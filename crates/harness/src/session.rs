@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use trimcheck_cases::{Case, Entry, Feature, Features, total_cost};
 use trimcheck_judge::wire::{ExitCause, judge_agent};
 use trimcheck_judge::{
-    Answer, Breakdown, Contract, Conversation, Effect, Gauge, Harm, Input, Playthrough, Scale,
-    Verdict, Witness, excuses, judge,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Effect, Gauge, Harm, Input, Playthrough,
+    Scale, Verdict, Witness, excuses, judge,
 };
 use trimcheck_oracle::{Level, Levels, Origin, Rule, Terms, Violation};
 
@@ -172,6 +172,23 @@ impl<'a> Session<'a> {
 
     pub(crate) fn with_scale<T>(&self, given: &Conversation, weigh: impl FnOnce(Scale) -> T) -> T {
         weigh(Scale::new(self.contract, given, Some(self)))
+    }
+
+    /// How many cases the target would like to hear of ahead of their turn.
+    pub(crate) fn foresight(&self) -> usize {
+        // Its counter would be asked between the questions, and wait for all of them.
+        match self.contract.unit {
+            BudgetUnit::Counter => 0,
+            _ => self.connection.borrow().foresight(),
+        }
+    }
+
+    /// Tells the target of a case that is going to be played so many times.
+    pub(crate) fn foresee(&self, given: &Conversation, case: &Case, times: usize) {
+        let costs = Scale::new(self.contract, given, None).costs;
+        for _ in (0..times).filter(|_| !case.turns) {
+            (self.connection.borrow_mut()).foresee(given, &costs, &case.terms);
+        }
     }
 
     /// Makes one call on `given`, the case's history as written, or over many turns one for each step.

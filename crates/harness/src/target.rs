@@ -66,6 +66,14 @@ pub trait Connection {
     /// Has it trim or summarize.
     fn ask(&mut self, question: &Question) -> Result<Reply, Error>;
 
+    /// How many questions it would like to hear of before it is asked them.
+    fn foresight(&self) -> usize {
+        0
+    }
+
+    /// Tells it of a question that is to come, so that it can work while other answers are judged.
+    fn foresee(&mut self, _given: &Conversation, _costs: &[u64], _terms: &Terms) {}
+
     /// The cost of these messages, which a provider would take, by its own counter.
     fn count(&mut self, _: &Conversation, _: Patience) -> Result<u64, Error> {
         Err(Error::Usage("this target has no counter of its own".into()))

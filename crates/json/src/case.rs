@@ -73,7 +73,8 @@ fn letters(mut key: &[u8]) -> impl Iterator<Item = (bool, u8)> {
 }
 
 pub(crate) fn is_same_key(one: &[u8], other: &[u8]) -> bool {
-    one == other || letters(one).eq(letters(other))
+    let last = |key: &[u8]| key.last().map(u8::to_ascii_lowercase);
+    last(one) == last(other) && (one == other || letters(one).eq(letters(other)))
 }
 
 #[cfg(test)]

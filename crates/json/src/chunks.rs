@@ -68,6 +68,12 @@ impl Chunk {
         self.bytes.extend(&next.bytes);
     }
 
+    /// Takes back the last of those that were appended, which began at this offset and line.
+    pub fn split_off(&mut self, offset: usize, line: u64) -> Self {
+        let bytes = self.bytes.split_off(offset);
+        Self { bytes, line }
+    }
+
     fn text(&self) -> Result<&str, SyntaxError> {
         std::str::from_utf8(&self.bytes).map_err(|error| SyntaxError {
             offset: error.valid_up_to(),

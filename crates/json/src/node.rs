@@ -2,7 +2,7 @@
 //! document each look at the text is a cache miss.
 
 macro_rules! common_words {
-    ($($word:literal)*) => {
+    ($($word:literal $(/ $camel:literal)?)*) => {
         const WORDS: &[&str] = &["", $($word),*];
         const _: () = assert!(WORDS.len() <= 32, "a word's number has five bits");
 
@@ -13,14 +13,26 @@ macro_rules! common_words {
             $(number += 1; if text == $word.as_bytes() { return number; })*
             0
         }
+
+        /// The same, for a key in either case.
+        #[inline(always)]
+        pub(crate) fn key_number(key: &[u8]) -> u32 {
+            let mut number = 0;
+            $(
+                number += 1;
+                if key == $word.as_bytes() $(|| key == $camel.as_bytes())? { return number; }
+            )*
+            0
+        }
     };
 }
 
 // The commonest keys and values of requests. Without them, `check` takes a seventh longer.
 common_words! {
-    "role" "content" "type" "text" "id" "name" "user" "assistant" "system" "tool" "tool_calls"
-    "tool_call_id" "function" "arguments" "input" "output" "call_id" "parts" "model" "data"
-    "tool_use" "tool_result" "tool_use_id"
+    "role" "content" "type" "text" "id" "name" "user" "assistant" "system" "tool" "function" "arguments"
+    "input" "output" "parts" "model" "data" "args" "status" "human" "ai" "tool_call"/"toolCall"
+    "tool_calls"/"toolCalls" "tool_call_id"/"toolCallId" "call_id"/"callId" "tool_use"/"toolUse"
+    "tool_result"/"toolResult" "tool_use_id"/"toolUseId" "additional_kwargs"/"additionalKwargs"
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +105,16 @@ impl Node {
         self.facts >> 24 & 31
     }
 
+    /// Whether a string could be the key with this [`key_number`] and first byte. If it is a common
+    /// word, it then is.
+    #[inline(always)]
+    pub fn may_be_key(self, number: u32, first: u8) -> bool {
+        match self.word_number() {
+            0 => self.first_byte() == first || self.savings() != 0,
+            own => own == number,
+        }
+    }
+
     /// For a string.
     #[inline]
     pub fn word(self) -> Option<&'static str> {
@@ -120,6 +142,8 @@ mod tests {
     fn every_word_comes_back_from_its_number() {
         for word in &WORDS[1..] {
             assert_eq!(Node::string(0, word.as_bytes(), 0).word(), Some(*word));
+            let camel = crate::KeyCase::Camel.spell(word);
+            assert_eq!(key_number(camel.as_bytes()), word_number(word.as_bytes()));
         }
     }
 }

@@ -283,22 +283,35 @@ impl<'a> Parser<'a> {
 /// The offset of the first quote, backslash or control character from `at` on, or else the length.
 #[inline]
 pub(crate) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
+    let is_special = |&byte: &u8| (byte == b'"') | (byte == b'\\') | (byte < 0x20);
+    let mut words = 0;
+    while let Some(word) = bytes[at..].first_chunk() {
+        if let Some(offset) = first_special(u64::from_le_bytes(*word)) {
+            return at + offset;
+        }
+        (at, words) = (at + 8, words + 1);
+        // It is longer than a key. With no early exit, this test compiles to vector instructions.
+        while words == 2
+            && let Some(block) = bytes[at..].first_chunk::<32>()
+            && !block.iter().fold(false, |any, it| any | is_special(it))
+        {
+            at += block.len();
+        }
+    }
+    at + bytes[at..].iter().take_while(|it| !is_special(it)).count()
+}
+
+/// The same among eight bytes at once.
+#[inline]
+fn first_special(word: u64) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
     // A byte's high bit is set if it is below `bound`. Only the lowest such bit is exact.
     let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
-    while let Some(chunk) = bytes[at..].first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        // Flipping bit 1 keeps controls below 0x20 and puts the quote next to them, at 0x20.
-        let quote_or_control = below(word ^ (ONES * 2), 0x21);
-        let backslash = below(word ^ (ONES * u64::from(b'\\')), 1);
-        let found = (quote_or_control | backslash) & (ONES << 7);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | 0..0x20);
-    at + bytes[at..].iter().take_while(is_plain).count()
+    // Flipping bit 1 keeps controls below 0x20 and puts the quote next to them, at 0x20.
+    let quote_or_control = below(word ^ (ONES * 2), 0x21);
+    let backslash = below(word ^ (ONES * u64::from(b'\\')), 1);
+    let found = (quote_or_control | backslash) & (ONES << 7);
+    (found != 0).then(|| found.trailing_zeros() as usize / 8)
 }
 
 #[cfg(test)]
@@ -308,11 +321,11 @@ mod tests {
     #[test]
     fn every_special_byte_is_found_at_every_offset() {
         for byte in 0..=255u8 {
-            for offset in 0..19 {
-                let mut bytes = [b' '; 19];
+            for offset in 0..99 {
+                let mut bytes = [b' '; 99];
                 bytes[offset] = byte;
                 let special = byte == b'"' || byte == b'\\' || byte < 0x20;
-                assert_eq!(plain_run_end(&bytes, 0), if special { offset } else { 19 });
+                assert_eq!(plain_run_end(&bytes, 0), if special { offset } else { 99 });
             }
         }
     }

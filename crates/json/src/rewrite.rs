@@ -16,7 +16,8 @@ struct Edit {
 /// Edits to values of one tape.
 #[derive(Default)]
 pub struct Rewrite {
-    edits: BTreeMap<u32, Edit>,
+    /// Boxed, since a map of one takes the room of eleven.
+    edits: BTreeMap<u32, Box<Edit>>,
 }
 
 impl Rewrite {
@@ -73,7 +74,7 @@ impl Rewrite {
 
     fn write(&self, value: Json, out: &mut String) {
         let untouched = Edit::default();
-        let edit = self.edits.get(&value.node()).unwrap_or(&untouched);
+        let edit = self.edits.get(&value.node()).map_or(&untouched, |it| it);
         if let Some(replacement) = &edit.replacement {
             return out.push_str(replacement);
         }

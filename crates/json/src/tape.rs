@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::case::is_same_key;
-use crate::node::{Node, Type, UNCOUNTED, word_number};
+use crate::node::{Node, Type, UNCOUNTED, key_number, word_number};
 use crate::text;
 
 /// A parsed text.
@@ -31,6 +31,8 @@ impl Tape<'_> {
 
 /// A value in a [`Tape`]. Asking it for what it does not have gives nothing, never an error.
 #[derive(Clone, Copy)]
+// A history holds several for each message, and padding would be a quarter of each.
+#[repr(Rust, packed(4))]
 pub struct Json<'t> {
     pub(crate) tape: &'t Tape<'t>,
     node: u32,
@@ -130,6 +132,7 @@ impl<'t> Json<'t> {
         self.is_string().then(|| self.entry().first_byte())
     }
 
+    #[inline]
     fn inside_quotes(self) -> &'t str {
         let Range { start, end } = self.span();
         &self.tape.text[start + 1..end - 1]
@@ -170,7 +173,7 @@ impl<'t> Json<'t> {
     }
 
     /// Whether it is this string.
-    #[inline]
+    #[inline(always)]
     pub fn is(self, expected: &str) -> bool {
         let node = self.entry();
         node.is(Type::String)
@@ -180,12 +183,12 @@ impl<'t> Json<'t> {
             }
     }
 
-    #[inline]
     fn is_spelled(self, expected: &str) -> bool {
         (self.entry().savings() == UNCOUNTED || self.text_len() == expected.len())
             && self.text() == expected
     }
 
+    #[inline]
     fn children(self, of_type: Type) -> impl Iterator<Item = Self> {
         let mut next = self.node + 1;
         let end = if self.entry().is(of_type) {
@@ -201,30 +204,29 @@ impl<'t> Json<'t> {
     }
 
     /// An array's elements.
+    #[inline]
     pub fn items(self) -> impl Iterator<Item = Self> {
         self.children(Type::Array)
     }
 
     /// An object's keys and values.
+    #[inline]
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
         let mut children = self.children(Type::Object);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
     }
 
     /// Whether it is this key, in camelCase or in snake_case.
-    #[inline]
+    #[inline(always)]
     pub fn is_key(self, key: &str) -> bool {
-        self.is_numbered_key(key, word_number(key.as_bytes()))
+        self.is_numbered_key(key, key_number(key.as_bytes()))
     }
 
     #[inline(always)]
     fn is_numbered_key(self, key: &str, number: u32) -> bool {
         let node = self.entry();
-        if number != 0 && node.word_number() != 0 {
-            return number == node.word_number();
-        }
-        let may_be = |&first: &u8| first == node.first_byte() || node.savings() != 0;
-        key.as_bytes().first().is_none_or(may_be) && self.is_key_in_any_case(key)
+        node.may_be_key(number, key.bytes().next().unwrap_or(0))
+            && (node.word_number() != 0 || self.is_key_in_any_case(key))
     }
 
     fn is_key_in_any_case(self, key: &str) -> bool {
@@ -237,14 +239,20 @@ impl<'t> Json<'t> {
     #[inline(always)]
     pub fn member(self, key: &str) -> Option<Self> {
         // Inlined, the number of a literal key is a constant.
-        self.numbered_member(key, word_number(key.as_bytes()))
+        self.numbered_member(key, key_number(key.as_bytes()))
     }
 
     fn numbered_member(self, key: &str, number: u32) -> Option<Self> {
-        let mut found: Option<Self> = None;
-        if self.is_object() {
-            let (mut name, end) = (self.at(self.node + 1), self.after());
-            while name.node < end {
+        let (nodes, mut found) = (&self.tape.nodes[..], None::<Self>);
+        if !self.is_object() {
+            return None;
+        }
+        let first = key.bytes().next().unwrap_or(0);
+        let mut members = &nodes[self.node as usize + 1..self.after() as usize];
+        let end = self.after();
+        while let [name, value, ..] = members {
+            if name.may_be_key(number, first) {
+                let name = self.at(end - members.len() as u32);
                 let value = self.at(name.node + 1);
                 let hides = |earlier: Self| {
                     !value.is_null() || self.at(earlier.node - 1).text() == name.text()
@@ -252,8 +260,8 @@ impl<'t> Json<'t> {
                 if name.is_numbered_key(key, number) && found.is_none_or(hides) {
                     found = Some(value);
                 }
-                name = self.at(value.after());
             }
+            members = &members[2 + value.inner_nodes() as usize..];
         }
         found
     }
@@ -265,9 +273,15 @@ impl<'t> Json<'t> {
     }
 
     /// The value under the first of `keys` that has one.
-    #[inline]
+    #[inline(always)]
     pub fn any(self, keys: &[&str]) -> Option<Self> {
-        keys.iter().find_map(|key| self.get(key))
+        // A plain loop is unrolled, so that literal keys are numbered in advance.
+        for key in keys {
+            if let Some(value) = self.get(key) {
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// The value reached through `keys` in turn.

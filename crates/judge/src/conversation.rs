@@ -2,9 +2,9 @@
 
 use trimcheck_cases::{Entry, mark};
 use trimcheck_formats::{Document, Format, History, Layout, ReadError};
-use trimcheck_json::Json;
 
 use crate::contract::Contract;
+use crate::list::List;
 use crate::names::Names;
 
 /// A format, and its layout for the provider at hand.
@@ -61,7 +61,7 @@ impl Conversation {
         Ok(Self {
             entries: shapes.map(entry).collect(),
             // A saved case is read back in this way too.
-            is_real: !list.document.text().contains("\"[m"),
+            is_real: !list.text().contains("\"[m"),
             list: Some(list),
         })
     }
@@ -83,6 +83,15 @@ impl Conversation {
         })
     }
 
+    /// The messages at these indices, with nothing to parse.
+    pub(crate) fn of_only(&self, kept: &[usize]) -> Self {
+        Self {
+            entries: kept.iter().map(|&at| self.entries[at].clone()).collect(),
+            list: self.list.as_ref().map(|list| list.of_only(kept)),
+            is_real: self.is_real && !kept.is_empty(),
+        }
+    }
+
     /// The outline of each message.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
@@ -100,7 +109,7 @@ impl Conversation {
 
     /// The JSON of the list of all messages, on one line.
     pub fn text(&self) -> Option<&str> {
-        Some(self.list.as_ref()?.document.text())
+        Some(self.list.as_ref()?.text())
     }
 }
 
@@ -111,45 +120,6 @@ pub(crate) fn after_reasoning(entries: &[Entry]) -> impl Iterator<Item = bool> {
         *reasoned = follows || entry.traits.thinking;
         Some(follows)
     })
-}
-
-/// A parsed list of messages.
-#[derive(Debug)]
-pub(crate) struct List {
-    pub document: Document<'static>,
-    nodes: Vec<u32>,
-}
-
-impl List {
-    pub fn new(document: Document<'static>) -> Self {
-        let nodes = document.list().items().map(Json::node).collect();
-        Self { document, nodes }
-    }
-
-    pub fn message(&self, at: usize) -> Option<Json<'_>> {
-        Some(self.document.list().at(*self.nodes.get(at)?))
-    }
-
-    /// 1, and 1 more for each full hundred characters in a message's string values. The shims'
-    /// `count` is the same, so that both sides agree on messages that the target edits or makes.
-    pub fn cost(&self, at: usize) -> u64 {
-        self.cost_with(at, 0)
-    }
-
-    /// The same, if it had `extra` characters more.
-    pub fn cost_with(&self, at: usize, extra: usize) -> u64 {
-        fn characters(value: Json) -> usize {
-            match value.is_string() {
-                true => value.text().chars().count(),
-                false => value.values().map(characters).sum(),
-            }
-        }
-        // Most messages are too short, even with their keys, to need counting.
-        let long = self
-            .message(at)
-            .filter(|it| it.span().len() + extra >= Entry::CHARS_PER_COST);
-        1 + ((long.map_or(0, characters) + extra) / Entry::CHARS_PER_COST) as u64
-    }
 }
 
 /// Puts a conversation together, message by message. Without a format it writes no JSON.

@@ -112,6 +112,15 @@ pub(crate) enum Identity {
 }
 
 impl Identity {
+    /// The indices of the input's messages, if the output is known to be those as they were.
+    pub fn selection(&self) -> Option<Vec<usize>> {
+        let Self::Origins(origins) = self else {
+            return None;
+        };
+        let same = |&origin: &Origin| origin.source().filter(|&at| origin == Origin::Same(at));
+        origins.iter().map(same).collect()
+    }
+
     /// Each message's origin, and whether that is a guess.
     pub fn origins(self, input: Side, output: Side, summarizes: bool) -> (Vec<Origin>, Vec<bool>) {
         let (mut sources, mut guessed) = match self {

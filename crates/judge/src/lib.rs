@@ -32,6 +32,7 @@ pub mod excuses;
 mod fate;
 mod growth;
 mod identify;
+mod list;
 mod mistakes;
 mod names;
 mod returned;

@@ -5,8 +5,9 @@ use trimcheck_formats::{Document, ReadError};
 use trimcheck_oracle::{Message, Origin, Role, Terms};
 
 use crate::answer::Breakdown::{self, Malformed};
-use crate::conversation::{Builder, Conversation, List, Writer, after_reasoning};
+use crate::conversation::{Builder, Conversation, Writer, after_reasoning};
 use crate::identify::{self, Identity};
+use crate::list::List;
 
 /// The message of the violation when a trim is answered as if it were a cutoff.
 pub const INDEX_FOR_TRIM: &str = "the target answered a trim with an index";
@@ -25,20 +26,19 @@ impl Given<'_> {
     /// The messages at `keep`, and a summary with this position and cost.
     pub fn kept(self, keep: Vec<usize>, summary: Option<(usize, u64)>) -> Returned {
         self.holds(keep.iter())?;
-        let mut entries: Vec<_> = keep
-            .iter()
-            .map(|&at| self.input.entries[at].clone())
-            .collect();
-        let mut origins: Vec<_> = keep.into_iter().map(Origin::Same).collect();
-        if let Some((position, cost)) = summary {
-            if position > entries.len() {
-                let why = format!("the summary is at {position}, beyond what the target keeps");
-                return Err(Malformed(why));
-            }
-            entries.insert(position, Entry::new(Message::new(Role::Summary)));
-            entries[position].cost = cost;
-            origins.insert(position, Origin::New);
+        let left = self.input.of_only(&keep);
+        let mut origins: Vec<_> = keep.iter().copied().map(Origin::Same).collect();
+        let Some((position, cost)) = summary else {
+            return Ok((left, Identity::Origins(origins)));
+        };
+        let mut entries = left.entries;
+        if position > entries.len() {
+            let why = format!("the summary is at {position}, beyond what the target keeps");
+            return Err(Malformed(why));
         }
+        entries.insert(position, Entry::new(Message::new(Role::Summary)));
+        entries[position].cost = cost;
+        origins.insert(position, Origin::New);
         self.with_json(entries, origins)
     }
 

@@ -156,7 +156,7 @@ impl<'a> Scale<'a> {
         let (unit, is_lowest) = (self.contract.unit, self.reading == Reading::Lowest);
         let list = self.conversation.list.as_ref().zip(self.contract.format);
         let history = (list.filter(|_| unit == BudgetUnit::Chars))
-            .and_then(|(list, format)| list.document.history(&format.into()).ok());
+            .and_then(|(list, format)| list.history(&format.into()).ok());
         let weight = self.contract.token_weight();
         let price = |(at, entry): (usize, &Entry)| match (unit, &history) {
             _ if self.is_free(at, entry) => 0,

@@ -84,7 +84,7 @@ fn is_taken(contract: &Contract, messages: &Conversation) -> bool {
         return true;
     };
     let is_refused = |it: &Violation| it.level == Level::Error || it.rule == STARTS_ON_ASSISTANT;
-    let history = list.document.history(&contract.settings());
+    let history = list.history(&contract.settings());
     messages.entries.iter().any(|it| it.role() != Role::System)
         && history.is_ok_and(|it| {
             !check(&it, None, &CheckOptions::default())

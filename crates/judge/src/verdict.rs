@@ -8,8 +8,9 @@ use trimcheck_oracle::{
 
 use crate::answer::{Answer, Breakdown};
 use crate::contract::{BudgetUnit, Contract};
-use crate::conversation::{Conversation, List};
+use crate::conversation::Conversation;
 use crate::identify::{self, Identity, Side};
+use crate::list::List;
 use crate::mistakes::is_mistake;
 use crate::names::Names;
 use crate::returned::Given;
@@ -127,7 +128,11 @@ impl<'a> Input<'a> {
         identity: Identity,
     ) -> Result<Verdict, ReadError> {
         let (contract, input) = (self.scale.contract, self.side());
-        let (after, mut names) = (read(contract, &left.list)?, self.names.clone());
+        let after = match self.history.as_ref().zip(identity.selection()) {
+            Some((before, kept)) => Some(before.of_only(&kept)?),
+            None => read(contract, &left.list)?,
+        };
+        let mut names = self.names.clone();
         let mut shapes = shapes_of(&after, &left.entries, &mut names);
 
         let summarizes = contract.summarizes || matches!(terms, Terms::Cutoff(_));
@@ -258,7 +263,7 @@ impl Verdict {
 
 fn read<'t>(contract: &Contract, list: &'t Option<List>) -> Result<Option<History<'t>>, ReadError> {
     let list = list.as_ref().filter(|_| contract.format.is_some());
-    let history = list.map(|list| list.document.history(&contract.settings()));
+    let history = list.map(|list| list.history(&contract.settings()));
     history.transpose()
 }
 

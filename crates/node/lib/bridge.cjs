@@ -107,7 +107,12 @@ function* steps(command, messages, options) {
       const kind = /** @type {Json} */ (errors)[reply.error];
       throw Object.assign(new kind(reply.message), reply.attributes);
     }
-    if (reply.weigh || reply.origins) reply.messages = follow(reply.messages, messages);
+    if (reply.runs) {
+      reply.origins = [];
+      for (const [start, end] of reply.runs)
+        for (let index = start; index < end; index += 1) reply.origins.push(index);
+      reply.messages = reply.origins.map((/** @type {number} */ index) => messages[index]);
+    } else if (reply.weigh || reply.origins) reply.messages = follow(reply.messages, messages);
     if (!reply.weigh) return reply;
     weighed.push([reply.weigh, amount(yield reply.messages, "counter")]);
   }

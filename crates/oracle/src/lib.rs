@@ -1,7 +1,7 @@
 //! The rules by which a chat history, and whatever trimmed it, are judged.
 //!
 //! ```
-//! use trimcheck_oracle::{Adjacency, check, parse_notation};
+//! use trimcheck_oracle::{Adjacency, check, check_each, parse_notation};
 //!
 //! let history = parse_notation("T(c1) H A")?;
 //! let violations = check(&history, Adjacency::Required);
@@ -33,7 +33,7 @@ mod units;
 pub use message::{Ids, Message, Role};
 pub use notation::{NotationError, notation, parse_notation};
 pub use rules::{Level, Levels, Quote, Rule, Violation};
-pub use structure::{Adjacency, check, is_sound};
+pub use structure::{Adjacency, check, check_each, is_sound};
 pub use trial::{
     CutoffTerms, Keep, Origin, Outcome, Output, Portion, Strategy, Terms, TextFate, Trial,
     TrimTerms,

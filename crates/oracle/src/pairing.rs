@@ -37,19 +37,29 @@ pub(crate) struct Pairing<'a, Id> {
 
 impl<'a, Id: Eq + Hash> Pairing<'a, Id> {
     pub fn of(history: &'a [Message<Id>]) -> Self {
-        let len = history.len();
+        let mut answers = Vec::with_capacity(history.len());
+        let history = history.iter().map(|message| message.map_ids(|id| id));
+        let pairing = Self::of_each(history, |answer| answers.push(answer));
+        Self { answers, ..pairing }
+    }
+
+    /// The same, but `answered` gets the answers.
+    pub fn of_each(
+        history: impl Iterator<Item = Message<&'a Id>>,
+        mut answered: impl FnMut(Paired<'a, Id>),
+    ) -> Self {
+        let len = history.size_hint().0;
         let mut calls: Vec<Call<Id>> = Vec::with_capacity(len);
-        let mut answers = Vec::with_capacity(len);
         let mut head: Vec<usize> = Vec::with_capacity(len);
-        let mut nearest: HashMap<&Id, usize> = HashMap::with_capacity(len / 2);
+        let mut nearest: HashMap<&Id, usize> = HashMap::with_capacity(len.min(1 << 16) / 2);
         let mut last_non_result = None;
         let mut trailing = None;
-        for (index, message) in history.iter().enumerate() {
+        for (index, message) in history.enumerate() {
             let continues = index > 0 && message.joins && message.results.is_empty();
             head.push(if continues { head[index - 1] } else { index });
 
             let mut answers_trailing = false;
-            for id in &message.results {
+            for &id in &message.results {
                 let mut answer = Paired {
                     id,
                     index,
@@ -65,9 +75,9 @@ impl<'a, Id: Eq + Hash> Pairing<'a, Id> {
                     answers_trailing |= trailing == Some(head[call.index]);
                     call.answered_at.get_or_insert(index);
                 }
-                answers.push(answer);
+                answered(answer);
             }
-            for id in &message.calls {
+            for &id in &message.calls {
                 let repeats_id = nearest
                     .get(id)
                     .is_some_and(|&it| head[calls[it].index] == head[index]);
@@ -95,7 +105,7 @@ impl<'a, Id: Eq + Hash> Pairing<'a, Id> {
         }
         Self {
             calls,
-            answers,
+            answers: Vec::new(),
             head,
             trailing,
         }

@@ -36,6 +36,25 @@ pub fn check<Id: Eq + Hash + Display>(
     violations
 }
 
+/// The same for a history too long to hold them all: `found` gets those of the results in order,
+/// and then those of the calls.
+pub fn check_each<'a, Id: Eq + Hash + Display + 'a>(
+    history: impl Iterator<Item = Message<&'a Id>>,
+    adjacency: Adjacency,
+    mut found: impl FnMut(Violation),
+) {
+    let judge = |answer: Paired<Id>| {
+        judge_answer(&answer, adjacency)
+            .into_iter()
+            .for_each(&mut found)
+    };
+    let pairing = Pairing::of_each(history, judge);
+    let calls = pairing.calls.iter();
+    calls
+        .filter_map(|call| judge_call(call, &pairing))
+        .for_each(found);
+}
+
 /// Whether a history has no debris. Pending calls, and messages inside an exchange, are sound.
 pub fn is_sound<Id: Eq + Hash>(history: &[Message<Id>]) -> bool {
     Units::of(history, &Pairing::of(history), &[]).is_sound()

@@ -1,7 +1,9 @@
 //! `trimcheck._native`. It only converts: what the functions do is in `trimcheck-bindings`.
 
+mod decode;
 mod json;
 mod list;
+mod objects;
 
 use pyo3::prelude::*;
 
@@ -13,6 +15,7 @@ mod _native {
     use pyo3::prelude::*;
     use trimcheck_bindings::{self as bindings, Language};
 
+    use crate::decode::decode;
     use crate::json::Encoder;
     use crate::list::PythonList;
 
@@ -28,16 +31,16 @@ mod _native {
         messages: Bound<'py, PyAny>,
         options: &str,
         weighed: &str,
-        objects: Bound<'py, PyAny>,
-    ) -> PyResult<String> {
-        let mut list = PythonList::new(messages, objects)?;
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = messages.py();
+        let mut list = PythonList::new(messages)?;
         let answer = bindings::answer(Language::Python, command, &mut list, options, weighed);
-        list.raised.map_or(Ok(answer), Err)
+        list.raised.map_or_else(|| decode(py, &answer), Err)
     }
 
     #[pyfunction]
-    fn encode<'py>(value: Bound<'py, PyAny>, objects: Bound<'py, PyAny>) -> PyResult<String> {
-        Encoder::new(objects).encode(&value)
+    fn encode(value: Bound<'_, PyAny>) -> PyResult<String> {
+        Encoder::new(value.py()).encode(&value)
     }
 
     #[pyfunction]

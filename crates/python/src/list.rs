@@ -18,11 +18,11 @@ pub struct PythonList<'py> {
 }
 
 impl<'py> PythonList<'py> {
-    pub fn new(sequence: Bound<'py, PyAny>, objects: Bound<'py, PyAny>) -> PyResult<Self> {
+    pub fn new(sequence: Bound<'py, PyAny>) -> PyResult<Self> {
         Ok(Self {
             size: sequence.len()?,
+            encoder: Encoder::new(sequence.py()),
             sequence,
-            encoder: Encoder::new(objects),
             raised: None,
         })
     }
@@ -33,16 +33,21 @@ impl<'py> PythonList<'py> {
         read: impl FnOnce(&mut Encoder<'py>, &Bound<'py, PyAny>) -> PyResult<T>,
     ) -> Result<T, CallError> {
         let py = self.sequence.py();
-        let message = py
-            .check_signals()
-            .and_then(|()| self.sequence.get_item(index));
+        let signals = match index.is_multiple_of(64) {
+            true => py.check_signals(),
+            false => Ok(()),
+        };
+        let message = signals.and_then(|()| match self.sequence.cast_exact::<PyList>() {
+            Ok(list) => list.get_item(index),
+            Err(_) => self.sequence.get_item(index),
+        });
         message
             .and_then(|it| read(&mut self.encoder, &it))
             .map_err(|error| {
                 let objects = &self.encoder.objects;
                 self.raised = Some(match error.is_instance_of::<PyException>(py) {
-                    true => objects
-                        .call_method1("unreadable", (index, error.into_value(py)))
+                    true => (objects.module())
+                        .and_then(|it| it.call_method1("unreadable", (index, error.into_value(py))))
                         .map_or_else(|it| it, PyErr::from_value),
                     false => error,
                 });
@@ -100,7 +105,8 @@ fn members_of<'py>(
     let own = message.getattr_opt(intern!(message.py(), "__dict__"))?;
     match own.and_then(|it| it.cast_into::<PyDict>().ok()) {
         Some(own) if own.contains(intern!(message.py(), "content"))? => Ok(own),
-        _ => Ok((encoder.view(message)?.cast_into()).unwrap_or_else(|_| PyDict::new(message.py()))),
+        _ => Ok((encoder.objects.view(message)?.cast_into())
+            .unwrap_or_else(|_| PyDict::new(message.py()))),
     }
 }
 
@@ -125,7 +131,7 @@ fn has_clue<'py>(
     let value = if is_plain {
         value.clone()
     } else {
-        encoder.view(value)?
+        encoder.objects.view(value)?
     };
     if let Ok(dict) = value
         .cast::<PyDict>()

@@ -13,7 +13,8 @@ use trimcheck_harness::{
 use trimcheck_provider::{Event, MockProvider, ModelOptions, Replies, Setup, environment};
 
 use crate::audition::{self, SetupFlaw, declared, tool_names};
-use crate::external::{Pipe, Starter};
+use crate::external::Starter;
+use crate::pipe::Pipe;
 use crate::program::{Advice, Overrides, Program, shim_settings};
 use crate::prompter::{Prompter, takes_one_prompt};
 use crate::resident::Mailbox;

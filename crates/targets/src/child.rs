@@ -4,6 +4,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -22,6 +23,29 @@ const GRACE: Duration = Duration::from_millis(500);
 /// what the child wrote there.
 const NEXT_REQUEST: &[u8] = b"\0next request\0\n";
 
+/// Where a request stands when it is sent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Turn {
+    /// All before it are answered, so what was logged until now is not about it.
+    Alone,
+    Behind,
+    /// The child has enough in hand for its answers to be left a moment.
+    FarBehind,
+}
+
+/// A pipe that is read less often while a flag is set. Waking its reader for each short answer
+/// would take a tenth of a quick function's time.
+struct Unhurried<R>(R, Arc<AtomicBool>);
+
+impl<R: Read> Read for Unhurried<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.1.load(Ordering::Relaxed) {
+            thread::sleep(Duration::from_micros(500));
+        }
+        self.0.read(buffer)
+    }
+}
+
 struct KilledOnDrop(Box<dyn ChildWrapper>);
 
 impl Drop for KilledOnDrop {
@@ -38,9 +62,12 @@ impl Drop for KilledOnDrop {
 
 pub(crate) struct Child {
     process: KilledOnDrop,
-    stdin: Sender<Vec<u8>>,
+    #[cfg(unix)]
+    _reaper: crate::reaper::Reaper,
+    stdin: Sender<(Vec<u8>, Turn)>,
     /// Lines, and the pieces of one that is not yet whole.
     stdout: Receiver<Vec<u8>>,
+    is_well_supplied: Arc<AtomicBool>,
     stderr_tail: Arc<Mutex<Vec<u8>>>,
     /// Carries nothing, and is closed with standard error.
     stderr_open: Receiver<()>,
@@ -57,24 +84,34 @@ impl Child {
         // A group of its own lets one kill reach whatever it starts.
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
+        // Such a job ends when the harness's handle to it is closed, however that comes about.
         #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
+        command
+            .wrap(process_wrap::std::KillOnDrop)
+            .wrap(process_wrap::std::JobObject);
 
         let mut process = KilledOnDrop(command.spawn()?);
+        #[cfg(unix)]
+        let _reaper = crate::reaper::Reaper::of_group(process.0.id())?;
         let pipes = process.0.stdin().take().zip(process.0.stdout().take());
         let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
 
-        let (stdin, requests) = mpsc::channel::<Vec<u8>>();
+        let (stdin, requests) = mpsc::channel::<(Vec<u8>, Turn)>();
         // If it stops reading, what it says or does next shows why.
         in_thread(move || {
-            requests.iter().enumerate().try_for_each(|(nth, line)| {
-                if nth > 0 {
-                    _ = marks.write_all(NEXT_REQUEST);
-                }
-                input.write_all(&line)
-            })
+            requests
+                .iter()
+                .enumerate()
+                .try_for_each(|(nth, (line, turn))| {
+                    if nth > 0 && turn == Turn::Alone {
+                        _ = marks.write_all(NEXT_REQUEST);
+                    }
+                    input.write_all(&line)
+                })
         })?;
         let (pieces, stdout) = mpsc::sync_channel(64);
+        let is_well_supplied = Arc::<AtomicBool>::default();
+        let output = Unhurried(output, Arc::clone(&is_well_supplied));
         in_thread(move || read_pieces(output, |piece| pieces.send(piece.to_vec()).is_ok()))?;
         let ((is_open, stderr_open), stderr_tail) = (mpsc::channel(), Arc::default());
         let tail = Arc::clone(&stderr_tail);
@@ -84,22 +121,29 @@ impl Child {
         })?;
         Ok(Self {
             process,
+            #[cfg(unix)]
+            _reaper,
             stdin,
             stdout,
+            is_well_supplied,
             stderr_tail,
             stderr_open,
         })
     }
 
-    /// Sends `request` and returns the first line that `is_answer` accepts.
-    pub fn exchange(
+    pub fn send(&mut self, request: Vec<u8>, turn: Turn) {
+        (self.is_well_supplied).store(turn == Turn::FarBehind, Ordering::Relaxed);
+        _ = self.stdin.send((request, turn));
+    }
+
+    /// The next line that `is_answer` accepts, for a request of so many bytes.
+    pub fn receive(
         &mut self,
-        request: Vec<u8>,
+        request_size: usize,
         patience: Patience,
         is_answer: impl Fn(&[u8]) -> bool,
     ) -> Result<Result<Vec<u8>, Breakdown>, Error> {
-        let (longest, mut line) = (LINE_SLACK + 4 * request.len(), Vec::new());
-        _ = self.stdin.send(request);
+        let (longest, mut line) = (LINE_SLACK + 4 * request_size, Vec::new());
         let ended = patience.wait(|wait| {
             let piece = match self.stdout.recv_timeout(wait) {
                 Err(RecvTimeoutError::Timeout) => {
@@ -135,7 +179,7 @@ impl Child {
         input: Vec<u8>,
         patience: Patience,
     ) -> Result<Result<(), (Breakdown, String)>, Error> {
-        _ = std::mem::replace(&mut self.stdin, mpsc::channel().0).send(input);
+        _ = std::mem::replace(&mut self.stdin, mpsc::channel().0).send((input, Turn::Alone));
         let printed = Mutex::default();
         let status = patience.wait(|wait| {
             match self.stdout.recv_timeout(wait) {

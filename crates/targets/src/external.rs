@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use trimcheck_harness::{Connection, Contract, Error, Hint, Pace, Patience, Target};
 
-use crate::child::Child;
+use crate::child::{Child, Turn};
+use crate::pipe::Pipe;
 use crate::program::{Advice, Environment, Launch, Overrides, Program};
-use crate::protocol::{self, Greeting, Response};
-use crate::speaker::{Sent, Speaker, Transport, would_not_start};
+use crate::protocol::{self, Greeting};
+use crate::speaker::{Speaker, would_not_start};
 
 /// A function, a preset or a command, with one process for each job.
 pub struct External {
@@ -55,10 +56,7 @@ impl Target for External {
 
     fn connect(&self) -> Box<dyn Connection + Send + '_> {
         let child = self.first.lock().ok().and_then(|mut first| first.take());
-        let pipe = Pipe {
-            child,
-            ..Pipe::new(Arc::clone(&self.starter), Environment::new())
-        };
+        let pipe = Pipe::new(Arc::clone(&self.starter), Environment::new()).with(child);
         Box::new(Speaker::new(&self.contract, pipe))
     }
 
@@ -92,7 +90,12 @@ impl Starter {
         })
     }
 
-    fn start(
+    /// Whether our own shim answers, and not a program of the user's.
+    pub fn has_shim(&self) -> bool {
+        self.launch.shim.is_some()
+    }
+
+    pub fn start(
         &self,
         environment: &Environment,
         stop: &AtomicBool,
@@ -102,8 +105,9 @@ impl Starter {
             .launch
             .spawn(environment)
             .map_err(|why| self.failure(&why))?;
-        let line = match child.exchange(
-            self.hello.clone(),
+        child.send(self.hello.clone(), Turn::Alone);
+        let line = match child.receive(
+            self.hello.len(),
             Patience { timeout, stop },
             protocol::is_greeting,
         )? {
@@ -121,50 +125,5 @@ impl Starter {
 
     fn failure(&self, why: &str) -> Error {
         would_not_start(&self.launch.label, why)
-    }
-}
-
-/// One job's process.
-pub(crate) struct Pipe {
-    starter: Arc<Starter>,
-    environment: Environment,
-    child: Option<Child>,
-}
-
-impl Pipe {
-    /// The process is started for the first request.
-    pub fn new(starter: Arc<Starter>, environment: Environment) -> Self {
-        Self {
-            starter,
-            environment,
-            child: None,
-        }
-    }
-}
-
-impl Transport for Pipe {
-    fn send<T>(
-        &mut self,
-        (id, request): (u64, String),
-        patience: Patience,
-        read: impl FnOnce(Response) -> T,
-    ) -> Sent<T> {
-        let mut child = match self.child.take() {
-            Some(child) => child,
-            None => self.starter.start(&self.environment, patience.stop)?.0,
-        };
-        let (start, has_shim) = (
-            format!(r#"{{"id":{id},"#),
-            self.starter.launch.shim.is_some(),
-        );
-        let is_answer = |line: &[u8]| !has_shim || line.starts_with(start.as_bytes());
-        let line = child.exchange(request.into_bytes(), patience, is_answer)?;
-        match line.and_then(|line| Response::parse(&line, id).map(read)) {
-            Ok(read) => {
-                self.child = Some(child);
-                Ok(Ok(read))
-            }
-            Err(breakdown) => Ok(Err((breakdown, child.last_words()))),
-        }
     }
 }

@@ -9,10 +9,13 @@ mod agent;
 mod audition;
 mod child;
 mod external;
+mod pipe;
 mod preset;
 mod program;
 mod prompter;
 mod protocol;
+#[cfg(unix)]
+mod reaper;
 mod resident;
 mod speaker;
 

@@ -7,9 +7,9 @@ use tempfile::TempDir;
 use trimcheck_harness::wire::{AgentExit, ExitCause, Observation};
 use trimcheck_harness::{Breakdown, Error, Patience};
 
-use crate::external::Pipe;
+use crate::pipe::Pipe;
 use crate::program::{Environment, spawn};
-use crate::protocol;
+use crate::protocol::Petition;
 use crate::resident::Mailbox;
 use crate::speaker::{Transport, would_not_start};
 
@@ -66,7 +66,7 @@ fn call(
     patience: Patience,
 ) -> Result<Observation, Error> {
     *id += 1;
-    let request = (*id, protocol::prompts(*id, prompts));
+    let request = (*id, Petition::prompts(prompts));
     let sent = transport.send(request, patience, |it| (it.cause(), it.taken))?;
     let (cause, prompts_taken) = sent.unwrap_or_else(|broken| (Some(cause_of(broken)), None));
     let exit = |(cause, detail)| AgentExit {

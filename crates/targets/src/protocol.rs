@@ -9,8 +9,8 @@ use trimcheck_cases::{Ask, Features, number};
 use trimcheck_formats::Format;
 use trimcheck_harness::wire::ExitCause;
 use trimcheck_harness::{
-    Answer, Breakdown, BudgetUnit, Contract, Conversation, Error, Hint, Op, Question, Reply,
-    TermsOptions, is_mistake,
+    Answer, Breakdown, BudgetUnit, Contract, Conversation, Error, Hint, Op, Reply, TermsOptions,
+    is_mistake,
 };
 use trimcheck_oracle::{Keep, Terms, rules};
 
@@ -146,43 +146,53 @@ impl Greeting {
     }
 }
 
-pub(crate) fn question(id: u64, question: &Question, contract: &Contract) -> String {
-    let (op, key) = match question.terms {
-        Terms::Trim(_) => ("trim", "budget"),
-        Terms::Cutoff(_) => ("cutoff", "keep"),
-    };
-    let number = match (contract.unit, number(question.terms)) {
-        (BudgetUnit::None, _) => json!(null),
-        (BudgetUnit::Fraction, Some(percent)) => json!(percent as f64 / 100.0),
-        (_, number) => json!(number),
-    };
-    let costs = json!(question.costs);
-    let weight = match contract.token_weight() {
-        1 => String::new(),
-        weight => format!(r#","weight":{weight}"#),
-    };
-    let messages = question.given.text().unwrap_or("null");
-    line(format_args!(
-        r#""id":{id},"op":"{op}","{key}":{number},"costs":{costs}{weight},"messages":{messages}"#
-    ))
-}
+/// A request but for its id, which it gets when it is sent.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Petition(String);
 
-pub(crate) fn count(id: u64, messages: &Conversation) -> String {
-    let messages = messages.text().unwrap_or("null");
-    line(format_args!(
-        r#""id":{id},"op":"count","messages":{messages}"#
-    ))
-}
+impl Petition {
+    pub fn question(
+        contract: &Contract,
+        given: &Conversation,
+        costs: &[u64],
+        terms: &Terms,
+    ) -> Self {
+        let (op, key) = match terms {
+            Terms::Trim(_) => ("trim", "budget"),
+            Terms::Cutoff(_) => ("cutoff", "keep"),
+        };
+        let number = match (contract.unit, number(terms)) {
+            (BudgetUnit::None, _) => json!(null),
+            (BudgetUnit::Fraction, Some(percent)) => json!(percent as f64 / 100.0),
+            (_, number) => json!(number),
+        };
+        let costs = serde_json::to_string(costs).unwrap_or_default();
+        let weight = match contract.token_weight() {
+            1 => String::new(),
+            weight => format!(r#","weight":{weight}"#),
+        };
+        let messages = given.text().unwrap_or("null");
+        Self(format!(
+            r#""op":"{op}","{key}":{number},"costs":{costs}{weight},"messages":{messages}"#
+        ))
+    }
 
-pub(crate) fn prompts(id: u64, prompts: &[String]) -> String {
-    line(format_args!(
-        r#""id":{id},"op":"agent","prompts":{}"#,
-        json!(prompts)
-    ))
-}
+    pub fn count(messages: &Conversation) -> Self {
+        let messages = messages.text().unwrap_or("null");
+        Self(format!(r#""op":"count","messages":{messages}"#))
+    }
 
-fn line(members: std::fmt::Arguments) -> String {
-    format!("{{{members}}}\n")
+    pub fn prompts(prompts: &[String]) -> Self {
+        Self(format!(r#""op":"agent","prompts":{}"#, json!(prompts)))
+    }
+
+    pub fn line(&self, id: u64) -> String {
+        [r#"{"id":"#, &id.to_string(), ",", &self.0, "}\n"].concat()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
 }
 
 #[derive(Deserialize)]

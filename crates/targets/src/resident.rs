@@ -11,7 +11,7 @@ use trimcheck_harness::{
 };
 
 use crate::program::{Function, Overrides, shim_settings};
-use crate::protocol::{Greeting, Response};
+use crate::protocol::{Greeting, Petition, Response};
 use crate::speaker::{Sent, Speaker, Transport, would_not_start};
 
 /// A line for a [`Resident`]. The first has the shim's settings, and the rest are requests.
@@ -108,12 +108,12 @@ impl Target for Resident {
 impl Transport for &Mutex<Mailbox> {
     fn send<T>(
         &mut self,
-        (id, request): (u64, String),
+        (id, request): (u64, Petition),
         patience: Patience,
         read: impl FnOnce(Response) -> T,
     ) -> Sent<T> {
         let mailbox = self.lock().map_err(|_| Error::Interrupted)?;
-        let line = mailbox.exchange(request, patience.timeout)?;
+        let line = mailbox.exchange(request.line(id), patience.timeout)?;
         let line = line.ok_or(Breakdown::TimedOut(patience.timeout));
         let read = line.and_then(|line| Response::parse(line.as_bytes(), id).map(read));
         Ok(read.map_err(|breakdown| (breakdown, String::new())))

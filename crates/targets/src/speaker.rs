@@ -6,20 +6,29 @@ use trimcheck_cases::Features;
 use trimcheck_harness::{
     Answer, Breakdown, Connection, Contract, Conversation, Error, Patience, Question, Reply,
 };
+use trimcheck_oracle::Terms;
 
-use crate::protocol::{self, Response};
+use crate::protocol::{Petition, Response};
 
 /// The inner error is what went wrong, and the last lines of standard error.
 pub(crate) type Sent<T> = Result<Result<T, (Breakdown, String)>, Error>;
 
 pub(crate) trait Transport {
-    /// Sends a request, which has this id, and reads the answer.
+    /// Sends a request, which may be given this id, and reads the answer.
     fn send<T>(
         &mut self,
-        request: (u64, String),
+        request: (u64, Petition),
         patience: Patience,
         read: impl FnOnce(Response) -> T,
     ) -> Sent<T>;
+
+    /// How many requests may be posted.
+    fn foresight(&self) -> usize {
+        0
+    }
+
+    /// May send a request ahead, and keep its answer until `send` is given the same.
+    fn post(&mut self, _request: (u64, Petition)) {}
 }
 
 pub(crate) fn would_not_start(label: &str, why: &str) -> Error {
@@ -50,7 +59,13 @@ impl<'a, T> Speaker<'a, T> {
 impl<T: Transport> Connection for Speaker<'_, T> {
     fn ask(&mut self, question: &Question) -> Result<Reply, Error> {
         let (began, id) = (Instant::now(), self.next_id());
-        let request = (id, protocol::question(id, question, self.contract));
+        let Question {
+            given,
+            costs,
+            terms,
+            ..
+        } = question;
+        let request = (id, Petition::question(self.contract, given, costs, terms));
         let read = |it: Response| it.reply(began.elapsed());
         let reply = self.transport.send(request, question.patience, read)?;
         reply.unwrap_or_else(|(breakdown, detail)| {
@@ -62,9 +77,19 @@ impl<T: Transport> Connection for Speaker<'_, T> {
         })
     }
 
+    fn foresight(&self) -> usize {
+        self.transport.foresight()
+    }
+
+    fn foresee(&mut self, given: &Conversation, costs: &[u64], terms: &Terms) {
+        let request = Petition::question(self.contract, given, costs, terms);
+        let id = self.next_id();
+        self.transport.post((id, request));
+    }
+
     fn count(&mut self, messages: &Conversation, patience: Patience) -> Result<u64, Error> {
         let id = self.next_id();
-        let request = (id, protocol::count(id, messages));
+        let request = (id, Petition::count(messages));
         let why = match self
             .transport
             .send(request, patience, |it| it.count.ok_or(it.error))?

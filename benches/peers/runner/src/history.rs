@@ -17,7 +17,7 @@ enum Role {
     Tool,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Message {
     role: Role,
     content: String,
@@ -26,19 +26,23 @@ pub struct Message {
     tool_call_id: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Call {
     id: String,
     function: Function,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Function {
     name: String,
     arguments: String,
 }
 
 impl Message {
+    pub fn is_users(&self) -> bool {
+        matches!(self.role, Role::User)
+    }
+
     /// What a tokenizer has to read.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let functions = self.tool_calls.iter().map(|call| &call.function);

@@ -13,7 +13,7 @@ use serde_json::json;
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [command, path] = &arguments[..] else {
-        bail!("usage: runner time|judge|check|skip|tokenize HISTORY.json");
+        bail!("usage: runner time|tails|judge|check|skip|tokenize HISTORY.json");
     };
     let text = std::fs::read_to_string(path).with_context(|| format!("reading {path}"))?;
     if command == "skip" {
@@ -24,6 +24,7 @@ fn main() -> Result<()> {
         serde_json::from_str(&text).with_context(|| format!("parsing {path}"))?;
     let result = match command.as_str() {
         "time" => json!(contenders::time_all(&history)?),
+        "tails" => json!(contenders::time_short_tails(&history)?),
         "judge" => {
             let answers: Vec<judge::Answer> = serde_json::from_reader(std::io::stdin().lock())?;
             let verdicts = answers.iter().map(|answer| answer.broken_rules(&history));

@@ -62,6 +62,7 @@ impl CountingArgs {
         Counting {
             tokenizer: self.tokenizer,
             media_tokens: self.media_tokens,
+            cache: None,
         }
     }
 }

@@ -7,7 +7,7 @@ use trimcheck_formats::{Document, Format, History, ReadError, Record, Settings};
 
 use super::pipeline::records;
 use super::printout::{FileStatus, Printout};
-use super::processed::Processed;
+use super::processed::{Outlet, Processed};
 use super::spot::Spot;
 
 const TOO_FEW: &str = "it has fewer histories than the file that is checked";
@@ -57,6 +57,7 @@ impl BeforeAndAfter<'_> {
         &self,
         record: &Record,
         earlier: &Earlier,
+        outlet: Outlet,
         judge: impl Fn(&Document, &History, &History) -> Printout + Sync,
     ) -> Processed {
         let befores = earlier.record.as_ref().map_err(String::as_str);
@@ -72,9 +73,8 @@ impl BeforeAndAfter<'_> {
         };
         let mut processed = Processed::default();
         for parcel in &parcels {
-            let first = processed.printouts.len();
-            processed.add(self.file, parcel, |document, nth| {
-                match before(first + nth) {
+            processed.add((self.file, parcel), outlet, |document, nth| {
+                match before(nth) {
                     Ok(Ok(before)) => self.compare(document, before, &judge),
                     Ok(Err(error)) => Ok(Printout::unreadable(self.before_file, error)),
                     Err(cause) => {

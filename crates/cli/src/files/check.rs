@@ -1,16 +1,17 @@
 //! `trimcheck check`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use serde_json::json;
-use trimcheck_formats::oracle::{Level, Violation};
-use trimcheck_formats::{CheckOptions, Document, History, check};
+use trimcheck_formats::oracle::{Level, Rule};
+use trimcheck_formats::{CheckOptions, Document, History, Violations, check_compactly};
 
 use super::args::{CountingArgs, IoArgs};
 use super::before::{BeforeAndAfter, earlier_records};
+use super::lines::{Lines, Streamed, object};
 use super::output::warn;
 use super::pipeline::records_or_failure;
-use super::printout::{FileStatus, Printout, counted, violations_json};
+use super::printout::{FileStatus, Printout, counted, violation_json};
 use super::spot::Spot;
 use crate::levels::LevelArgs;
 
@@ -45,19 +46,13 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
     for path in &args.files {
         let file = path.display().to_string();
         let printout = |document: &Document, history: &History, before: Option<&History>| {
-            let violations = check(history, before, &options);
+            let violations = check_compactly(history, before, &options);
             let is_unsure =
-                |it: &Violation| it.level == Level::Warning && it.rule.level == Level::Error;
+                |(rule, level): (Rule, _)| level == Level::Warning && rule.level == Level::Error;
             let has_model = settings.model.is_some() || document.model().is_some();
             Printout {
-                wants_model: !has_model && violations.iter().any(is_unsure),
-                ..printout(
-                    &file,
-                    Spot::of(document),
-                    history,
-                    &violations,
-                    args.io.json,
-                )
+                wants_model: !has_model && violations.kinds().any(is_unsure),
+                ..printout(&file, Spot::of(document), history, violations, args.io.json)
             }
         };
         let Some(before_path) = &args.before else {
@@ -74,8 +69,8 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         };
         let earlier = earlier_records(before_path, pointer)?;
         let records = records_or_failure(path, pointer);
-        pipeline.paired_file(records, path, earlier, |record, earlier| {
-            pairing.process(record, earlier, |it, after, before| {
+        pipeline.paired_file(records, path, earlier, |record, earlier, outlet| {
+            pairing.process(record, earlier, outlet, |it, after, before| {
                 printout(it, after, Some(before))
             })
         })?;
@@ -85,7 +80,7 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         let errors = counted(pipeline.errors, "error", "errors");
         let warnings = counted(pipeline.warnings, "warning", "warnings");
         let line = format!("{histories} checked: {errors}, {warnings}\n");
-        let written = pipeline.output.write(line.as_bytes());
+        let written = pipeline.output.write_all(line.as_bytes());
         pipeline.output.excuse(written)?;
         if pipeline.wants_model {
             let flushed = pipeline.output.flush();
@@ -96,28 +91,27 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
     pipeline.finish()
 }
 
-fn printout(
-    file: &str,
-    spot: Spot,
-    history: &History,
-    found: &[Violation],
-    json: bool,
-) -> Printout {
-    let mut printout = Printout::default();
-    printout.errors = found.iter().filter(|it| it.level == Level::Error).count();
-    printout.warnings = found.len() - printout.errors;
-    if printout.errors > 0 {
-        printout.status = FileStatus::Violations;
-    }
-    if json {
-        let (format, found) = (history.format().name(), violations_json(found));
-        let report =
-            json!({"file": file, "line": spot.line, "format": format, "violations": found});
-        printout.say(spot.completing(report));
-    } else {
-        for violation in found {
-            printout.say(format_args!("{file}:{spot}: {violation}"));
+fn printout(file: &str, spot: Spot, history: &History, found: Violations, json: bool) -> Printout {
+    let errors = found.kinds().filter(|it| it.1 == Level::Error).count();
+    let (count, file, format) = (found.len(), file.to_owned(), history.format().name());
+    let said = Lines::of(count, move |out| {
+        if !json {
+            return (found.iter()).try_for_each(|it| out.line(format_args!("{file}:{spot}: {it}")));
         }
+        let violations = Streamed(|| found.iter().map(|it| violation_json(&it)));
+        out.json(&spot.completing(
+            object! { file: &file, line: spot.line, format: format, violations: violations },
+        ))
+    });
+    Printout {
+        status: if errors > 0 {
+            FileStatus::Violations
+        } else {
+            FileStatus::Done
+        },
+        said,
+        errors,
+        warnings: count - errors,
+        ..Printout::default()
     }
-    printout
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
 use trimcheck_formats::count;
 
 use super::args::{CountingArgs, IoArgs};
+use super::lines::{Lines, object};
 use super::printout::{FileStatus, Printout, counted};
 use super::spot::Spot;
 
@@ -28,19 +28,20 @@ pub fn run(args: &Args) -> Result<FileStatus, String> {
         pipeline.file(path, &args.io.pointer, |document| {
             let history = document.history(&settings)?;
             let (count, spot, format) = (count(&history, &counting), Spot::of(document), history.format());
-            let mut printout = Printout::default();
             if args.io.json {
-                printout.say(spot.completing(json!({
-                    "file": file, "line": spot.line, "tokens": count.tokens, "messages": count.messages, "overhead": count.overhead,
-                    "estimate": count.is_estimate, "at_least": count.is_lower_bound, "tokenizer": count.tokenizer.name(), "format": format.name(),
-                })));
-            } else {
-                let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
-                let how = if count.is_estimate { "an estimate from" } else { "counted with" };
-                let bound = if count.is_lower_bound { "at least " } else { "" };
-                printout.say(format_args!("{file}:{spot}: {bound}{} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens));
+                let (file, format) = (file.clone(), format.name());
+                let said = Lines::of(count.messages.len(), move |out| {
+                    out.json(&spot.completing(object! {
+                        file: &file, line: spot.line, tokens: count.tokens, messages: &count.messages, overhead: count.overhead,
+                        estimate: count.is_estimate, at_least: count.is_lower_bound, tokenizer: count.tokenizer.name(), format: format,
+                    }))
+                });
+                return Ok(Printout { said, ..Printout::default() });
             }
-            Ok(printout)
+            let (messages, tokenizer) = (counted(history.len(), "message", "messages"), count.tokenizer);
+            let how = if count.is_estimate { "an estimate from" } else { "counted with" };
+            let bound = if count.is_lower_bound { "at least " } else { "" };
+            Ok(Printout::saying(format_args!("{file}:{spot}: {bound}{} tokens in {messages} ({format}, {how} {tokenizer})", count.tokens)))
         })?;
     }
     pipeline.finish()

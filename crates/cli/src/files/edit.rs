@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
-use serde_json::json;
 use trimcheck_formats::core::{self, Keep, Role, Strategy};
 use trimcheck_formats::oracle::Violation;
 use trimcheck_formats::rules::ENDS_ON_ASSISTANT;
@@ -13,9 +12,10 @@ use trimcheck_formats::{
 };
 
 use super::args::{CountingArgs, IoArgs};
+use super::lines::{Lines, Streamed, object};
 use super::output::Destination;
 use super::pipeline::Pipeline;
-use super::printout::{FileStatus, Printout, violations_json};
+use super::printout::{FileStatus, Printout, violation_json};
 use super::spot::Spot;
 use crate::levels::LevelArgs;
 
@@ -179,10 +179,14 @@ pub fn cutoff(args: &CutoffArgs) -> Result<FileStatus, String> {
             Ok(found) => found,
             Err(error) => return Ok(refusal(&args.file, document, error, hints)),
         };
-        let [debris, flawed] = [&found.debris, &found.flawed].map(|it| Vec::from_iter(it.iter().map(|&(index, _)| index)));
-        let mut printout = Printout::default();
-        printout.say(Spot::of(document).completing(json!({"cutoff": found.index, "summarize": found.summarize, "keep": found.keep, "debris": debris, "line": document.line(), "flawed": flawed})));
-        Ok(printout)
+        let spot = Spot::of(document);
+        let said = Lines::of(found.keep.len() + found.summarize.len() + found.debris.len(), move |out| {
+            let [debris, flawed] = [&found.debris, &found.flawed].map(|it| Streamed(|| it.iter().map(|&(index, _)| index)));
+            out.json(&spot.completing(object! {
+                cutoff: found.index, summarize: &found.summarize, keep: &found.keep, debris: debris, line: spot.line, flawed: flawed,
+            }))
+        });
+        Ok(Printout { said, ..Printout::default() })
     })?;
     pipeline.finish()
 }
@@ -263,18 +267,64 @@ fn rewrite(
             Ok(edited) => edited,
             Err(error) => return Ok(refusal(path, document, error, hints)),
         };
-        let status = if edited.faults.is_empty() { FileStatus::Done } else { FileStatus::Violations };
-        let mut printout = Printout { status, patch: Some(document.patch(&edited)), ..Printout::default() };
-        let spot = Spot::of(document);
-        if io.json {
-            let changes = edited.changes.iter().map(|it| json!({"action": it.action.name(), "first": it.indices.start, "last": it.indices.end - 1, "reason": it.reason}));
-            let changes: Vec<_> = changes.collect();
-            printout.note(spot.completing(json!({"file": file, "line": spot.line, "changes": changes, "origins": edited.origins, "violations": violations_json(&edited.faults)})));
+        let status = if edited.faults.is_empty() {
+            FileStatus::Done
         } else {
-            edited.changes.iter().for_each(|change| printout.note(format_args!("{file}:{spot}: {change}")));
-            edited.faults.iter().for_each(|fault| printout.note(format_args!("{file}:{spot}: the output still has {fault}{}", hints.on_fault(fault))));
-        }
-        Ok(printout)
+            FileStatus::Violations
+        };
+        let (patch, file, spot) = (
+            Some(document.patch(&edited)),
+            file.clone(),
+            Spot::of(document),
+        );
+        let noted = if io.json {
+            notes_in_json(file, spot, edited)
+        } else {
+            notes(file, spot, edited, hints)
+        };
+        Ok(Printout {
+            status,
+            patch,
+            noted,
+            ..Printout::default()
+        })
     })?;
     pipeline.finish()
+}
+
+fn notes(file: String, spot: Spot, edited: Edited, hints: Hints) -> Lines {
+    let Edited {
+        changes, faults, ..
+    } = edited;
+    Lines::of(changes.len() + faults.len(), move |out| {
+        for change in &changes {
+            out.line(format_args!("{file}:{spot}: {change}"))?;
+        }
+        faults.iter().try_for_each(|fault| {
+            let hint = hints.on_fault(&fault);
+            out.line(format_args!(
+                "{file}:{spot}: the output still has {fault}{hint}"
+            ))
+        })
+    })
+}
+
+fn notes_in_json(file: String, spot: Spot, edited: Edited) -> Lines {
+    let Edited {
+        changes,
+        origins,
+        faults,
+        ..
+    } = edited;
+    Lines::of(changes.len() + origins.len() + faults.len(), move |out| {
+        let changes = Streamed(|| {
+            changes.iter().map(|it| object! {
+            action: it.action.name(), first: it.indices.start, last: it.indices.end - 1, reason: &it.reason,
+        })
+        });
+        let violations = Streamed(|| faults.iter().map(|it| violation_json(&it)));
+        out.json(&spot.completing(object! {
+            file: &file, line: spot.line, changes: changes, origins: &origins, violations: violations,
+        }))
+    })
 }

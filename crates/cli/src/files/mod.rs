@@ -6,6 +6,7 @@ mod check;
 mod count;
 mod draft;
 mod edit;
+mod lines;
 mod output;
 mod overwrite;
 mod pipeline;
@@ -16,7 +17,7 @@ mod spot;
 
 use self::output::warn;
 use self::printout::FileStatus;
-pub use self::printout::{counted, violations_json};
+pub use self::printout::{counted, violation_json};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -130,26 +130,10 @@ impl Destination {
     }
 
     /// Writes part of a document. Only a file keeps its byte order mark: parsers refuse one.
-    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        match &mut self.sink {
-            Sink::File(file) => file.write(bytes),
-            Sink::Stream(stream) => stream.write_all(unmarked),
-            Sink::Terminal(terminal) => String::from_utf8_lossy(unmarked)
-                .split_inclusive(['\n', '\r', '\t'])
-                .try_for_each(|piece| {
-                    let (words, space) =
-                        piece.split_at(piece.trim_end_matches(['\n', '\r', '\t']).len());
-                    write!(terminal, "{}{space}", terminal_safe(words))
-                }),
-        }
-    }
-
-    pub fn flush(&mut self) -> io::Result<()> {
-        match &mut self.sink {
-            Sink::Stream(stream) | Sink::Terminal(stream) => stream.flush(),
-            Sink::File(_) => Ok(()),
-        }
+    pub fn write_document(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let unmarked = bytes.strip_prefix("\u{feff}".as_bytes());
+        let is_file = matches!(self.sink, Sink::File(_));
+        self.write_all(unmarked.filter(|_| !is_file).unwrap_or(bytes))
     }
 
     pub fn excuse(&self, result: io::Result<()>) -> Result<(), String> {
@@ -167,6 +151,30 @@ impl Destination {
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+}
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match &mut self.sink {
+            Sink::File(file) => file.write(bytes),
+            Sink::Stream(stream) => stream.write_all(bytes),
+            Sink::Terminal(terminal) => String::from_utf8_lossy(bytes)
+                .split_inclusive(['\n', '\r', '\t'])
+                .try_for_each(|piece| {
+                    let (words, space) =
+                        piece.split_at(piece.trim_end_matches(['\n', '\r', '\t']).len());
+                    write!(terminal, "{}{space}", terminal_safe(words))
+                }),
+        }
+        .map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match &mut self.sink {
+            Sink::Stream(stream) | Sink::Terminal(stream) => stream.flush(),
+            Sink::File(_) => Ok(()),
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Streams a file's documents through a command on all cores, and writes the printouts in order.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
+use std::iter::Peekable;
+use std::mem::take;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -9,7 +11,7 @@ use trimcheck_formats::{Document, ReadError, Record, Records};
 
 use super::output::{Destination, warn};
 use super::printout::{FileStatus, Printout, counted};
-use super::processed::Processed;
+use super::processed::{Outlet, Processed};
 use super::refusals::Refusals;
 
 /// About this much input is in hand three times over: being read, worked on, and written.
@@ -85,10 +87,10 @@ impl Pipeline {
     ) -> Result<(), String> {
         let records = records_or_failure(path, pointer);
         let name = path.display().to_string();
-        let process = |record: &Record, (): &()| {
+        let process = |record: &Record, (): &(), outlet: Outlet| {
             let mut processed = Processed::default();
             for parcel in record.parcels(pointer) {
-                processed.add(&name, &parcel, |document, _| work(document));
+                processed.add((&name, &parcel), outlet, |document, _| work(document));
             }
             processed
         };
@@ -101,9 +103,9 @@ impl Pipeline {
         records: impl Iterator<Item = io::Result<Record>>,
         path: &Path,
         mut partner: impl FnMut() -> T,
-        work: impl Fn(&Record, &T) -> Processed + Sync,
+        work: impl Fn(&Record, &T, Outlet) -> Processed + Sync,
     ) -> Result<(), String> {
-        let process = |(record, partner): &Job<T>| work(record, partner);
+        let process = |(record, partner): &Job<T>| work(record, partner, &mut |_| ());
         let (mut tally, mut failure) = (FileTally::default(), None);
         let mut jobs = records
             .map_while(|record| record.map_err(|error| failure = Some(error)).ok())
@@ -112,18 +114,28 @@ impl Pipeline {
             .peekable();
         let mut batch = next_batch(&mut jobs);
         let mut done = (Vec::new(), Vec::new());
-        if batch.len() == 1 && jobs.peek().is_none() {
-            // One document needs no threads, which would take longer to start than it does.
-            done.1.push(process(&batch[0]));
-            done.0 = std::mem::take(&mut batch);
-        }
         while !batch.is_empty() {
             let mut results = Vec::new();
-            let next = rayon::in_place_scope(|scope| {
-                scope.spawn(|_| results = batch.par_iter().map(process).collect());
-                self.emit(&done.0, &done.1, &mut tally)
-                    .map(|()| next_batch(&mut jobs))
-            })?;
+            let next = match &batch[..] {
+                // One document needs no threads, which would take longer to start than it does. And
+                // what is said of a large one is not held until its end.
+                [only] if is_large(only) || jobs.peek().is_none() => {
+                    self.emit(&done.0, &done.1, &mut tally)?;
+                    let mut written = Ok(());
+                    results.push(work(&only.0, &only.1, &mut |so_far| {
+                        let part = Processed::taken_from(so_far);
+                        written = written.clone().and(self.emit(&batch, &[part], &mut tally));
+                    }));
+                    written?;
+                    self.emit(&take(&mut batch), &take(&mut results), &mut tally)?;
+                    next_batch(&mut jobs)
+                }
+                _ => rayon::in_place_scope(|scope| {
+                    scope.spawn(|_| results = batch.par_iter().map(process).collect());
+                    self.emit(&done.0, &done.1, &mut tally)
+                        .map(|()| next_batch(&mut jobs))
+                })?,
+            };
             done = (std::mem::replace(&mut batch, next), results);
         }
         self.emit(&done.0, &done.1, &mut tally)?;
@@ -138,52 +150,67 @@ impl Pipeline {
         results: &[Processed],
         tally: &mut FileTally,
     ) -> Result<(), String> {
-        let mut notes = String::new();
         for processed in results {
             tally.records += 1;
-            tally.printouts += processed.printouts.len();
             tally.passed_over += processed.passed_over;
             tally.left_unedited += processed.left_unedited;
-            for printout in &processed.printouts {
-                self.status = self.status.max(printout.status);
-                self.histories += usize::from(printout.status <= FileStatus::Violations);
-                self.errors += printout.errors;
-                self.warnings += printout.warnings;
-                self.wants_model |= printout.wants_model;
-                if let Some(refused) = &printout.refused {
-                    match printout.status {
-                        // Each has its own figure to give.
-                        FileStatus::CannotFit => notes.extend([&refused.text(), "\n"]),
-                        _ => tally.refusals.add(refused, &mut notes),
-                    }
-                } else if !self.closed {
-                    notes.push_str(&printout.noted);
+        }
+        self.write(|output| {
+            let jobs = if output.takes_requests { jobs } else { &[] };
+            for ((record, _), processed) in jobs.iter().zip(results) {
+                for (span, patch) in &processed.documents {
+                    let mut pieces = patch.pieces(&record.bytes()[span.clone()]);
+                    pieces.try_for_each(|piece| output.write_document(piece))?;
                 }
             }
+            Ok(())
+        })?;
+        self.report(results.iter().flat_map(|it| &it.printouts), tally)
+    }
+
+    fn report<'p>(
+        &mut self,
+        printouts: impl IntoIterator<Item = &'p Printout> + Clone,
+        tally: &mut FileTally,
+    ) -> Result<(), String> {
+        let was_closed = self.closed;
+        let written = self.write(|output| {
+            let mut all = printouts.clone().into_iter();
+            all.try_for_each(|it| it.said.write_to(output))?;
+            output.flush()
+        });
+        let mut notes = BufWriter::new(io::stderr());
+        for printout in printouts {
+            tally.printouts += 1;
+            self.status = self.status.max(printout.status);
+            self.histories += usize::from(printout.status <= FileStatus::Violations);
+            self.errors += printout.errors;
+            self.warnings += printout.warnings;
+            self.wants_model |= printout.wants_model;
+            _ = match &printout.refused {
+                // Each has its own figure to give.
+                Some(refused) if printout.status == FileStatus::CannotFit => {
+                    writeln!(notes, "{}", refused.text())
+                }
+                Some(refused) => notes.write_all(tally.refusals.add(refused).as_bytes()),
+                None if was_closed => Ok(()),
+                None => printout.noted.write_to(&mut notes),
+            };
         }
+        written
+    }
+
+    fn write(
+        &mut self,
+        write: impl FnOnce(&mut Destination) -> io::Result<()>,
+    ) -> Result<(), String> {
         let result = if self.closed {
             Ok(())
         } else {
-            self.write(jobs, results)
+            write(&mut self.output)
         };
-        _ = io::stderr().write_all(notes.as_bytes());
         self.closed |= result.is_err();
         self.output.excuse(result)
-    }
-
-    fn write<T>(&mut self, jobs: &[Job<T>], results: &[Processed]) -> io::Result<()> {
-        for ((record, _), processed) in jobs.iter().zip(results) {
-            if self.output.takes_requests {
-                for (span, patch) in &processed.documents {
-                    let mut pieces = patch.pieces(&record.bytes()[span.clone()]);
-                    pieces.try_for_each(|piece| self.output.write(piece))?;
-                }
-            }
-            for printout in &processed.printouts {
-                self.output.write(printout.said.as_bytes())?;
-            }
-        }
-        self.output.flush()
     }
 
     fn sum_up(&mut self, path: &Path, tally: &FileTally, failure: Option<io::Error>) {
@@ -235,11 +262,16 @@ impl Pipeline {
     }
 }
 
-fn next_batch<T>(jobs: &mut impl Iterator<Item = Job<T>>) -> Vec<Job<T>> {
+fn is_large<T>((record, _): &Job<T>) -> bool {
+    record.bytes().len() >= BATCH_BYTES
+}
+
+/// A large record is a batch by itself.
+fn next_batch<T>(jobs: &mut Peekable<impl Iterator<Item = Job<T>>>) -> Vec<Job<T>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     while bytes < BATCH_BYTES
         && batch.len() < BATCH_RECORDS
-        && let Some(job) = jobs.next()
+        && let Some(job) = jobs.next_if(|job| batch.is_empty() || !is_large(job))
     {
         bytes += job.0.bytes().len();
         batch.push(job);

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 use trimcheck_formats::oracle::Violation;
 use trimcheck_formats::{Patch, ReadError};
-use trimcheck_harness::terminal_safe;
 
+use super::lines::Lines;
 use super::refusals::Refused;
 use super::spot::Spot;
 use crate::advice;
@@ -36,9 +36,9 @@ impl FileStatus {
 pub struct Printout {
     pub status: FileStatus,
     /// Lines for the output.
-    pub said: String,
+    pub said: Lines,
     /// Lines for standard error.
-    pub noted: String,
+    pub noted: Lines,
     /// Why there is no result.
     pub refused: Option<Box<Refused>>,
     /// The edits to its document, for the output.
@@ -59,11 +59,18 @@ impl Printout {
         Self::of(status, Refused::new(file, spot, cause))
     }
 
+    pub fn saying(line: impl Display) -> Self {
+        Self {
+            said: Lines::one(line),
+            ..Self::default()
+        }
+    }
+
     pub fn unreadable(file: impl Display, error: &ReadError) -> Self {
         let spot = Spot {
             line: error.line,
             column: Some(error.column),
-            pointer: error.pointer.as_deref(),
+            pointer: error.pointer.clone(),
         };
         let cause = format_args!("{}{}", error.cause, advice::on_read_error(error));
         let refused = Refused {
@@ -80,21 +87,11 @@ impl Printout {
             ..Self::default()
         }
     }
-
-    pub fn say(&mut self, line: impl Display) {
-        self.said.extend([&*terminal_safe(&line.to_string()), "\n"]);
-    }
-
-    pub fn note(&mut self, line: impl Display) {
-        self.noted
-            .extend([&*terminal_safe(&line.to_string()), "\n"]);
-    }
 }
 
-/// Violations as the commands and the packages report them.
-pub fn violations_json(violations: &[Violation]) -> Value {
-    let as_json = |it: &Violation| json!({"rule": it.rule.name, "level": it.level.to_string(), "index": it.index, "message": it.explained()});
-    violations.iter().map(as_json).collect()
+/// A violation as the commands and the packages report it.
+pub fn violation_json(it: &Violation) -> Value {
+    json!({"rule": it.rule.name, "level": it.level.to_string(), "index": it.index, "message": it.explained()})
 }
 
 pub fn counted(count: usize, one: &str, many: &str) -> String {

@@ -90,14 +90,14 @@ pub struct Refusals {
 }
 
 impl Refusals {
-    /// Adds a line to `notes`, or keeps the refusal for [`Self::rest`].
-    pub fn add(&mut self, refused: &Refused, notes: &mut String) {
+    /// Gives its line, or else nothing and keeps it for [`Self::rest`].
+    pub fn add(&mut self, refused: &Refused) -> String {
         let (named, spokesman) = self.seen.entry(refused.gist()).or_default();
         if let Some(nth) = *spokesman {
             self.spokesmen[nth].add(refused.line);
         } else if *named < NAMED_IN_FULL && !refused.is_unsupported {
             *named += 1;
-            notes.extend([&refused.text(), "\n"]);
+            return refused.text() + "\n";
         } else {
             *spokesman = Some(self.spokesmen.len());
             self.spokesmen.push(Spokesman {
@@ -106,6 +106,7 @@ impl Refusals {
                 lines: Vec::new(),
             });
         }
+        String::new()
     }
 
     pub fn rest(&self) -> String {

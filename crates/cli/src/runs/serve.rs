@@ -15,7 +15,7 @@ use trimcheck_provider::{Event, MockProvider, Replies, Setup, environment, scrip
 use super::Status;
 use super::model::ModelArgs;
 use super::output::{WithoutArgs, print};
-use crate::files::{counted, violations_json};
+use crate::files::{counted, violation_json};
 use crate::levels::LevelArgs;
 
 /// How soon an interrupt is noticed.
@@ -177,7 +177,7 @@ fn verdict(heard: &Heard) -> Notice {
         json: json!({
             "request": number, "format": format.name(), "model": model, "messages": heard.shapes.len(), "tokens": tokens,
             "refused": is_refusal, "reply": kind,
-            "violations": violations_json(&heard.violations), "body": heard.shown(),
+            "violations": Vec::from_iter(heard.violations.iter().map(violation_json)), "body": heard.shown(),
         }),
         is_refusal,
     }

@@ -206,8 +206,8 @@ fn a_targets_words_stay_text_on_the_terminal_and_in_junit() {
 }
 
 #[test]
-fn ctrl_c_prints_what_was_found_and_leaves_no_child() {
-    for signal in ["INT", "TERM"] {
+fn ctrl_c_prints_what_was_found_and_no_signal_leaves_a_busy_child() {
+    for signal in ["INT", "TERM", "KILL"] {
         let pids = tempfile::tempdir().unwrap();
         // The first finding comes before the first case with two calls.
         let script = format!(r#"hangs '*"c2"*' '{}'"#, pids.path().display());
@@ -226,13 +226,17 @@ fn ctrl_c_prints_what_was_found_and_leaves_no_child() {
             .args(["-c", &format!("kill -{signal} {}", run.id())])
             .status()
             .unwrap();
-        let ran = Ran::from(run.wait_with_output().unwrap());
+        let output = run.wait_with_output().unwrap();
+        assert_no_survivor(pids.path());
+        if signal == "KILL" {
+            continue;
+        }
+        let ran = Ran::from(output);
         assert!(
             ran.code == 1
                 && ran.stdout.contains("error[system-lost]")
                 && ran.stdout.contains("interrupted"),
             "{ran:?}"
         );
-        assert_no_survivor(pids.path());
     }
 }

@@ -1,5 +1,6 @@
 //! Counts a request's tokens: exactly where that is possible offline, and on the high side elsewhere.
 
+mod cache;
 mod duration;
 mod image;
 mod keys;
@@ -12,12 +13,14 @@ mod spelling;
 mod survey;
 mod tokenizer;
 
+pub use cache::CountCache;
 pub(crate) use spelling::compact;
 pub use tokenizer::Tokenizer;
 
 use smallvec::SmallVec;
 use trimcheck_json::Json;
 
+use self::cache::Method;
 use self::keys::Meaning;
 use self::survey::{Surveyor, Terrain};
 use crate::dialects;
@@ -32,13 +35,15 @@ pub struct Counting {
     pub tokenizer: Option<Tokenizer>,
     /// A flat cost for each image and attachment but text files, in place of the provider's formula.
     pub media_tokens: Option<u64>,
+    /// Where counts that take reading a text are remembered.
+    pub cache: Option<&'static CountCache>,
 }
 
 impl From<Tokenizer> for Counting {
     fn from(tokenizer: Tokenizer) -> Self {
         Self {
             tokenizer: Some(tokenizer),
-            media_tokens: None,
+            ..Self::default()
         }
     }
 }
@@ -89,6 +94,7 @@ pub fn count(history: &History, counting: &Counting) -> Count {
 pub(crate) struct Counter<'h, 't> {
     history: &'h History<'t>,
     tokenizer: Tokenizer,
+    cache: Option<(&'static CountCache, Method)>,
     tariff: Tariff,
     media_tokens: Option<u64>,
     detail: Detail,
@@ -143,9 +149,13 @@ impl<'h, 't> Counter<'h, 't> {
         let media_tokens = counting
             .media_tokens
             .map(|tokens| tokens.min(u32::MAX.into()));
+        let tokenizer = counting.tokenizer.unwrap_or_else(own);
+        let reads_text = tokenizer != Tokenizer::Approx || tariff.text.has_surcharges();
+        let with_method = |cache| (cache, Method::of((tokenizer.name(), tariff.text)));
         Self {
             history,
-            tokenizer: counting.tokenizer.unwrap_or_else(own),
+            tokenizer,
+            cache: counting.cache.filter(|_| reads_text).map(with_method),
             tariff,
             media_tokens,
             detail: media::general_detail(&history.request),
@@ -221,9 +231,7 @@ impl<'h, 't> Counter<'h, 't> {
 
     /// The objects and arrays in a message whose keys tell nothing of what they hold.
     fn unknown_structures(&self, index: usize) -> impl Iterator<Item = Json<'t>> {
-        let all = &self.history.unknown_fields;
-        let own = all[all.partition_point(|it| it.0 < index)..].iter();
-        own.take_while(move |it| it.0 == index)
+        (self.history.unknown_fields_of(index).iter())
             .filter(|(_, key, value)| {
                 (value.is_object() || value.is_array())
                     && keys::meaning(&key.text()) == Meaning::Text
@@ -287,17 +295,23 @@ impl<'h, 't> Counter<'h, 't> {
     pub fn value(&self, value: Json) -> u64 {
         if value.is_object() || value.is_array() {
             self.text(&compact(value))
-        } else if self.tariff.text.has_surcharges() {
-            self.text(&value.text())
+        } else if self.tokenizer == Tokenizer::Approx && !self.tariff.text.has_surcharges() {
+            Tokenizer::approximate(value.text_len())
         } else {
-            self.tokenizer.count_scalar(value)
+            self.text(&value.text())
         }
     }
 
     /// The surcharge is turned into tokens that are yet to be scaled, so that pieces add up.
     fn text(&self, text: &str) -> u64 {
         let scale = self.tariff.text;
-        let surcharge = scale.has_surcharges().then(|| scale.surcharge(text));
-        self.tokenizer.count(text) + surcharge.map_or(0, |it| it.div_ceil(scale.percent))
+        let count = || {
+            let surcharge = scale.has_surcharges().then(|| scale.surcharge(text));
+            self.tokenizer.count(text) + surcharge.map_or(0, |it| it.div_ceil(scale.percent))
+        };
+        match self.cache {
+            Some((cache, method)) => cache.tokens(method, text, count),
+            None => count(),
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! Text to a number of tokens, offline.
 
-use trimcheck_json::Json;
-
 use crate::error::by_name;
 
 /// A way to count tokens. The tables of a real one load when it first counts.
@@ -42,22 +40,18 @@ impl Tokenizer {
 
     /// The tokens in `text`.
     pub fn count(self, text: &str) -> u64 {
-        let tokens = match self {
+        match self {
             #[cfg(feature = "bpe")]
-            Self::O200kBase => bpe_openai::o200k_base().count(text),
+            Self::O200kBase => bpe_openai::o200k_base().count(text) as u64,
             #[cfg(feature = "bpe")]
-            Self::Cl100kBase => bpe_openai::cl100k_base().count(text),
-            Self::Approx => text.len().div_ceil(4),
-        };
-        tokens as u64
+            Self::Cl100kBase => bpe_openai::cl100k_base().count(text) as u64,
+            Self::Approx => Self::approximate(text.len()),
+        }
     }
 
-    pub(crate) fn count_scalar(self, value: Json) -> u64 {
-        if self == Self::Approx {
-            value.text_len().div_ceil(4) as u64
-        } else {
-            self.count(&value.text())
-        }
+    /// What `approx` makes of so many bytes.
+    pub(crate) fn approximate(bytes: usize) -> u64 {
+        bytes.div_ceil(4) as u64
     }
 }
 

@@ -302,7 +302,7 @@ fn link(history: &mut History) {
     // And the denial of a call that the provider would have run comes as an ordinary result.
     if history.parts.iter().any(|part| part.optional) {
         let last_other = (0..history.len()).rfind(|&it| history.role(it) != Some(Role::Tool));
-        let matches = history.matches();
+        let matches = Vec::from_iter(history.matches());
         let is_last = |it: &&Match| Some(it.result.index) > last_other;
         let decided: HashSet<usize> = matches
             .iter()

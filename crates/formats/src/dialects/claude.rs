@@ -135,8 +135,7 @@ fn text_rules<'t>(review: &mut Review<'_, 't>, index: usize) {
             })
     };
     // A user's turn is filled in rather than dropped, so that the turns around it stay as they are.
-    let filled = Cure::Set(
-        message.json,
+    let filled = Cure::SetOwn(
         "content",
         if bedrock {
             r#"[{"text":"(empty)"}]"#

@@ -220,7 +220,7 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             let breach = review.add(rules::UNSUPPORTED_SYSTEM_ROLE, index, sentence);
             breach
                 .quote("Content with system role is not supported")
-                .cure(Cure::Set(message.json, "role", "\"user\""));
+                .cure(Cure::SetOwn("role", "\"user\""));
         }
         if message.joins || !history.makes_calls(index) {
             continue;
@@ -239,9 +239,8 @@ fn rules<'t>(review: &mut Review<'_, 't>) {
             "\"skip_thought_signature_validator\"",
         ))
     });
-    let matches = history.matches();
-    rules::split_results(review, &matches, MISCOUNTED);
-    for matched in matches {
+    rules::split_results(review, history.matches(), MISCOUNTED);
+    for matched in history.matches() {
         let Some(call) = matched.call.map(|call| &history.parts[call.at]) else {
             continue;
         };

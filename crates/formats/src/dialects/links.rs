@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use crate::history::{History, Kind, Match, NONE, Request};
+use crate::history::{History, Kind, NONE, Request};
 
 /// The provider merges consecutive messages of the model, so its calls stay open across them.
 pub(super) fn join_after_calls(
@@ -43,11 +43,8 @@ pub(super) fn hide_unpaired_optionals(history: &mut History) {
 /// Where the server holds earlier turns, a result may answer a call that is not in the request.
 /// That call still needs it, so it is pinned.
 pub(super) fn pin_results_of_stored_calls(history: &mut History) {
-    for Match { result, .. } in history
-        .matches()
-        .into_iter()
-        .filter(|matched| matched.call.is_none())
-    {
+    let lacking = history.matches().filter(|matched| matched.call.is_none());
+    for result in Vec::from_iter(lacking.map(|it| it.result)) {
         history.parts[result.at].link = NONE;
         history.messages[result.index].pinned = true;
     }

@@ -56,12 +56,7 @@ impl CallsAndResults {
         for (nth, &call) in self.calls.iter().enumerate() {
             match parts[call].id() {
                 Some(id) => _ = by_id.entry(id.text()).or_insert(nth),
-                None => {
-                    ids[link(call)] = Id {
-                        text: parts[call].name_bytes(),
-                        scope: Scope::Nth(nth as u32),
-                    }
-                }
+                None => ids[link(call)] = Id::of(parts[call].name(), Scope::Nth(nth as u32)),
             }
         }
         self.results.retain(|&(result, _)| {
@@ -121,10 +116,7 @@ impl CallsAndResults {
             if let Some(call) = is_direct.then(&mut next).flatten() {
                 ids[link(result)] = ids[link(call)].clone();
             } else if parts[result].id().is_none() {
-                ids[link(result)] = Id {
-                    text: parts[result].name_bytes(),
-                    scope: Scope::Nth(u32::MAX),
-                };
+                ids[link(result)] = Id::of(parts[result].name(), Scope::Nth(u32::MAX));
             }
         }
     }

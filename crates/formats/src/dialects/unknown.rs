@@ -8,12 +8,14 @@ use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
 use crate::history::{History, Kind, NONE};
+use crate::number_set::NumberSet;
 use crate::reader::{BadMessage, unread};
 
 /// How deep in an unknown value its ids are looked for.
 const DEPTH: usize = 3;
 
 /// A string under a key such as `id`, `call_id` or `parentIds`.
+#[derive(PartialEq)]
 struct Mention<'t> {
     index: usize,
     id: Cow<'t, str>,
@@ -49,36 +51,39 @@ fn mentions<'t>(history: &History<'t>) -> Vec<Mention<'t>> {
     let mut all = Vec::new();
     let mut add = |index, key: &str, value, is_in_part| {
         find_ids(key, value, DEPTH, &mut |id, is_own| {
-            all.push(Mention {
+            let mention = Mention {
                 index,
                 id,
                 is_own,
                 is_in_part,
-            })
+            };
+            if all.last() != Some(&mention) {
+                all.push(mention);
+            }
         });
     };
-    let unknown: Vec<_> = match history.parts.iter().any(|part| part.kind == Kind::Unknown) {
-        true => history
-            .all_parts()
-            .filter(|(.., it)| it.kind == Kind::Unknown && !it.nested)
-            .collect(),
-        false => Vec::new(),
+    let has_unknown = history.parts.iter().any(|part| part.kind == Kind::Unknown);
+    let unknown = || {
+        let parts = history.all_parts().take_while(move |_| has_unknown);
+        parts.filter(|(.., it)| it.kind == Kind::Unknown && !it.nested)
     };
-    unknown
-        .iter()
-        .for_each(|&(index, _, part)| add(index, "", part.own(), true));
+    unknown().for_each(|(index, _, part)| add(index, "", part.own(), true));
     // A message's own id ties nothing: stores chain whole conversations by it.
     for &(index, key, value) in history.unknown_fields.iter().filter(|it| !it.1.is("id")) {
         add(index, &key.text(), value, false);
     }
     // Any of them may be the partner of a call or a result that has no id.
-    let nameless = |&(index, ..): &(usize, _, _)| Mention {
+    let nameless = |index| Mention {
         index,
         id: "".into(),
         is_own: false,
         is_in_part: true,
     };
-    all.extend(unknown.iter().map(nameless));
+    all.extend(
+        NumberSet::from_iter(unknown().map(|it| it.0))
+            .iter()
+            .map(nameless),
+    );
     all.sort_by_key(|mention| mention.index);
     all
 }
@@ -97,7 +102,7 @@ fn refuse_hidden_calls(history: &History) -> Result<(), BadMessage> {
             (index + 1..history.len()).take_while(|&it| history.role(it) == Some(Role::Tool));
         let results = replies.flat_map(|it| history.messages[it].part_range());
         let lacking: HashSet<_> = results
-            .filter(|at| strays.contains_key(at))
+            .filter(|&at| strays.contains(at))
             .map(|at| history.parts[at].id_text())
             .collect();
         for &(_, key, value) in fields
@@ -204,7 +209,7 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
             continue;
         };
         let (earlier, rest) = list.split_at(list.partition_point(|it| it.index < index));
-        let span = match (part.kind, strays.get(&at)) {
+        let span = match (part.kind, strays.get(at)) {
             (Kind::Result, Some(rival)) => earlier
                 .last()
                 .filter(|it| rival.is_none_or(|call| it.index > call.index))
@@ -214,7 +219,7 @@ fn stand_in_for_partners(history: &mut History, mentions: &[Mention]) -> Vec<(us
                 up_to_here.last().map(|it| (it.index, index))
             }
             (Kind::ServerCall, _) => rest.first().map(|it| (index, it.index)),
-            (Kind::Call, _) if !answered.contains(&at) => {
+            (Kind::Call, _) if !answered.contains(at) => {
                 let next = rest.get(rest.partition_point(|it| it.index == index));
                 let is_meant = |it: &&&Mention| {
                     history.messages[it.index].json.word("role") != "assistant"

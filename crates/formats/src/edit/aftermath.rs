@@ -13,6 +13,7 @@ use super::revision::Revision;
 use super::{EditError, strays};
 use crate::check;
 use crate::history::History;
+use crate::number_set::NumberSet;
 use crate::rules::{Breach, Cure, Review, turns};
 
 impl Revision<'_, '_> {
@@ -32,17 +33,19 @@ impl Revision<'_, '_> {
             return None;
         }
         let history = errors.history;
-        let mut since = Review::new(history, None);
+        let mut since = Review::new(history, None).with_cures();
         check::add_since(&mut since, self.input, &self.origins());
         let inherited = LazyCell::new(|| {
-            let [errors, order] = [check::errors(self.input, levels), order_of(self.input)];
-            let mut most = counts(&order);
-            most.extend(counts(&errors));
+            let kept = NumberSet::from_iter(self.origins().into_iter().flatten());
+            let mut most = counts(&order_of(self.input), |index| kept.contains(index));
+            most.extend(counts(&check::errors(self.input, levels), |index| {
+                kept.contains(index)
+            }));
             most
         });
         // A block that moves brings its faults to a message that may have had such a fault before.
         let new_in = |review: &Review<'_, '_>| {
-            let (now, inherited) = (counts(review), &inherited);
+            let (now, inherited) = (counts(review, |_| true), &inherited);
             move |breach: &Breach| {
                 let before = |at| {
                     self.origin(at)
@@ -55,14 +58,14 @@ impl Revision<'_, '_> {
             }
         };
         let is_new = new_in(errors);
-        let caused: Vec<&Breach> = errors.list.iter().filter(|it| is_new(it)).collect();
-        let cure = |breaches: &mut dyn Iterator<Item = &Breach>| {
+        let caused = || errors.breaches().filter(&is_new);
+        let cure = |breaches: &mut dyn Iterator<Item = Breach>| {
             let is_allowed = |it: &Breach| levels.allow.iter().any(|name| name == it.rule.name);
             let wanted = breaches.filter(|it| self.may_cure(it) && !is_allowed(it));
-            Editor::collect(history, |editor| wanted.for_each(|it| editor.cure(it)))
+            Editor::collect(history, |editor| wanted.for_each(|it| editor.cure(&it)))
         };
         let complete = || {
-            let open = caused.iter().filter(|it| it.rule == UNANSWERED_CALL);
+            let open = caused().filter(|it| it.rule == UNANSWERED_CALL);
             let open: HashSet<usize> = open.filter_map(|it| it.index).collect();
             let is_open =
                 |it: &Exchange| it.unanswered.iter().any(|call| open.contains(&call.index));
@@ -75,36 +78,40 @@ impl Revision<'_, '_> {
         // Turns are added last, since the other cures can take some away.
         cure(
             &mut since
-                .list
-                .iter()
-                .chain(caused.iter().copied().filter(|it| !it.adds_turn())),
+                .breaches()
+                .chain(caused().filter(|it| !it.adds_turn())),
         )
         .or_else(|| {
-            caused
-                .iter()
+            caused()
                 .find(|it| it.rule == ORPHAN_RESULT)
                 .and_then(|_| strays::settle(errors))
         })
         .or_else(complete)
-        .or_else(|| cure(&mut caused.iter().copied()))
+        .or_else(|| cure(&mut caused()))
         .or_else(|| {
             let order = order_of(history);
             let is_new = new_in(&order);
-            cure(&mut order.list.iter().filter(|it| is_new(it)))
+            cure(&mut order.breaches().filter(|it| is_new(it)))
         })
     }
 }
 
 fn order_of<'h, 't>(history: &'h History<'t>) -> Review<'h, 't> {
-    let mut review = Review::new(history, None);
+    let mut review = Review::new(history, None).with_cures();
     turns::rules(&mut review);
     review
 }
 
-/// How often each rule is broken, and how gravely, at each message.
-fn counts(review: &Review) -> HashMap<(&'static str, Level, Option<usize>), usize> {
+/// How often each rule is broken, and how gravely, at each message that `matters`.
+fn counts(
+    review: &Review,
+    matters: impl Fn(usize) -> bool,
+) -> HashMap<(&'static str, Level, Option<usize>), usize> {
     let mut counts = HashMap::default();
-    for breach in &review.list {
+    for breach in review
+        .breaches()
+        .filter(|it| it.index.is_some_and(&matters))
+    {
         *counts
             .entry((breach.rule.name, breach.level, breach.index))
             .or_default() += 1;

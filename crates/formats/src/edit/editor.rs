@@ -8,10 +8,12 @@ use trimcheck_cases::Draft;
 use trimcheck_json::{Json, KeyCase, Rewrite, quoted};
 use trimcheck_oracle::Role;
 
-use super::Action;
+use super::{Action, Change};
 use crate::count::compact;
+use crate::crowding::most_changes;
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
+use crate::number_set::NumberSet;
 use crate::reader::DISPLACED;
 use crate::rules::{Breach, Cure, GO_ON, Review};
 
@@ -29,7 +31,6 @@ pub(super) enum Insert {
 #[derive(Default)]
 pub(super) struct Slot {
     pub before: Vec<Insert>,
-    pub dropped: bool,
     pub replacement: Option<String>,
     pub after: Vec<Insert>,
 }
@@ -38,15 +39,20 @@ pub(super) struct Slot {
 #[derive(Default)]
 pub(super) struct Edits {
     pub slots: BTreeMap<usize, Slot>,
+    pub dropped: NumberSet,
     /// Texts for the end of the request's own system prompt.
     pub prompt: Vec<String>,
-    pub notes: Vec<(Action, usize, Cow<'static, str>)>,
+    pub changes: Vec<Change>,
+    /// The message at which there came to be too many. The rest is then incomplete.
+    pub overflow: Option<usize>,
 }
 
 pub(super) struct Editor<'h, 't> {
     pub history: &'h History<'t>,
     rewrites: BTreeMap<usize, Rewrite>,
     pub edits: Edits,
+    /// For how many more changes.
+    room: usize,
     key_case: OnceCell<Option<KeyCase>>,
     /// The rest of the exchange that a part was last moved out of.
     displaced_from: std::ops::Range<usize>,
@@ -58,6 +64,7 @@ impl<'h, 't> Editor<'h, 't> {
             history,
             rewrites: BTreeMap::new(),
             edits: Edits::default(),
+            room: most_changes(history.request.list.span().len()),
             key_case: OnceCell::new(),
             displaced_from: 0..0,
         }
@@ -79,7 +86,23 @@ impl<'h, 't> Editor<'h, 't> {
     }
 
     pub fn note(&mut self, action: Action, index: usize, reason: impl Into<Cow<'static, str>>) {
-        self.edits.notes.push((action, index, reason.into()));
+        match self
+            .room
+            .checked_sub(usize::from(action != Action::Dropped))
+        {
+            Some(room) if self.edits.overflow.is_none() => {
+                self.room = room;
+                Change::add_to(&mut self.edits.changes, action, index, reason.into());
+            }
+            _ => {
+                let overflow = self.edits.overflow.or(Some(index));
+                self.rewrites.clear();
+                self.edits = Edits {
+                    overflow,
+                    ..Edits::default()
+                };
+            }
+        }
     }
 
     pub fn slot(&mut self, index: usize) -> &mut Slot {
@@ -108,7 +131,7 @@ impl<'h, 't> Editor<'h, 't> {
     /// Removes a block, which may be the whole message.
     pub fn remove(&mut self, index: usize, block: Json, reason: impl Into<Cow<'static, str>>) {
         if block.node() == self.history.messages[index].json.node() {
-            self.slot(index).dropped = true;
+            self.edits.dropped.insert(index);
             self.note(Action::Dropped, index, reason);
         } else {
             self.rewrite(index).remove(block);
@@ -126,13 +149,18 @@ impl<'h, 't> Editor<'h, 't> {
 
     /// Applies a breach's cure, if it has one that touches only its own message.
     pub fn cure(&mut self, breach: &Breach) {
-        let (Some(index), Some(cure)) = (breach.index, breach.cure.clone()) else {
+        let (Some(index), Some(cure)) = (breach.index, breach.cure.cloned()) else {
             return;
         };
         let reason = format!("{} [{}]", breach.sentence, breach.rule.name);
+        let message = self.history.messages[index].json;
+        let mut set = |object, key: &str, json: &str| {
+            self.set(index, object, key, self.spelled(json.into()));
+            format!("set `{key}` to {json}")
+        };
         let done = match cure {
             Cure::Rename(_) => return,
-            Cure::Drop => return self.remove(index, self.history.messages[index].json, reason),
+            Cure::Drop => return self.remove(index, message, reason),
             Cure::Remove(block) => return self.remove(index, block, reason),
             Cure::Before(role, text) => {
                 let message = self.filler(index, role, text, &reason);
@@ -146,10 +174,8 @@ impl<'h, 't> Editor<'h, 't> {
                 self.note(Action::Added, index, format!("{what}: {reason}"));
                 return self.slot(index).before.push(Insert::New(message));
             }
-            Cure::Set(object, key, json) => {
-                self.set(index, object, key, self.spelled(json.into()));
-                format!("set `{key}` to {json}")
-            }
+            Cure::Set(object, key, json) => set(object, key, json),
+            Cure::SetOwn(key, json) => set(message, key, json),
             Cure::Copy(object, key, value) => {
                 self.set(index, object, key, value.raw().into());
                 format!("copied `{key}`")
@@ -247,7 +273,13 @@ impl<'h, 't> Editor<'h, 't> {
                 self.slot(index).replacement = Some(rewrite.apply(message.json));
             }
         }
-        (!self.edits.slots.is_empty()).then_some(self.edits)
+        let Edits {
+            slots,
+            dropped,
+            overflow,
+            ..
+        } = &self.edits;
+        (!slots.is_empty() || !dropped.is_empty() || overflow.is_some()).then_some(self.edits)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use trimcheck_oracle::Role;
 use trimcheck_oracle::rules::{PENDING_CALL, RESULT_NOT_ADJACENT, UNANSWERED_CALL};
 
@@ -33,7 +32,10 @@ pub(super) struct Exchange {
 }
 
 /// Each exchange that has results, by the message at which its turn starts.
-fn answered_exchanges(matches: &[Match], turns: &[usize]) -> BTreeMap<usize, Exchange> {
+fn answered_exchanges(
+    matches: impl Iterator<Item = Match>,
+    turns: &[usize],
+) -> BTreeMap<usize, Exchange> {
     let mut exchanges: BTreeMap<usize, Exchange> = BTreeMap::new();
     for matched in matches {
         if let Some(call) = matched.call {
@@ -47,8 +49,8 @@ fn answered_exchanges(matches: &[Match], turns: &[usize]) -> BTreeMap<usize, Exc
 /// Puts results behind calls that they did not pair with so far.
 pub(super) fn bring(editor: &mut Editor, strays: &[Match]) {
     let turns = editor.history.turn_starts();
-    let mut own = answered_exchanges(&editor.history.matches(), &turns);
-    for (turn, brought) in answered_exchanges(strays, &turns) {
+    let mut own = answered_exchanges(editor.history.matches(), &turns);
+    for (turn, brought) in answered_exchanges(strays.iter().copied(), &turns) {
         let mut exchange = own.remove(&turn).unwrap_or_default();
         exchange.results.extend(brought.results);
         exchange.scattered = true;
@@ -64,11 +66,10 @@ pub(super) fn gather(editor: &mut Editor, errors: &Review, wanted: impl Fn(&Exch
     if open.is_empty() && misplaced.is_empty() {
         return;
     }
-    let (turns, matches) = (history.turn_starts(), history.matches());
-    let mut exchanges = answered_exchanges(&matches, &turns);
-    let answered: HashSet<usize> = matches.iter().filter_map(|it| Some(it.call?.at)).collect();
+    let (turns, answered) = (history.turn_starts(), history.answered_calls());
+    let mut exchanges = answered_exchanges(history.matches(), &turns);
     for (index, at, part) in history.all_parts() {
-        if part.is_linked(Kind::Call) && !answered.contains(&at) && open.contains(&index) {
+        if part.is_linked(Kind::Call) && !answered.contains(at) && open.contains(index) {
             let exchange = exchanges.entry(turns[index]).or_default();
             exchange.unanswered.push(Place { index, at });
         }
@@ -77,7 +78,7 @@ pub(super) fn gather(editor: &mut Editor, errors: &Review, wanted: impl Fn(&Exch
         exchange.scattered = exchange
             .results
             .iter()
-            .any(|it| misplaced.contains(&it.index));
+            .any(|it| misplaced.contains(it.index));
         if (exchange.scattered || !exchange.unanswered.is_empty()) && wanted(&exchange) {
             make_whole(editor, &turns, turn, &exchange);
         }
@@ -92,7 +93,7 @@ fn make_whole(editor: &mut Editor, turns: &[usize], turn: usize, exchange: &Exch
             .count();
     let unanswered = exchange.unanswered.iter();
     let placeholders = unanswered
-        .filter_map(|&call| placeholder(editor, call))
+        .filter_map(|&call| placeholder(editor, call).filter(|_| editor.edits.overflow.is_none()))
         .collect();
     if editor.history.format().layout().merged_results {
         gather_blocks(editor, last, exchange, placeholders);

@@ -24,10 +24,9 @@ pub(super) fn rename<'t>(editor: &mut Editor<'_, 't>, errors: &Review) {
     let history = editor.history;
     let clashing = errors.indices(&[DUPLICATE_CALL_ID]);
     let refused: HashSet<usize> = errors
-        .list
-        .iter()
+        .breaches()
         .filter_map(|breach| {
-            if let Some(Cure::Rename(at)) = breach.cure {
+            if let Some(&Cure::Rename(at)) = breach.cure {
                 Some(at)
             } else {
                 None
@@ -72,7 +71,7 @@ pub(super) fn rename<'t>(editor: &mut Editor<'_, 't>, errors: &Review) {
             if sharing.turn != turn {
                 *sharing = new();
             }
-            let clashes = !sharing.new_ids.is_empty() && clashing.contains(&index);
+            let clashes = !sharing.new_ids.is_empty() && clashing.contains(index);
             let new_id = (clashes || refused.contains(&at))
                 .then(|| fresh.next())
                 .flatten();

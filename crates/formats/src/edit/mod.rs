@@ -28,7 +28,8 @@ pub use patch::Patch;
 use patch::Splice;
 pub use repair::{RepairOptions, repair};
 pub use trim::{Budget, TrimOptions, trim};
-use trimcheck_oracle::Violation;
+
+use crate::rules::breaches::Violations;
 
 /// Why there is no output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,6 +52,14 @@ pub enum EditError {
     #[error("curing message {index} uncovers one fault after another")]
     Unsettled {
         /// The index in the input of the message that was to be cured next.
+        index: usize,
+    },
+    /// Nearly every message or block needs a cure, and they are tiny.
+    #[error(
+        "message {index} takes the edit past its limit: over 20,000 changes, with under 128 bytes of history for each"
+    )]
+    TooManyChanges {
+        /// Its index in the input.
         index: usize,
     },
     /// The edit that a message needs would leave something that is no message of its format.
@@ -102,6 +111,25 @@ impl Change {
     pub const BEYOND_THE_CUT: &str = "beyond the cut";
     const SHORTENED: &str = "shortened";
 
+    /// Like changes to neighbours become one.
+    fn add_to(changes: &mut Vec<Self>, action: Action, index: usize, reason: Cow<'static, str>) {
+        match changes.last_mut() {
+            Some(last)
+                if last.indices.end == index
+                    && last.action == action
+                    && action != Action::Added
+                    && last.reason == reason =>
+            {
+                last.indices.end += 1
+            }
+            _ => changes.push(Self {
+                action,
+                indices: index..index + 1,
+                reason,
+            }),
+        }
+    }
+
     /// Whether a larger budget might have spared it.
     pub fn is_for_room(&self) -> bool {
         self.reason == Self::BEYOND_THE_CUT || self.reason.starts_with(Self::SHORTENED)
@@ -133,5 +161,5 @@ pub struct Edited {
     /// For each message of the output, its index in the input, or `None` for a new one.
     pub origins: Vec<Option<usize>>,
     /// The errors that the output still has, pending calls aside, by its own indices.
-    pub faults: Vec<Violation>,
+    pub faults: Violations,
 }

@@ -27,7 +27,7 @@ pub(super) fn gather(editor: &mut Editor, errors: &Review) {
     };
     let end = (0..history.len()).take_while(is_plain).count();
     let Some(start) = (0..end)
-        .find(|index| refused.contains(index))
+        .find(|&index| refused.contains(index))
         .filter(|_| end < history.len())
     else {
         return;

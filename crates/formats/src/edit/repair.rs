@@ -28,12 +28,12 @@ pub fn repair(input: &History, options: &RepairOptions) -> Result<Edited, EditEr
     let mut revision = Revision::keeping(input, 0..input.len());
     revision.edit_in_rounds(&options.levels, |revision, errors| {
         let cure_each = |editor: &mut Editor, errors: &Review| {
-            let others = errors.list.iter().filter(|it| !it.adds_turn());
-            others.for_each(|breach| editor.cure(breach));
+            let others = errors.breaches().filter(|it| !it.adds_turn());
+            others.for_each(|breach| editor.cure(&breach));
         };
         let add_turns = |editor: &mut Editor, errors: &Review| {
-            let wanted = errors.list.iter().filter(|it| revision.may_cure(it));
-            wanted.for_each(|breach| editor.cure(breach));
+            let wanted = errors.breaches().filter(|it| revision.may_cure(it));
+            wanted.for_each(|breach| editor.cure(&breach));
         };
         let complete =
             |editor: &mut Editor, errors: &Review| gather::gather(editor, errors, |_| true);
@@ -58,7 +58,8 @@ fn peel(history: &History, end_on: &[Role]) -> Result<Option<Edits>, Error> {
         pins: history.pins().collect(),
         ..Default::default()
     };
-    let trimmed = core::trim(&views(history), u64::MAX, &options, |_| 0)?;
+    let views = views(history);
+    let trimmed = core::trim(&views, u64::MAX, &options, |_| 0)?;
     let mut editor = Editor::new(history);
     for (index, _) in trimmed
         .dropped()

@@ -1,17 +1,20 @@
 //! A history on its way to the output. Only the messages that change are written and parsed again.
 
 use std::borrow::Cow;
+use std::mem::take;
 use std::rc::Rc;
 
-use foldhash::HashSet;
 use trimcheck_json::{Json, Tape};
+use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::PENDING_CALL;
-use trimcheck_oracle::{Levels, Violation};
 
 use super::editor::{Edits, Insert};
 use super::{Action, Change, EditError, Edited, Splice, prompt};
 use crate::history::History;
+use crate::number_set::NumberSet;
+use crate::reader::Material;
 use crate::rules::Review;
+use crate::rules::breaches::Violations;
 use crate::rules::order::ends_on_assistant;
 use crate::{check, detect};
 
@@ -20,8 +23,7 @@ const MOST_ROUNDS: usize = 24;
 
 #[derive(Clone)]
 struct Item {
-    /// Its index in the input, or for a new message, that of its neighbour.
-    index: usize,
+    index: u32,
     is_new: bool,
     moved: bool,
     /// Its text, if that is not the input's.
@@ -29,9 +31,14 @@ struct Item {
 }
 
 impl Item {
+    /// In the input, or for a new message, that of its neighbour.
+    fn index(&self) -> usize {
+        self.index as usize
+    }
+
     fn kept(index: usize) -> Self {
         Self {
-            index,
+            index: index as u32,
             is_new: false,
             moved: false,
             written: None,
@@ -51,7 +58,7 @@ pub(super) struct Revision<'h, 't> {
     changes: Vec<Change>,
     /// An end on the model's text is meant, as a prefill or as an example to train on.
     pub may_end_on_model: bool,
-    faults: Vec<Violation>,
+    faults: Violations,
     /// Texts for the end of the request's own system prompt.
     prompt: Vec<String>,
 }
@@ -72,7 +79,7 @@ impl<'h, 't> Revision<'h, 't> {
             items,
             changes: Vec::new(),
             may_end_on_model: !input.is_empty() && ends_on_assistant(input, input.len() - 1),
-            faults: Vec::new(),
+            faults: Violations::default(),
             prompt: Vec::new(),
         }
     }
@@ -84,21 +91,21 @@ impl<'h, 't> Revision<'h, 't> {
             (both.items, both.changes) = (later.items, later.changes);
             return both;
         }
-        let item = |item: Item| match self.items.get(item.index) {
+        let item = |item: Item| match self.items.get(item.index()) {
             Some(earlier) if !item.is_new => Item {
                 written: item.written.or_else(|| earlier.written.clone()),
                 ..*earlier
             },
             neighbour => Item {
-                index: neighbour.map_or(self.input.len(), |it| it.index),
+                index: neighbour.map_or(self.input.len() as u32, |it| it.index),
                 ..item
             },
         };
         both.items = later.items.into_iter().map(item).collect();
         // What was done to a message is no news once it is gone.
-        let stays: HashSet<usize> = both.origins().into_iter().flatten().collect();
+        let stays: NumberSet = both.origins().into_iter().flatten().collect();
         let matters = |it: &&Change| {
-            it.action == Action::Dropped || it.indices.clone().any(|at| stays.contains(&at))
+            it.action == Action::Dropped || it.indices.clone().any(|at| stays.contains(at))
         };
         both.changes = self.changes.iter().filter(matters).cloned().collect();
         for change in later.changes {
@@ -106,26 +113,25 @@ impl<'h, 't> Revision<'h, 't> {
                 .iter()
                 .filter(|item| !item.is_new)
             {
-                both.note(change.action, item.index, change.reason.clone());
+                both.note(change.action, item.index(), change.reason.clone());
             }
         }
         both
     }
 
     /// Where these messages of the input are now, if they are still there.
-    pub fn positions_of(&self, indices: &[usize]) -> Vec<usize> {
-        let indices: HashSet<usize> = indices.iter().copied().collect();
-        let is_meant =
-            |&at: &usize| !self.items[at].is_new && indices.contains(&self.items[at].index);
-        match indices.is_empty() {
-            true => Vec::new(),
-            false => (0..self.items.len()).filter(is_meant).collect(),
-        }
+    pub fn positions_of(&self, indices: &NumberSet) -> impl Iterator<Item = usize> {
+        let places = 0..if indices.is_empty() {
+            0
+        } else {
+            self.items.len()
+        };
+        places.filter(|&at| self.origin(at).is_some_and(|it| indices.contains(it)))
     }
 
     /// The index in the input of the message at `position`, unless that is new.
     pub fn origin(&self, position: usize) -> Option<usize> {
-        (!self.items[position].is_new).then_some(self.items[position].index)
+        (!self.items[position].is_new).then_some(self.items[position].index())
     }
 
     pub fn changes(&self) -> &[Change] {
@@ -134,37 +140,31 @@ impl<'h, 't> Revision<'h, 't> {
 
     /// Notes a change to a message of the input. Like changes to neighbours become one.
     pub fn note(&mut self, action: Action, index: usize, reason: Cow<'static, str>) {
-        match self.changes.last_mut() {
-            Some(last)
-                if last.indices.end == index
-                    && last.action == action
-                    && action != Action::Added
-                    && last.reason == reason =>
-            {
-                last.indices.end += 1
-            }
-            _ => self.changes.push(Change {
-                action,
-                indices: index..index + 1,
-                reason,
-            }),
-        }
+        Change::add_to(&mut self.changes, action, index, reason);
     }
 
     fn json<'a>(&'a self, item: &'a Item) -> Json<'a> {
-        item.written
-            .as_ref()
-            .map_or_else(|| self.input.messages[item.index].json, |tape| tape.root())
+        item.written.as_ref().map_or_else(
+            || self.input.messages[item.index()].json,
+            |tape| tape.root(),
+        )
     }
 
-    pub fn history(&self) -> Result<History<'_>, EditError> {
-        detect::read(
-            self.input.request.clone(),
-            self.items.iter().map(|item| self.json(item)),
-        )
-        .map_err(|bad| EditError::Uneditable {
-            index: self.items[bad.index].index,
+    pub fn history<'r>(&'r self) -> Result<History<'r>, EditError> {
+        let material = |item: &'r Item| match &item.written {
+            Some(tape) => Material::Unread(tape.root()),
+            None => Material::Read(self.input, item.index()),
+        };
+        detect::read(self.input.request.clone(), self.items.iter().map(material)).map_err(|bad| {
+            let index = self.items[bad.index].index();
+            EditError::Uneditable { index }
         })
+    }
+
+    /// Whether it has all of the input, as that is.
+    fn is_input(&self) -> bool {
+        let is_same = |(at, it): (usize, &Item)| it.index() == at && it.written.is_none();
+        self.items.len() == self.input.len() && self.items.iter().enumerate().all(is_same)
     }
 
     pub fn origins(&self) -> Vec<Option<usize>> {
@@ -173,25 +173,37 @@ impl<'h, 't> Revision<'h, 't> {
 
     /// Puts a new message before the one at `position`, or at the end.
     pub fn insert(&mut self, position: usize, message: String) -> Result<(), EditError> {
-        let next = self.items.get(position).map(|item| item.index);
+        let next = self.items.get(position).map(|item| item.index());
         let item = Item::new(message, next.unwrap_or(self.input.len()))?;
         self.items.insert(position, item);
         Ok(())
     }
 
     pub fn apply(&mut self, mut edits: Edits) -> Result<(), EditError> {
-        self.prompt.append(&mut edits.prompt);
-        for (action, position, reason) in edits.notes {
-            self.note(action, self.items[position].index, reason);
+        if let Some(position) = edits.overflow {
+            let index = self.items[position].index();
+            return Err(EditError::TooManyChanges { index });
         }
-        let indices: Vec<usize> = self.items.iter().map(|item| item.index).collect();
-        let mut old: Vec<Option<Item>> = self.items.drain(..).map(Some).collect();
+        self.prompt.append(&mut edits.prompt);
+        for change in edits.changes {
+            for position in change.indices {
+                self.note(
+                    change.action,
+                    self.items[position].index(),
+                    change.reason.clone(),
+                );
+            }
+        }
+        let indices: Vec<u32> = self.items.iter().map(|item| item.index).collect();
+        let mut old: Vec<Option<Item>> = take(&mut self.items).into_iter().map(Some).collect();
+        edits
+            .dropped
+            .iter()
+            .for_each(|position| old[position] = None);
         let mut moving = foldhash::HashMap::default();
         for (&position, slot) in &mut edits.slots {
-            if slot.dropped {
-                old[position] = None;
-            } else if let (Some(item), Some(text)) = (&mut old[position], slot.replacement.take()) {
-                item.written = parsed(text, item.index)?;
+            if let (Some(item), Some(text)) = (&mut old[position], slot.replacement.take()) {
+                item.written = parsed(text, item.index())?;
             }
         }
         let slots = edits.slots.values();
@@ -205,7 +217,7 @@ impl<'h, 't> Revision<'h, 't> {
         }
         for (position, item) in old.into_iter().enumerate() {
             let slot = edits.slots.remove(&position).unwrap_or_default();
-            let index = indices[position];
+            let index = indices[position] as usize;
             let mut place = |insert| match insert {
                 Insert::New(message) => Item::new(message, index).map(Some),
                 Insert::Moved(from) => Ok(moving.remove(&from)),
@@ -230,18 +242,25 @@ impl<'h, 't> Revision<'h, 't> {
     ) -> Result<bool, EditError> {
         let mut rounds = 0;
         loop {
-            let history = self.history()?;
-            let mut errors = check::errors(&history, levels);
+            let revised = (!self.is_input()).then(|| self.history()).transpose()?;
+            let errors = check::curable_errors(revised.as_ref().unwrap_or(self.input), levels);
             let Some(edits) = next(self, &errors)? else {
-                errors.list.retain(|breach| breach.rule != PENDING_CALL);
-                self.faults = errors.violations();
+                let (allow, deny) = (vec![PENDING_CALL.name.into()], Vec::new());
+                self.faults = errors.violations().under(&Levels { allow, deny });
                 return Ok(rounds > 0);
             };
             if rounds == MOST_ROUNDS {
-                let first = edits.slots.keys().next();
-                let index = first.map_or(0, |&at| self.items[at].index);
+                let first = edits
+                    .slots
+                    .keys()
+                    .copied()
+                    .chain(edits.dropped.iter())
+                    .min();
+                let index = first.map_or(0, |at| self.items[at].index());
                 return Err(EditError::Unsettled { index });
             }
+            drop(errors);
+            drop(revised);
             self.apply(edits)?;
             rounds += 1;
         }
@@ -308,7 +327,7 @@ impl<'h, 't> Revision<'h, 't> {
             if item.moved || item.written.is_some() {
                 texts.push(self.json(item).raw());
             } else {
-                close_gap(anchor.replace(item.index), Some(item.index), &mut texts);
+                close_gap(anchor.replace(item.index()), Some(item.index()), &mut texts);
             }
         }
         close_gap(anchor, None, &mut texts);

@@ -1,11 +1,13 @@
 //! Asks core where to cut, and asks again where the provider would refuse its answer.
 
-use trimcheck_core::{self as core, Error, Reason, TrimOptions, Trimmed};
+use trimcheck_core::{self as core, Error, Reason, TrimOptions};
 use trimcheck_oracle::Role;
 
 use crate::history::{History, Id, Kind};
 use crate::recipient::{Demand, Stance};
 use crate::rules::order::{ends_on_assistant, first_turn};
+
+pub(super) type TrimmedViews<'s> = core::Trimmed<'s, View<'s, 's>>;
 
 /// A message as core sees it.
 pub(super) struct View<'h, 't> {
@@ -89,7 +91,7 @@ impl<'h, 't> Selector<'h, 't> {
         }
     }
 
-    pub fn select(&self, mut cost: impl FnMut(usize) -> u64) -> Result<Trimmed, Error> {
+    pub fn select(&self, mut cost: impl FnMut(usize) -> u64) -> Result<TrimmedViews<'_>, Error> {
         let mut run = |options: &TrimOptions| {
             core::trim(&self.views, self.budget, options, |view| cost(view.index))
         };
@@ -114,7 +116,7 @@ impl<'h, 't> Selector<'h, 't> {
     }
 
     /// Whether the model speaks first, where the provider may mind.
-    fn starts_badly(&self, trimmed: &Trimmed) -> bool {
+    fn starts_badly(&self, trimmed: &TrimmedViews) -> bool {
         let (history, recipient) = (self.history, self.history.recipient());
         let demands = [Demand::StartOnUser, Demand::UserMessage];
         let avoids = demands
@@ -134,11 +136,11 @@ impl<'h, 't> Selector<'h, 't> {
 
     /// Moves the cut forward to a user message. Inside one long turn, or behind a pin, there is none
     /// to move to, so the one that opened the turn is kept instead.
-    fn start_on_user(
+    fn start_on_user<'s>(
         &self,
         options: &mut TrimOptions,
-        mut run: impl FnMut(&TrimOptions) -> Result<Trimmed, Error>,
-    ) -> Result<Trimmed, Error> {
+        mut run: impl FnMut(&TrimOptions) -> Result<TrimmedViews<'s>, Error>,
+    ) -> Result<TrimmedViews<'s>, Error> {
         let history = self.history;
         let forward = |options: &TrimOptions| TrimOptions {
             start_on: vec![core::Role::Human],
@@ -175,11 +177,11 @@ impl<'h, 't> Selector<'h, 't> {
 }
 
 /// The first message that a trim drops.
-pub(super) fn first_dropped(trimmed: &Trimmed) -> Option<usize> {
+pub(super) fn first_dropped(trimmed: &TrimmedViews) -> Option<usize> {
     trimmed.dropped().next().map(|(index, _)| index)
 }
 
-pub(super) fn dropped_for_budget(trimmed: &Trimmed) -> impl Iterator<Item = usize> {
+pub(super) fn dropped_for_budget(trimmed: &TrimmedViews) -> impl Iterator<Item = usize> {
     trimmed
         .dropped()
         .filter(|&(_, reason)| reason == Reason::Budget)

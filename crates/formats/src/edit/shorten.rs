@@ -1,11 +1,11 @@
 //! Decides how much text each message may keep when a trim shortens.
 
 use foldhash::HashMap;
-use trimcheck_core::{Error, Trimmed};
+use trimcheck_core::Error;
 use trimcheck_oracle::Role;
 
 use super::editor::{Editor, Edits};
-use super::select::Selector;
+use super::select::{Selector, TrimmedViews};
 use super::snip::{SMALLEST_CAP, Snip, largest};
 use super::{Action, Change};
 use crate::count::{Counter, Tally};
@@ -85,11 +85,15 @@ impl<'c, 'h, 't> Shortener<'c, 'h, 't> {
         counter.total(tally)
     }
 
-    fn try_caps(&mut self, selector: &Selector, caps: Caps) -> Result<Trimmed, Error> {
+    fn try_caps<'s>(
+        &mut self,
+        selector: &'s Selector,
+        caps: Caps,
+    ) -> Result<TrimmedViews<'s>, Error> {
         selector.select(|index| self.cost(index, caps))
     }
 
-    pub fn select(&mut self, selector: &Selector) -> Result<Trimmed, Error> {
+    pub fn select<'s>(&mut self, selector: &'s Selector) -> Result<TrimmedViews<'s>, Error> {
         let budget = selector.budget;
         let mut caps = Caps {
             results: self

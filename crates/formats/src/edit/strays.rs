@@ -11,6 +11,7 @@ use super::substance::Substance;
 use super::{gather, ids};
 use crate::dialects;
 use crate::history::{History, Kind, Match, Place, ReadPart, Scope};
+use crate::number_set::NumberSet;
 use crate::rules::Review;
 
 /// An id this long is random. A shorter one may be a counter that starts again in each turn.
@@ -34,8 +35,8 @@ pub(super) fn settle(errors: &Review) -> Option<Edits> {
 
 /// The places in the parts of the calls that have no result, and of the results that have no call.
 struct Unpaired {
-    calls: HashSet<usize>,
-    results: HashSet<usize>,
+    calls: NumberSet,
+    results: NumberSet,
 }
 
 impl Unpaired {
@@ -44,20 +45,21 @@ impl Unpaired {
         if faulty.is_empty() {
             return None;
         }
-        let is_call = |&at: &usize| history.parts[at].is_linked(Kind::Call);
-        let calls: HashSet<usize> = (0..history.parts.len()).filter(is_call).collect();
+        let answered = history.answered_calls();
+        let is_open =
+            |&at: &usize| history.parts[at].is_linked(Kind::Call) && !answered.contains(at);
         // A second result that names another tool is not that call's.
         let strays = history.strays();
         let is_free = |at: usize| {
-            strays.get(&at).is_some_and(|call| {
+            strays.get(at).is_some_and(|call| {
                 call.is_none_or(|it| !suits(&history.parts[it.at], &history.parts[at]))
             })
         };
         let results = history
             .all_parts()
-            .filter(|&(index, at, _)| faulty.contains(&index) && is_free(at));
+            .filter(|&(index, at, _)| faulty.contains(index) && is_free(at));
         Some(Self {
-            calls: &calls - &history.answered_calls(),
+            calls: (0..history.parts.len()).filter(is_open).collect(),
             results: results.map(|(_, at, _)| at).collect(),
         })
     }
@@ -75,7 +77,7 @@ fn suits(call: &ReadPart, result: &ReadPart) -> bool {
 /// Moves each result that was stored before its call behind it.
 fn move_early(editor: &mut Editor, errors: &Review) {
     let history = editor.history;
-    let Some(unpaired) = Unpaired::of(history, errors) else {
+    let Some(unpaired) = Unpaired::of(history, errors).filter(|it| !it.calls.is_empty()) else {
         return;
     };
     let (mut waiting, mut early) = (HashMap::<_, Vec<Place>>::default(), Vec::new());
@@ -89,11 +91,11 @@ fn move_early(editor: &mut Editor, errors: &Review) {
         };
         // Without an id, the link has the tool's name.
         let key = (bare(link.as_str()), link.scope == Scope::Approval);
-        if unpaired.results.contains(&at) {
+        if unpaired.results.contains(at) {
             waiting.entry(key).or_default().push(Place { index, at });
         } else if part.kind == Kind::Call
             && let Some(&[result]) = waiting.remove(&key).as_deref()
-            && unpaired.calls.contains(&at)
+            && unpaired.calls.contains(at)
             && suits(part, &history.parts[result.at])
             && (Some(result.index) > latest_human || part.id_text().len() >= UNIQUE_ID)
         {
@@ -140,7 +142,7 @@ fn adopt_by_id(editor: &mut Editor, errors: &Review) {
                 calls.retain(|it| it.index == index);
                 calls.extend((calls.len() < 2).then_some(Place { index, at }));
             }
-        } else if unpaired.results.contains(&at) {
+        } else if unpaired.results.contains(at) {
             let calls: HashSet<usize> = all_ids(part)
                 .iter()
                 .filter_map(|id| nearest.get(id))
@@ -204,9 +206,9 @@ fn adopt_in_turn(editor: &mut Editor, errors: &Review) {
             let part = &history.parts[at];
             if !has_call_id(history, part) {
                 continue;
-            } else if unpaired.calls.contains(&at) && !part.id_text().is_empty() {
+            } else if unpaired.calls.contains(at) && !part.id_text().is_empty() {
                 open.calls.push(part);
-            } else if unpaired.results.contains(&at) {
+            } else if unpaired.results.contains(at) {
                 let is_direct = !open.has_moved_on;
                 open.strays.push(Stray {
                     index,
@@ -325,8 +327,8 @@ fn drop_rest(editor: &mut Editor, errors: &Review) {
         let first = call.map(|call| answers.entry(call.at).or_insert(result));
         let (Place { index, at }, fault) = match first {
             _ if waits[result.index] => continue,
-            None if orphans.contains(&result.index) => (result, "has no call"),
-            Some(first) if *first != result && duplicates.contains(&result.index) => {
+            None if orphans.contains(result.index) => (result, "has no call"),
+            Some(first) if *first != result && duplicates.contains(result.index) => {
                 match Substance::of(history, first.at) < Substance::of(history, result.at) {
                     true => (
                         std::mem::replace(first, result),
@@ -354,9 +356,8 @@ fn waiting_strays(history: &History, errors: &Review) -> Vec<bool> {
         let message = &history.messages[index];
         is_waiting &=
             history.continues_turn(index) || (message.role == Role::Tool && !message.user_content);
-        is_waiting |= open.contains(&index);
-        let is_stray =
-            |at: usize| history.parts[at].kind != Kind::Result || strays.contains_key(&at);
+        is_waiting |= open.contains(index);
+        let is_stray = |at: usize| history.parts[at].kind != Kind::Result || strays.contains(at);
         is_waiting && message.part_range().all(is_stray)
     };
     (0..history.len()).map(waits).collect()

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use trimcheck_core::{self as core, Error, Reason, Trimmed};
+use trimcheck_core::{self as core, Error, Reason};
 use trimcheck_oracle::Levels;
 use trimcheck_oracle::rules::SYSTEM_LOST;
 
 use super::mend::{Mended, with_mended};
 use super::revision::Revision;
-use super::select::{Selector, dropped_for_budget, first_dropped};
+use super::select::{Selector, TrimmedViews, dropped_for_budget, first_dropped};
 use super::shorten::Shortener;
 use super::snip::largest;
 use super::{Action, Change, EditError, Edited};
@@ -174,12 +174,12 @@ fn to_tokens<'h, 't>(
 }
 
 /// Selects whole messages. If the cut `strips` the thinking blocks after it, they take no room.
-fn select_whole(
+fn select_whole<'s>(
     history: &History,
-    selector: &Selector,
+    selector: &'s Selector,
     counter: &Counter,
     strips: bool,
-) -> Result<Trimmed, Error> {
+) -> Result<TrimmedViews<'s>, Error> {
     let mut costs = vec![0; history.len()];
     let mut full_cost = |index: usize| {
         if costs[index] == 0 {
@@ -228,7 +228,7 @@ pub(super) fn with_overhead(error: Error, overhead: u64, limit: u64) -> Error {
     }
 }
 
-fn revise<'h, 't>(history: &'h History<'t>, trimmed: &Trimmed) -> Revision<'h, 't> {
+fn revise<'h, 't>(history: &'h History<'t>, trimmed: &TrimmedViews) -> Revision<'h, 't> {
     let mut revision = Revision::keeping(history, trimmed.kept());
     for (index, reason) in trimmed.dropped() {
         let reason = match reason {

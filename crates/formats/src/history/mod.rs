@@ -1,16 +1,19 @@
 //! A request's messages, in terms that hold for every format.
 
+mod matches;
 mod part;
+mod watched;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
 use trimcheck_json::Json;
 use trimcheck_oracle::{self as oracle, Adjacency, Role};
 
+pub(crate) use self::matches::{Match, Place};
 pub use self::part::Id;
 pub(crate) use self::part::{Kind, NONE, ReadPart, Scope};
+pub(crate) use self::watched::Watched;
 use crate::format::Format;
 use crate::recipient::Recipient;
 
@@ -25,6 +28,8 @@ pub(crate) struct ReadMessage<'t> {
     pub joins: bool,
     /// The request means something else without it, so no cut drops it.
     pub pinned: bool,
+    /// That is so whatever the other messages are.
+    pub pins_itself: bool,
 }
 
 impl<'t> ReadMessage<'t> {
@@ -72,8 +77,9 @@ impl<'t> Request<'t> {
 pub struct History<'t> {
     pub(crate) request: Request<'t>,
     pub(crate) messages: Vec<ReadMessage<'t>>,
-    pub(crate) parts: Vec<ReadPart<'t>>,
-    pub(crate) ids: Vec<Id<'t>>,
+    /// While nothing has touched these two, they are what each message gives by itself.
+    pub(crate) parts: Watched<Vec<ReadPart<'t>>>,
+    pub(crate) ids: Watched<Vec<Id<'t>>>,
     /// The members of messages that their dialect does not list: the index, the key and the value.
     pub(crate) unknown_fields: Vec<(usize, Json<'t>, Json<'t>)>,
 }
@@ -146,6 +152,12 @@ impl<'t> History<'t> {
         texts
     }
 
+    /// The members of message `index` that its dialect does not list.
+    pub(crate) fn unknown_fields_of(&self, index: usize) -> &[(usize, Json<'t>, Json<'t>)] {
+        let all = &self.unknown_fields;
+        &all[all.partition_point(|it| it.0 < index)..all.partition_point(|it| it.0 <= index)]
+    }
+
     /// What the oracle needs to know: one message for each JSON message.
     pub fn oracle_messages(&self) -> Vec<oracle::Message<&Id<'t>>> {
         self.shapes(|id| id)
@@ -154,16 +166,23 @@ impl<'t> History<'t> {
     /// The same, with each id as `rename` gives it.
     pub fn shapes<'h, To>(
         &'h self,
-        mut rename: impl FnMut(&'h Id<'t>) -> To,
+        rename: impl FnMut(&'h Id<'t>) -> To,
     ) -> Vec<oracle::Message<To>> {
-        let convert = |(index, message): (usize, &ReadMessage)| oracle::Message {
+        self.each_shape(rename).collect()
+    }
+
+    pub(crate) fn each_shape<'h, To>(
+        &'h self,
+        mut rename: impl FnMut(&'h Id<'t>) -> To,
+    ) -> impl Iterator<Item = oracle::Message<To>> {
+        let convert = move |(index, message): (usize, &ReadMessage)| oracle::Message {
             role: message.role,
             calls: self.links(index, Kind::Call).map(&mut rename).collect(),
             results: self.links(index, Kind::Result).map(&mut rename).collect(),
             user_content: message.user_content,
             joins: message.joins,
         };
-        self.messages.iter().enumerate().map(convert).collect()
+        self.messages.iter().enumerate().map(convert)
     }
 
     /// Whether its provider lets a message sit between a call and its result.
@@ -249,41 +268,6 @@ impl<'t> History<'t> {
         is_model(index) && self.messages[index].joins && is_model(index - 1)
     }
 
-    /// Each linked result, with the nearest earlier call of its id.
-    pub(crate) fn matches(&self) -> Vec<Match> {
-        let mut nearest = HashMap::default();
-        let mut matches = Vec::new();
-        for (index, at, part) in self.all_parts() {
-            let place = Place { index, at };
-            match (part.kind, self.link_of(part)) {
-                (Kind::Call, Some(id)) => _ = nearest.insert(id, place),
-                (Kind::Result, Some(id)) => matches.push(Match {
-                    result: place,
-                    call: nearest.get(id).copied(),
-                }),
-                _ => {}
-            }
-        }
-        matches
-    }
-
-    /// By their places in `parts`, the results that are no call's first, each with the call that
-    /// had one already.
-    pub(crate) fn strays(&self) -> HashMap<usize, Option<Place>> {
-        let mut answered = HashSet::default();
-        let is_stray = |it: &Match| it.call.is_none_or(|call| !answered.insert(call.at));
-        let strays = self.matches().into_iter().filter(is_stray);
-        strays.map(|it| (it.result.at, it.call)).collect()
-    }
-
-    /// The places in `parts` of the calls that have a result.
-    pub(crate) fn answered_calls(&self) -> HashSet<usize> {
-        self.matches()
-            .iter()
-            .filter_map(|it| Some(it.call?.at))
-            .collect()
-    }
-
     /// Makes one unit of each run of messages from a first index to a last.
     pub(crate) fn tie(&mut self, spans: Vec<(usize, usize)>) {
         self.tie_where(spans, |_| true);
@@ -312,18 +296,4 @@ impl<'t> History<'t> {
                 index <= tied_to && (!calling || self.role(index) == Some(Role::Tool));
         }
     }
-}
-
-/// Where a part is: its message, and its place in [`History::parts`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Place {
-    pub index: usize,
-    pub at: usize,
-}
-
-/// A result, and the call that it answers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Match {
-    pub result: Place,
-    pub call: Option<Place>,
 }

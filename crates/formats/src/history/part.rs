@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use trimcheck_json::Json;
 
@@ -10,9 +12,40 @@ use crate::error::excerpt;
 /// What links a result to its call: the provider's id, or one supplied where it has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Id<'t> {
-    /// UTF-8. Slicing a `str` would look at the document, a cache miss for every id.
-    pub(crate) text: Cow<'t, [u8]>,
+    pub(crate) text: IdText<'t>,
     pub(crate) scope: Scope,
+}
+
+/// UTF-8, in two thirds of the room of a `Cow`. Slicing a `str` would look at the document, a cache
+/// miss for every id.
+#[derive(Clone, Debug, Eq)]
+pub(crate) enum IdText<'t> {
+    Plain(&'t [u8]),
+    Unescaped(Arc<Vec<u8>>),
+}
+
+impl IdText<'_> {
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Plain(bytes) => bytes,
+            Self::Unescaped(bytes) => bytes,
+        }
+    }
+}
+
+impl PartialEq for IdText<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes() == other.bytes()
+    }
+}
+
+impl Hash for IdText<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.bytes());
+    }
 }
 
 /// Tells apart ids with the same text.
@@ -28,19 +61,22 @@ pub(crate) enum Scope {
 impl<'t> Id<'t> {
     /// A missing id pairs as an empty one does.
     pub(crate) fn of(id: Option<Json<'t>>, scope: Scope) -> Self {
-        let text = id.map(Json::bytes).unwrap_or_default();
+        let text = match id.map(Json::bytes).unwrap_or(Cow::Borrowed(&[])) {
+            Cow::Borrowed(bytes) => IdText::Plain(bytes),
+            Cow::Owned(bytes) => IdText::Unescaped(bytes.into()),
+        };
         Self { text, scope }
     }
 
     /// The id as the message gives it. For a call without one, the tool's name.
     pub fn as_str(&self) -> &str {
-        std::str::from_utf8(&self.text).unwrap_or_default()
+        std::str::from_utf8(self.text.bytes()).unwrap_or_default()
     }
 }
 
 impl fmt::Display for Id<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&if self.text.is_empty() {
+        f.write_str(&if self.text.bytes().is_empty() {
             "\"\"".into()
         } else {
             excerpt(self.as_str())
@@ -131,10 +167,6 @@ impl<'t> ReadPart<'t> {
 
     pub fn name_text(&self) -> Cow<'t, str> {
         self.name().map(Json::text).unwrap_or_default()
-    }
-
-    pub fn name_bytes(&self) -> Cow<'t, [u8]> {
-        self.name().map(Json::bytes).unwrap_or_default()
     }
 
     pub fn text(&self) -> Cow<'t, str> {

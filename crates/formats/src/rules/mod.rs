@@ -1,5 +1,6 @@
 //! The providers' rules, which come on top of the oracle's. [`ALL`] lists them.
 
+pub(crate) mod breaches;
 pub(crate) mod calls;
 pub(crate) mod comparison;
 pub(crate) mod order;
@@ -12,9 +13,12 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 pub use registry::*;
 use trimcheck_json::Json;
-use trimcheck_oracle::{self as oracle, Level, Levels, Quote, Rule, Violation};
+use trimcheck_oracle::{self as oracle, Level, Levels, Rule};
 
+pub(crate) use self::breaches::Breach;
+use self::breaches::{Added, Breaches, Violations};
 use crate::history::{History, Match};
+use crate::number_set::NumberSet;
 use crate::recipient::{Ruled, Stance};
 
 /// The edit to the offending message that ends a violation.
@@ -24,6 +28,8 @@ pub(crate) enum Cure<'t> {
     Remove(Json<'t>),
     /// Sets an object's key to some JSON.
     Set(Json<'t>, &'static str, &'static str),
+    /// Sets a key of the message itself.
+    SetOwn(&'static str, &'static str),
     /// Sets an object's key to a value of the history.
     Copy(Json<'t>, &'static str, Json<'t>),
     /// Replaces a value with some JSON, and says what that does.
@@ -49,6 +55,16 @@ impl<'t> Cure<'t> {
     pub const USER_BETWEEN: Self = Self::Before(oracle::Role::Human, GO_ON);
     pub const MODEL_BETWEEN: Self = Self::Before(oracle::Role::Ai, "Understood.");
 
+    /// Whether both are the same edit, which names nothing of its message.
+    fn repeats(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::Drop, Self::Drop) => true,
+            (Self::SetOwn(key, json), Self::SetOwn(same, like)) => (key, json) == (same, like),
+            (Self::Before(role, text), Self::Before(same, like)) => (role, text) == (same, like),
+            _ => false,
+        }
+    }
+
     pub fn in_object(value: Json<'t>) -> Self {
         Self::Replace(
             value,
@@ -65,45 +81,10 @@ impl<'t> Cure<'t> {
 /// What a user message says that is there only because a provider demands one.
 pub(crate) const GO_ON: &str = "Continue.";
 
-/// A violation as a rule finds it, with the edit that would end it.
-pub(crate) struct Breach<'t> {
-    pub rule: Rule,
-    pub level: Level,
-    pub index: Option<usize>,
-    pub sentence: Cow<'static, str>,
-    quote: Option<&'static str>,
-    pub cure: Option<Cure<'t>>,
-}
-
-impl Breach<'_> {
-    pub fn adds_turn(&self) -> bool {
-        matches!(self.cure, Some(Cure::Before(..) | Cure::UserAfter))
-    }
-}
-
-/// The breach just added, unless the provider accepts what was found.
-pub(crate) struct Added<'f, 't>(Option<&'f mut Breach<'t>>);
-
-impl<'t> Added<'_, 't> {
-    /// A fragment of the provider's own error, so that a search for that error leads here.
-    pub fn quote(mut self, quote: &'static str) -> Self {
-        if let Some(breach) = &mut self.0 {
-            breach.quote = Some(quote).filter(|quote| !quote.is_empty());
-        }
-        self
-    }
-
-    pub fn cure(self, cure: impl Into<Option<Cure<'t>>>) {
-        if let Some(breach) = self.0 {
-            breach.cure = cure.into();
-        }
-    }
-}
-
 /// The breaches of one history, as the rules add them.
 pub(crate) struct Review<'h, 't> {
     pub history: &'h History<'t>,
-    pub list: Vec<Breach<'t>>,
+    list: Breaches<'t>,
     /// Set if only errors are wanted, under these levels.
     only_errors: Option<&'h Levels>,
 }
@@ -112,8 +93,16 @@ impl<'h, 't> Review<'h, 't> {
     pub fn new(history: &'h History<'t>, only_errors: Option<&'h Levels>) -> Self {
         Self {
             history,
-            list: Vec::new(),
+            list: Breaches::new(false),
             only_errors,
+        }
+    }
+
+    /// Keeps the cure of each breach that is added from now on.
+    pub fn with_cures(self) -> Self {
+        Self {
+            list: Breaches::new(true),
+            ..self
         }
     }
 
@@ -133,18 +122,10 @@ impl<'h, 't> Review<'h, 't> {
         index: impl Into<Option<usize>>,
         sentence: impl Into<Cow<'static, str>>,
     ) -> Added<'_, 't> {
-        let Some(level) = self.level(stance, rule) else {
-            return Added(None);
-        };
-        self.list.push(Breach {
-            rule,
-            level,
-            index: index.into(),
-            sentence: sentence.into(),
-            quote: None,
-            cure: None,
-        });
-        Added(self.list.last_mut())
+        match self.level(stance, rule) {
+            Some(level) => self.list.add(rule, level, index.into(), sentence.into()),
+            None => Added::NOTHING,
+        }
     }
 
     /// Adds a breach with the stance and the words that the recipient has on a demand.
@@ -173,37 +154,31 @@ impl<'h, 't> Review<'h, 't> {
             .then_some(Level::Error)
     }
 
+    /// In the order in which they were found.
+    pub fn breaches(&self) -> impl Iterator<Item = Breach<'_, 't>> {
+        self.list.iter()
+    }
+
     /// The messages that break one of `rules`.
-    pub fn indices(&self, rules: &[Rule]) -> HashSet<usize> {
-        let breaks = |breach: &&Breach| rules.iter().any(|rule| rule.name == breach.rule.name);
-        self.list
-            .iter()
+    pub fn indices(&self, rules: &[Rule]) -> NumberSet {
+        let breaks = |breach: &Breach| rules.iter().any(|rule| rule.name == breach.rule.name);
+        self.breaches()
             .filter(breaks)
-            .filter_map(|breach| breach.index)
+            .filter_map(|it| it.index)
             .collect()
     }
 
-    /// In order of index.
-    pub fn violations(mut self) -> Vec<Violation> {
-        self.list.sort_by_key(|breach| breach.index);
-        let violation = |breach: Breach| {
-            let is_certain = breach.level == Level::Error;
-            Violation {
-                rule: breach.rule,
-                level: breach.level,
-                index: breach.index,
-                input_index: None,
-                message: breach.sentence.into_owned(),
-                cure: registry::cure(breach.rule),
-                quote: breach.quote.map(|words| Quote { words, is_certain }),
-            }
-        };
-        self.list.into_iter().map(violation).collect()
+    pub fn violations(self) -> Violations {
+        self.list.into_violations()
     }
 }
 
 /// For the providers that want every result of a turn in the one message after it.
-pub(crate) fn split_results(review: &mut Review, matches: &[Match], quote: &'static str) {
+pub(crate) fn split_results(
+    review: &mut Review,
+    matches: impl Iterator<Item = Match>,
+    quote: &'static str,
+) {
     let history = review.history;
     let turns = history.turn_starts();
     // For each message, where the run of result messages that it ends began.

@@ -1,11 +1,11 @@
 //! The main loop of `verify`: run cases on all cores, then deal with their failures in order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use trimcheck_cases::Case;
-use trimcheck_judge::Op;
+use trimcheck_judge::{Conversation, Op};
 use trimcheck_oracle::rules::HANG;
 
 use super::minimize::{minimize, retry};
@@ -18,6 +18,8 @@ use crate::target::Target;
 
 /// One case in this many is run twice, to see whether the answer varies.
 const REPEAT_ONE_IN: u64 = 31;
+/// With each so many cases of a round, a job looks one more ahead.
+const CASES_A_STEP_AHEAD: usize = 16;
 /// After this many shrinks that led to a finding already in hand, a rule's failures are let be.
 const MOST_VAIN_SHRINKS: usize = 12;
 /// After this many hangs the run ends, as it would otherwise spend all its time waiting.
@@ -67,6 +69,10 @@ pub fn verify(target: &dyn Target, settings: &Settings) -> Result<Report, Error>
     }
     hunt.report.settle();
     Ok(hunt.report)
+}
+
+fn is_repeated(index: u64) -> bool {
+    index.is_multiple_of(REPEAT_ONE_IN)
 }
 
 struct Hunt<'a> {
@@ -150,7 +156,7 @@ impl Hunt<'_> {
                 .map(|session| scope.spawn(move || hunt.work(session, next, pause)))
                 .collect();
             // The first job stays on the caller's thread, to which a target may be bound.
-            let own = hunt.work(&own[0], next, pause);
+            let own = hunt.work(&mut own[0], next, pause);
             let others = jobs.into_iter().map(|job| {
                 job.join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -211,48 +217,81 @@ impl Hunt<'_> {
         self.settings.fail_fast && self.report.errors() > 0
     }
 
-    fn work(&self, session: &Session, next: &AtomicU64, pause: &AtomicBool) -> Haul {
+    fn work(&self, session: &mut Session, next: &AtomicU64, pause: &AtomicBool) -> Haul {
         let mut haul = Haul::default();
-        let deadline = self
-            .deadline
-            .filter(|_| matches!(self.limit, Limit::Time(_)));
-        while !pause.load(Ordering::Relaxed) && deadline.is_none_or(|it| Instant::now() < it) {
-            let batch = session.pace.batch.max(1);
-            let first = next.fetch_add(batch, Ordering::Relaxed);
-            let before = haul.coverage.cases;
-            let indices = (first..first + batch).map(|nth| self.settings.shard.case_index(nth));
-            let mut indices = indices
-                .filter(|&index| !matches!(self.limit, Limit::Cases(cases) if index >= cases));
-            haul.error = indices
-                .try_for_each(|index| self.try_case(session, index, &mut haul))
+        let mut indices = self.indices(session.pace.batch.max(1), next, pause);
+        let mut planned = VecDeque::new();
+        while haul.error.is_none() {
+            // It looks ahead only as the round goes on, so that few cases are left when that ends.
+            let ahead =
+                (haul.coverage.cases as usize / CASES_A_STEP_AHEAD).min(session.foresight());
+            while planned.len() <= ahead
+                && let Some(index) = indices.next()
+            {
+                let case = self.plan.case(index, session);
+                if let (Ok((_, case, given)), 1..) = (&case, ahead) {
+                    session.foresee(given, case, 1 + usize::from(is_repeated(index)));
+                }
+                planned.push_back((index, case));
+            }
+            let Some((index, case)) = planned.pop_front() else {
+                break;
+            };
+            haul.error = case
+                .and_then(|it| self.try_case(session, index, it, &mut haul))
                 .err();
-            self.settings
-                .progress
-                .fetch_add(haul.coverage.cases - before, Ordering::Relaxed);
+            if haul.hangs > 0 {
+                session.patience.timeout = self.timeout_beside(haul.slowest);
+            }
             if haul.error.is_some() || !haul.leads.is_empty() || haul.hangs > 0 {
                 pause.store(true, Ordering::Relaxed);
-            } else if haul.coverage.cases - before < batch {
-                break;
             }
         }
         haul
     }
 
-    fn try_case(&self, session: &Session, index: u64, haul: &mut Haul) -> Result<(), Error> {
+    /// One job's share of the cases, taken a batch at a time until the round is over.
+    fn indices(
+        &self,
+        batch: u64,
+        next: &AtomicU64,
+        pause: &AtomicBool,
+    ) -> impl Iterator<Item = u64> {
+        let deadline = self
+            .deadline
+            .filter(|_| matches!(self.limit, Limit::Time(_)));
+        let take_batch = move || {
+            let goes_on =
+                !pause.load(Ordering::Relaxed) && deadline.is_none_or(|it| Instant::now() < it);
+            goes_on.then(|| next.fetch_add(batch, Ordering::Relaxed))
+        };
+        std::iter::from_fn(take_batch)
+            .flat_map(move |first| first..first + batch)
+            .map(|nth| self.settings.shard.case_index(nth))
+            .take_while(|&index| !matches!(self.limit, Limit::Cases(cases) if index >= cases))
+    }
+
+    fn try_case(
+        &self,
+        session: &Session,
+        index: u64,
+        (source, case, given): (Source, Case, Conversation),
+        haul: &mut Haul,
+    ) -> Result<(), Error> {
         if self.settings.stop.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        let (source, case, given) = self.plan.case(index, session)?;
         let mut run = session.play(&given, &case)?;
         if run.breaks(HANG) {
             haul.hangs += 1;
         } else {
             haul.slowest = haul.slowest.max(run.elapsed);
-            if index.is_multiple_of(REPEAT_ONE_IN) && run.last.is_some() {
+            if is_repeated(index) && run.last.is_some() {
                 session.repeat(&mut run, &given, &case)?;
             }
         }
         haul.coverage.count(&run);
+        self.settings.progress.fetch_add(1, Ordering::Relaxed);
         if !run.failures.is_empty() {
             run.failures.retain(|failure| self.is_new(&case, failure));
             let lead = |failure| Lead {
@@ -280,7 +319,12 @@ impl Hunt<'_> {
 
     /// Once a target is known to hang, it is not waited for much longer than it ever took.
     fn short_timeout(&self) -> Duration {
-        self.slowest
+        self.timeout_beside(Duration::ZERO)
+    }
+
+    /// The same, given a time that is not yet on record.
+    fn timeout_beside(&self, slowest: Duration) -> Duration {
+        (self.slowest.max(slowest))
             .saturating_mul(10)
             .max(SHORTEST_TIMEOUT)
             .min(self.settings.timeout)

@@ -10,9 +10,6 @@ For frameworks, see `trimcheck.langchain`, `trimcheck.pydantic_ai` and `trimchec
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
 from ._errors import (
     CannotFit,
     CannotRun,
@@ -28,9 +25,7 @@ from ._errors import (
 )
 from ._functions import check, count, cutoff, repair, trim
 from ._native import VERSION
-from ._provider import Provider, serve
 from ._results import Change, Count, Cutoff, Edited, Report, Violation
-from ._verify import averify, replay, verify
 
 __version__ = VERSION
 __all__ = [
@@ -63,13 +58,26 @@ __all__ = [
     "verify",
 ]
 
+TYPE_CHECKING = False  # See `_types`.
 if TYPE_CHECKING:
     from . import langchain as langchain
     from . import openai_agents as openai_agents
     from . import pydantic_ai as pydantic_ai
+    from ._provider import Provider, serve
+    from ._verify import averify, replay, verify
 else:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        """What a trim does not need is imported when it is asked for."""
+        from importlib import import_module
+
         if name in ("langchain", "openai_agents", "pydantic_ai"):
-            return importlib.import_module(f".{name}", __name__)
+            return import_module(f".{name}", __name__)
+        if name in ("Provider", "serve"):
+            return getattr(import_module("._provider", __name__), name)
+        if name in ("averify", "replay", "verify"):
+            return getattr(import_module("._verify", __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-import json
-import math
-import numbers
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+import sys
 
-from . import _errors, _native, _objects
+from . import _errors, _native
 from ._errors import InvalidOption, Unreadable
-from ._recipes import follow
 from ._results import Change, Edited, Violation
 
+# What a plain trim does not need is imported where it is used. See `_types`.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
     from logging import Logger
+    from typing import Any
 
-Json = dict[str, Any]
+    from ._types import Json
+
+INFO = 20  # As in `logging`.
 
 
-@cache
 def logger() -> Logger:
-    import logging  # It is slow to import, and most calls have nothing to say.
+    import logging
 
     return logging.getLogger("trimcheck")
 
 
 def as_sequence(messages: Iterable[Any]) -> Sequence[Any]:
+    if isinstance(messages, list):
+        return messages
+    from collections import deque
+    from collections.abc import Iterable, Mapping, Sequence
+
     if isinstance(messages, (Mapping, str, bytes)) or not isinstance(messages, Iterable):
         hint = "; pass the rest of a request as `request`" if isinstance(messages, Mapping) else ""
         raise Unreadable(f"expected a list of messages, not {type(messages).__name__}{hint}")
@@ -44,17 +47,19 @@ def encode(options: Json, messages: Sequence[Any]) -> str:
         if not callable(given[name]):
             raise InvalidOption(f"{name}: expected a function")
         given[name] = True
-    if isinstance(given.get("request"), Mapping):
+    if hasattr(given.get("request"), "items"):
         members = given["request"].items()
         given["request"] = {key: [] if it is messages else it for key, it in members}
     try:
-        return _native.encode(given, _objects)
+        return _native.encode(given)
     except Exception as error:
         raise InvalidOption(f"an option cannot be read: {error}") from error
 
 
 def amount(value: Any, name: str) -> Any:
-    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+    from numbers import Real
+
+    if not isinstance(value, Real) or not 0 <= float(value) < float("inf"):
         raise InvalidOption(f"{name}: it returned {value!r:.80}, not a number of tokens")
     return value
 
@@ -77,9 +82,13 @@ def call(command: str, messages: Sequence[Any], options: Json) -> Json:
     text, weigh = encode(options, messages), weigher(options)
     weighed: list[Any] = []
     while True:
-        answer = _native.answer(command, messages, text, json.dumps(weighed), _objects)
-        reply: Json = json.loads(answer)
-        if "weigh" in reply or "origins" in reply:
+        reply = _native.answer(command, messages, text, _native.encode(weighed))
+        if "runs" in reply:
+            reply["origins"] = [index for run in reply["runs"] for index in range(*run)]
+            reply["messages"] = [messages[index] for index in reply["origins"]]
+        elif "weigh" in reply or "origins" in reply:
+            from ._recipes import follow
+
             reply["messages"] = follow(reply["messages"], messages)
         if "error" in reply:
             error = getattr(_errors, reply["error"])(reply["message"])
@@ -95,8 +104,10 @@ def edited_list(command: str, reply: Json) -> Edited[Any]:
     result.origins = reply["origins"]
     result.changes = [Change(**it) for it in reply["changes"]]
     result.violations = [Violation(**it) for it in reply["violations"]]
-    for change in result.changes:
-        logger().info("%s: %s", command, printable(change))
+    # Until `logging` is imported, nobody can have asked to see these.
+    if "logging" in sys.modules and (log := logger()).isEnabledFor(INFO):
+        for change in result.changes:
+            log.info("%s: %s", command, printable(change))
     for violation in result.violations:
         logger().warning("%s: the output still has %s", command, printable(violation))
     return result

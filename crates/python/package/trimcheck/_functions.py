@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, Union, overload
+from ._bridge import as_sequence, call, edited_list
+from ._results import Count, Cutoff, Edited, Violation
 
-from ._bridge import Json, as_sequence, call, edited_list
-from ._results import Count, Cutoff, Edited, Message, Violation
+TYPE_CHECKING = False  # See `_types`.
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from typing import Any, Literal, overload
 
-Format = Literal[
-    "openai-chat",
-    "openai-responses",
-    "anthropic",
-    "gemini",
-    "bedrock",
-    "langchain",
-    "ai-sdk",
-    "pydantic-ai",
-]
-Tokenizer = Literal["o200k_base", "cl100k_base", "approx"]
-Names = Union[str, Sequence[str]]
+    from ._types import Format, Json, Message, Names, Tokenizer
+else:
+
+    def overload(function):
+        return function
 
 
 def run(command: str, messages: Iterable[Any], **options: Any) -> Json:

@@ -1,13 +1,13 @@
 from collections.abc import Sequence
-from types import ModuleType
+from typing import Any
 
 VERSION: str
 PROVIDER_HOSTS: list[str]
 
 def answer(
-    command: str, messages: Sequence[object], options: str, weighed: str, objects: ModuleType
-) -> str: ...
-def encode(value: object, objects: ModuleType) -> str: ...
+    command: str, messages: Sequence[object], options: str, weighed: str
+) -> dict[str, Any]: ...
+def encode(value: object) -> str: ...
 def run_command(arguments: list[str]) -> int: ...
 
 class Run:

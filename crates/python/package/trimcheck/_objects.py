@@ -70,10 +70,30 @@ def dumped_otherwise(model: Any) -> tuple[set[str], list[str]]:
     return hidden, list(model.model_computed_fields)
 
 
+@cache
+def plan(kind: type) -> tuple[set[str], set[str] | None] | None:
+    """How the native code may read a pydantic model without `view`, if it may.
+
+    It has the fields to leave out, and those to show even if empty. If that is None, all are
+    that were given.
+    """
+    family = family_of(kind)
+    is_plain = is_model(kind) and hasattr(kind, "__pydantic_fields_set__")
+    if not is_plain or family == "langchain_core.tools":
+        return None
+    hidden, computed = dumped_otherwise(kind)
+    always = {"content", "tool_call_id"} if family == "langchain_core.messages" else None
+    return None if computed else ({*hidden, *UNSENT.get(family, ())}, always)
+
+
+def is_model(kind: type) -> bool:
+    return hasattr(kind, "model_fields") and hasattr(kind, "model_dump")
+
+
 def fields_of(value: Any) -> dict[str, Any] | None:
     """Those of a pydantic model, a dataclass or a named tuple."""
     kind: type = type(value)
-    if hasattr(kind, "model_fields") and hasattr(kind, "model_dump"):
+    if is_model(kind):
         given = value.model_fields_set
         own = {**value.__dict__, **(value.model_extra or {})}
         hidden, computed = dumped_otherwise(kind)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Union
 
-from . import _native, _objects
+from . import _native
 from ._errors import CannotRun, InvalidOption, RequestRefused
-from ._functions import Names
+from ._types import Names
 
 Tools = Union[str, Sequence[str], Mapping[str, Union[Mapping[str, Any], None]]]
 
@@ -74,7 +74,7 @@ def serve(
         RequestRefused: An `AssertionError` at the end of the block, if a request was refused.
         CannotRun: No request arrived.
     """
-    options = _native.encode(dict(locals()), _objects)
+    options = _native.encode(dict(locals()))
     __tracebackhide__ = True
     from trimcheck_shim.agent import barred
 

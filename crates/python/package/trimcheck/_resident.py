@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 from trimcheck_shim.agent import AgentTarget, barred
 from trimcheck_shim.target import Target, describe, encode, explain, refusal_to_start
 
-from . import _native, _objects
-from ._bridge import Json, logger
+from . import _native
+from ._bridge import logger
 from ._deadlines import EventLoop, Watchdog
 from ._errors import CannotRun, Inconclusive, VerifyFailed
 from ._provider import environment
 from ._results import Report
+from ._types import Json
 
 
 class Awaiter(NamedTuple):
@@ -80,7 +81,7 @@ def conduct(
     call: Json = {"command": command, "name": name_of(function), "paths": paths, "options": options}
     call["promises"] = None if promises is None else repr(dict(promises))
 
-    run = _native.Run(_native.encode(call, _objects))
+    run = _native.Run(_native.encode(call))
     try:
         declared = {} if promises is None else {"options": dict(promises)}
         answer_all(run, function, named, declared, awaiter)

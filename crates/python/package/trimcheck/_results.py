@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
-from typing import Any, Generic, Literal, TypeVar
+from types import GenericAlias, SimpleNamespace
 
-Message = TypeVar("Message")
+TYPE_CHECKING = False  # See `_types`.
+if TYPE_CHECKING:
+    from typing import Any, Generic, Literal
+
+    from ._types import Message
+else:
+    Message = "Message"
+
+    class Generic:
+        __class_getitem__ = classmethod(GenericAlias)
 
 
 class Violation(SimpleNamespace):

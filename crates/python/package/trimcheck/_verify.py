@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Union
 
-from ._functions import Format, Names
 from ._provider import Tools
 from ._results import Report
+from ._types import Format, Names
 
 Path = Union[str, "os.PathLike[str]"]
 Refusal = Union[str, type[BaseException]]

@@ -57,9 +57,9 @@ def count(message: object) -> int:
 
 
 def fingerprint(messages: list[Json]) -> bytes | None:
-    """A cheap way to notice edits. Version 2 of marshal does not depend on reference counts."""
+    """The same only if nothing was edited. It also changes if a part has gained a reference."""
     try:
-        return marshal.dumps(messages, 2)
+        return marshal.dumps(messages, 4)
     except ValueError:
         return None
 
@@ -77,9 +77,11 @@ class JsonLoan:
         """The reply for what the function returned, and whether it changed what it was lent."""
         given, originals = self.given, self.originals
         untouched = fingerprint(given) == self.before and all(map(operator.is_, given, originals))
+        index_of = dict(zip(map(id, originals), range(len(originals))))
+        sources = list(map(index_of.get, map(id, result)))
+        if untouched and None not in sources:
+            return {"keep": sources}, False
         pristine = originals if untouched else json.loads(self.line)["messages"]
-        index_of = {id(message): index for index, message in enumerate(originals)}
-        sources = [index_of.get(id(message)) for message in result]
         is_selection = all(i is not None and originals[i] == pristine[i] for i in sources)
         reply = {"keep": sources} if is_selection else {"messages": result, "sources": sources}
         return reply, not untouched and given != pristine

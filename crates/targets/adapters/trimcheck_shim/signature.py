@@ -117,6 +117,8 @@ def adapt(
     by_keyword = [(key, index) for index, key in enumerate(fitting[arity]) if key]
 
     def call(*values: Any) -> Any:
+        if not by_keyword:
+            return function(*values[:by_position])
         return function(*values[:by_position], **{key: values[i] for key, i in by_keyword})
 
     has_choice = arity > 1 and any(p.default is not p.empty for p in named)

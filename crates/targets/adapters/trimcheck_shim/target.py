@@ -155,6 +155,9 @@ class Target:
             reply.update(self.measure(request["messages"]))
         else:
             reply.update(self.trim(request, line))
+        if len(reply) == 3 and None not in reply.get("keep", [None]):
+            # The usual reply, which takes the encoder five times as long.
+            return '{{"id":{id},"nanos":{nanos},"keep":{keep}}}'.format_map(reply)
         try:
             return encode(reply)
         except (TypeError, ValueError, RecursionError) as error:

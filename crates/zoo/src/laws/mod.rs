@@ -328,13 +328,13 @@ impl Original<'_> {
             let new = new_errors(self.input, &output, &edited.origins);
             ensure(new.is_empty(), || format!("the output has {}", new[0]))?;
             let is_reported = errors(&output)
-                .iter()
+                .into_iter()
                 .filter(|it| it.rule != PENDING_CALL)
-                .eq(&edited.faults);
+                .eq(edited.faults.iter());
             ensure(is_reported, || {
                 format!(
                     "the output's errors are not those reported, {:?}",
-                    edited.faults
+                    Vec::from_iter(edited.faults.iter())
                 )
             })?;
             more(&document, &output)

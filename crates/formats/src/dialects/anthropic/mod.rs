@@ -231,7 +231,7 @@ pub(super) fn tie_running_calls(history: &mut History) {
     }
     let mut running = HashMap::default();
     let mut spans = Vec::new();
-    for matched in history.matches() {
+    for matched in Vec::from_iter(history.matches()) {
         let (result, Some(call)) = (matched.result, matched.call) else {
             continue;
         };
@@ -282,7 +282,7 @@ fn compose(draft: &Draft, out: &mut String) {
     out.push_str("]}");
 }
 
-/// Marks the block that `out` ends in.
+/// NumberSet the block that `out` ends in.
 pub(super) fn mark_for_cache(out: &mut String) {
     if out.ends_with('}') {
         out.insert_str(out.len() - 1, r#","cache_control":{"type":"ephemeral"}"#);

@@ -117,7 +117,7 @@ pub(super) fn rules<'t>(review: &mut Review<'_, 't>) {
             .add(rules::MISSING_TOOL_CONFIG, index, sentence)
             .quote("toolConfig field must be defined");
     }
-    rules::split_results(review, &history.matches(), NO_RESULT);
+    rules::split_results(review, history.matches(), NO_RESULT);
     document_rules(review);
     cache::bedrock_rules(review);
     claude::rules(review);

@@ -99,18 +99,17 @@ fn class_of(message: Json) -> Option<Class> {
         message.get("type")?
     }
     .text();
-    Some(
-        match name.trim_end_matches("Chunk").trim_end_matches("Message") {
-            "human" | "Human" => Class::Of(Role::Human),
-            "ai" | "AI" => Class::Of(Role::Ai),
-            "system" | "System" => Class::Of(Role::System),
-            "tool" | "Tool" => Class::Of(Role::Tool),
-            "function" | "Function" => Class::Function,
-            "chat" | "Chat" | "generic" => Class::Chat,
-            "remove" | "Remove" => Class::Remove,
-            _ => return None,
-        },
-    )
+    let name = name.strip_suffix("Chunk").unwrap_or(&name);
+    Some(match name.strip_suffix("Message").unwrap_or(name) {
+        "human" | "Human" => Class::Of(Role::Human),
+        "ai" | "AI" => Class::Of(Role::Ai),
+        "system" | "System" => Class::Of(Role::System),
+        "tool" | "Tool" => Class::Of(Role::Tool),
+        "function" | "Function" => Class::Function,
+        "chat" | "Chat" | "generic" => Class::Chat,
+        "remove" | "Remove" => Class::Remove,
+        _ => return None,
+    })
 }
 
 const FIELDS: &[&str] = &[
@@ -134,8 +133,7 @@ const FIELDS: &[&str] = &[
 
 /// The object that holds a message's fields.
 fn fields_of(message: Json) -> Json {
-    message
-        .any(&["data", "kwargs"])
+    (message.get("data").or_else(|| message.get("kwargs")))
         .filter(|fields| fields.is_object())
         .unwrap_or(message)
 }
@@ -152,7 +150,8 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     };
     let fields = fields_of(message);
     reader.account_for(fields, FIELDS)?;
-    let content = fields.get("content");
+    let (content, extra) = (fields.get("content"), fields.get("additional_kwargs"));
+    let kept_apart = |key| extra?.get(key);
     let role = match class {
         Class::Of(Role::Tool) | Class::Function => {
             if class == Class::Function {
@@ -162,7 +161,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
                     .add(Kind::Result, message)
                     .link(fields.get("tool_call_id"));
             }
-            let marker = fields.path(&["additional_kwargs", "type"]);
+            let marker = kept_apart("type");
             let is_screenshot = marker.is_some_and(|it| it.is("computer_call_output"));
             let read = |reader: &mut Reader<'t>| match content
                 .filter(|it| is_screenshot && it.is_string())
@@ -172,7 +171,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
             };
             return reader.inside(read).map(|()| Role::Tool);
         }
-        Class::Of(Role::Human) if is_summary(fields) => Role::Summary,
+        Class::Of(Role::Human) if is_summary(kept_apart("lc_source")) => Role::Summary,
         Class::Of(role) => role,
         Class::Chat => role_of(fields, &openai_chat::ROLES[..5])
             .ok()
@@ -187,15 +186,12 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
     }
 
     // A call can be spelled in three places. The first that has any is what is sent.
-    let lists = ["tool_calls", "invalid_tool_calls"]
-        .map(|key| fields.get(key).filter(|list| !list.is_empty()));
-    let raw = fields
-        .path(&["additional_kwargs", "tool_calls"])
-        .filter(|list| !list.is_empty());
+    let lists = [fields.get("tool_calls"), fields.get("invalid_tool_calls")]
+        .map(|list| list.filter(|list| !list.is_empty()));
+    let raw = kept_apart("tool_calls").filter(|list| !list.is_empty());
     // A chunk that is loaded makes its calls of these.
-    let chunks = fields
-        .get("tool_call_chunks")
-        .filter(|_| lists.iter().all(Option::is_none) && raw.is_none());
+    let has_none = lists.iter().all(Option::is_none) && raw.is_none();
+    let chunks = has_none.then(|| fields.get("tool_call_chunks")).flatten();
     let lists = [lists[0], lists[1], chunks.filter(|list| !list.is_empty())];
     let parsed = lists.iter().any(Option::is_some);
     let listed = || lists.into_iter().flatten().chain(raw.filter(|_| !parsed));
@@ -243,7 +239,6 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         Ok(())
     })?;
     // Where the first version of langchain-openai keeps the items of Responses.
-    let kept_apart = |key| fields.path(&["additional_kwargs", key]);
     let outputs = kept_apart("tool_outputs").into_iter().flat_map(Json::items);
     for item in kept_apart("reasoning")
         .into_iter()
@@ -253,7 +248,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
         block(reader, item)?;
     }
     listed().try_for_each(|list| openai_chat::calls(reader, list, Kind::Call))?;
-    match (raw, fields.path(&["additional_kwargs", "function_call"])) {
+    match (raw, kept_apart("function_call")) {
         (Some(raw), _) if parsed => openai_chat::calls(reader, raw, Kind::Mirror)?,
         (None, Some(call)) if !parsed => openai_chat::legacy_call(reader, call),
         _ => {}
@@ -262,8 +257,7 @@ fn read<'t>(reader: &mut Reader<'t>, message: Json<'t>) -> Read {
 }
 
 /// Whether `SummarizationMiddleware` wrote it.
-fn is_summary(fields: Json) -> bool {
-    let source = fields.path(&["additional_kwargs", "lc_source"]);
+fn is_summary(source: Option<Json>) -> bool {
     source.is_some_and(|it| it.is("summarization"))
 }
 

@@ -102,7 +102,7 @@ fn misplaced_results(review: &mut Review) {
                 let is_meant = |&at: &usize| {
                     let call = &history.parts[at];
                     call.is_linked(Kind::Call)
-                        && !answered.contains(&at)
+                        && !answered.contains(at)
                         && [call.id_text(), call.name_text()].contains(&named.text())
                 };
                 history.messages[calls]
@@ -118,7 +118,7 @@ fn misplaced_results(review: &mut Review) {
                 index,
                 "a result does not have the role `tool`",
             );
-            breach.cure(Cure::Set(message.json, "role", "\"tool\""));
+            breach.cure(Cure::SetOwn("role", "\"tool\""));
         } else if message.role != Role::Tool {
             latest_calls = history.makes_calls(index).then_some(index);
         }
@@ -279,11 +279,9 @@ fn content_rules<'t>(review: &mut Review<'_, 't>, index: usize, content_or_calls
         {
             let sentence = "the content is null or missing";
             let breach = review.add_if(stance, rules::INVALID_CONTENT, index, sentence);
-            breach.quote("expected a string, got null").cure(Cure::Set(
-                message.json,
-                "content",
-                "\"\"",
-            ));
+            breach
+                .quote("expected a string, got null")
+                .cure(Cure::SetOwn("content", "\"\""));
         }
         _ => {}
     }
@@ -356,7 +354,7 @@ fn system_rules(review: &mut Review) {
                 index,
                 "the server takes no `developer` role",
             );
-            breach.cure(Cure::Set(message.json, "role", "\"system\""));
+            breach.cure(Cure::SetOwn("role", "\"system\""));
         }
         let breaches = [
             (index > 0).then_some((
@@ -382,7 +380,7 @@ fn system_rules(review: &mut Review) {
         {
             review
                 .add_ruled(ruling, rule, index, sentence)
-                .cure(Cure::Set(message.json, "role", "\"user\""));
+                .cure(Cure::SetOwn("role", "\"user\""));
         }
     }
 }

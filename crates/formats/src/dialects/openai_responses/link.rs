@@ -47,7 +47,7 @@ fn hold_to_open_calls(history: &mut History) {
     }
     let (answered, mut is_open) = (history.answered_calls(), false);
     for (at, part) in history.parts.iter_mut().enumerate() {
-        is_open |= part.is_linked(Kind::Call) && !part.optional && !answered.contains(&at);
+        is_open |= part.is_linked(Kind::Call) && !part.optional && !answered.contains(at);
         part.optional &= !(is_open && is_nameless(part));
     }
 }
@@ -141,7 +141,7 @@ fn pin_references(history: &mut History) {
                 && history.holds(index, Kind::Marker)
         })
         .collect();
-    for Match { result, call } in history.matches() {
+    for Match { result, call } in Vec::from_iter(history.matches()) {
         let earlier = &references[..references.partition_point(|&index| index < result.index)];
         if let (None, Some(&reference)) = (call, earlier.last()) {
             history.parts[result.at].link = NONE;

@@ -1,0 +1,28 @@
+//! Limits on how much a document may pack into its bytes. Each message, block, history and change
+//! takes memory however briefly it is written, so without them nothing would bound that by its size.
+
+/// So many of each kind are always read.
+const FREE: usize = 20_000;
+
+/// A call counts for so many blocks, and a member that its format does not list for so many.
+pub(crate) const CALL: usize = 4;
+pub(crate) const FIELD: usize = 2;
+
+pub(crate) const TOO_MANY_PIECES: &str =
+    "takes the history past its limit: over 20,000 messages and blocks, of under 8 bytes each";
+pub(crate) const TOO_MANY_HISTORIES: &str =
+    "it is past the limit: over 20,000 histories, of under 24 bytes each";
+
+/// Of messages and blocks in a list of this size.
+pub(crate) fn most_pieces(bytes: usize) -> usize {
+    FREE + bytes / 8
+}
+
+/// In one round of edits to a list of this size, besides messages that are dropped whole.
+pub(crate) fn most_changes(bytes: usize) -> usize {
+    FREE + bytes / 128
+}
+
+pub(crate) fn most_histories(bytes: usize) -> usize {
+    FREE + bytes / 24
+}
