@@ -8,12 +8,14 @@ from matplotlib.ticker import FuncFormatter
 
 
 def draw(runs: list[dict[str, dict[int, float]]], path: Path) -> None:
-    """Each run maps a label to the seconds at each size. A line is the slowest, over a band of all."""
+    """Each run maps a label to the seconds at each size. A line is the slowest run."""
     # Text stays text and ids stay the same, which keeps the file small and its diffs readable.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "trimcheck"})
     figure = Figure(figsize=(8.5, 4.2), layout="constrained")
     axes = figure.subplots()
-    for label, points in sorted(runs[0].items(), key=lambda line: -line[1][max(line[1])] / max(line[1])):
+    for label, points in sorted(
+        runs[0].items(), key=lambda line: -line[1][max(line[1])] / max(line[1])
+    ):
         style = "o-" if label.startswith("trimcheck") else "s--"
         taken = [[run[label][size] * 1000 for run in runs] for size in points]
         least, most = list(map(min, taken)), list(map(max, taken))

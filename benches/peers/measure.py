@@ -52,9 +52,9 @@ def judge(history: Path, answers: list[dict]) -> dict[str, Timing]:
     """Ours must break no rule. What a peer breaks is reported beside its time."""
     timings = {}
     for answer, broken in zip(answers, ask(RUNNER, "judge", history, stdin=answers)):
-        name, share = answer["name"], len(answer["kept"]) / len(answer["costs"])
-        meant = 0.1 if name.endswith("tenth") else 0.5
-        require(abs(share / meant - 1) < 0.1, f"{name} kept {share:.0%}, not {meant:.0%}")
+        name, kept = answer["name"], len(answer["kept"])
+        meant = len(answer["costs"]) // (10 if name.endswith("tenth") else 2)
+        require(abs(kept - meant) <= max(meant / 10, 5), f"{name} kept {kept}, not about {meant}")
         require(not broken or name.startswith(("langchain", "rig")), f"{name} broke {broken}")
         timings[name] = Timing(answer["seconds"], broken)
     return timings

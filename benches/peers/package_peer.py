@@ -14,11 +14,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import trimcheck
 from langchain_core.messages import convert_to_messages, trim_messages
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_peer import best_of
-
-import trimcheck
 
 Trim = Callable[[list[Any]], Any]
 MODEL = "gpt-4o"

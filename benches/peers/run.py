@@ -94,7 +94,12 @@ class Run:
         self.rows["python"] = timing_rows(PYTHON, self.python)
         for work, goal, ours, theirs in (
             ("Python's `trim` with `approx`", 10, "python-approx", "langchain-trim"),
-            ("With `o200k_base`, after a round", 1, "python-o200k_base-again", "langchain-trim-again"),
+            (
+                "With `o200k_base`, after a round",
+                1,
+                "python-o200k_base-again",
+                "langchain-trim-again",
+            ),
         ):
             for size, timings in self.python.items():
                 row = f"{work}, {size:,} messages: speed over `trim_messages`"
@@ -104,7 +109,11 @@ class Run:
         work = f"JavaScript's `trim`, {size:,} messages: speed over `trimMessages`"
         self.rows["targets"] += [
             at_least(work, 30, in_javascript),
-            at_most("`import trimcheck` and a small `trim`: time over Python's start", 1, first_trim / start - 1),
+            at_most(
+                "`import trimcheck` and a small `trim`: time over Python's start",
+                1,
+                first_trim / start - 1,
+            ),
         ]
 
     def compare(self, work: str, ours: float, peer: str, theirs: float) -> None:
@@ -116,18 +125,26 @@ class Run:
         exact = bench.file_to_file(size, "o200k_base")
         both_parts = bench.tokenizing_output() + approx.seconds
         small_trim, version = bench.start_up()
-        self.compare("`trim --tokenizer approx`", approx.seconds, "serde_json skipping the file", skipping)
-        self.compare("`trim` with `o200k_base`", exact.seconds, "the tokenizer plus `approx`", both_parts)
+        self.compare(
+            "`trim --tokenizer approx`", approx.seconds, "serde_json skipping the file", skipping
+        )
+        self.compare(
+            "`trim` with `o200k_base`", exact.seconds, "the tokenizer plus `approx`", both_parts
+        )
         self.compare("`trim --max-messages`, small file", small_trim, "`--version`", version)
         memory = approx.peak_bytes / bench.chat(size).stat().st_size
         self.rows["targets"] += [
-            at_most("File to file with `approx`: time over serde_json's", 2, approx.seconds / skipping),
+            at_most(
+                "File to file with `approx`: time over serde_json's", 2, approx.seconds / skipping
+            ),
             at_most("Its memory over the file's size", 2, memory),
         ]
         lines = bench.check_lines(10**9 // self.scale)
         cores, megabytes = lines.cpu_seconds / lines.seconds, lines.peak_bytes / 1e6
         work = f"`check` on {1000 // self.scale:,} MB of JSON Lines"
-        self.rows["streaming"] = [[work, ms(lines.seconds), Figure(cores), Figure(megabytes, "{} MB")]]
+        self.rows["streaming"] = [
+            [work, ms(lines.seconds), Figure(cores), Figure(megabytes, "{} MB")]
+        ]
 
     def verify(self) -> None:
         bench, scale = self.bench, self.scale
@@ -179,7 +196,8 @@ def setting(runs: int) -> str:
     node, js_core = ask("node", "--print", script)
     packages = ("langchain-core", "langchain", "hypothesis")
     return (
-        f"The figures are the ranges over {runs} runs, on {os.cpu_count()} cores of {next(models, platform.machine())} "
+        f"The figures are the ranges over {runs} runs, "
+        f"on {os.cpu_count()} cores of {next(models, platform.machine())} "
         f"({platform.system()}), with Python {platform.python_version()}, "
         f"{', '.join(f'{name} {metadata.version(name)}' for name in packages)}, "
         f"Node {node} and @langchain/core {js_core}. "

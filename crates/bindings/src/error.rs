@@ -77,7 +77,7 @@ impl CallError {
                 ("SummaryTooLong", hint.into(), json!({ "reserve": reserve }))
             }
             EditError::Unsettled { index }
-            | EditError::TooManyChanges { index }
+            | EditError::TooCrowded { index }
             | EditError::Uneditable { index } => {
                 ("Uneditable", String::new(), json!({ "index": index }))
             }

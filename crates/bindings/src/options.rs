@@ -23,7 +23,7 @@ const TRIM: &str = "max-tokens max-messages strategy keep-system keep-task start
 const CUTOFF: &str =
     "keep-tokens keep-messages max-tokens reserve keep-task pin summary counter count";
 
-/// For the whole process. Two tables of this many take 13 MB.
+/// For the whole process. Two tables of this many take 13 MB, and 17 while one grows.
 static COUNTS: LazyLock<CountCache> = LazyLock::new(|| CountCache::new(220_000));
 
 /// An option, and what its number stands for.

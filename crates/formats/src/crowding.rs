@@ -5,7 +5,7 @@
 const FREE: usize = 20_000;
 
 /// A call counts for so many blocks, and a member that its format does not list for so many.
-pub(crate) const CALL: usize = 4;
+pub(crate) const CALL: usize = 6;
 pub(crate) const FIELD: usize = 2;
 
 pub(crate) const TOO_MANY_PIECES: &str =
@@ -16,6 +16,12 @@ pub(crate) const TOO_MANY_HISTORIES: &str =
 /// Of messages and blocks in a list of this size.
 pub(crate) fn most_pieces(bytes: usize) -> usize {
     FREE + bytes / 8
+}
+
+/// The same for what an edit has made of that list, which is in memory beside it. Each change may
+/// have added a message with a result.
+pub(crate) fn most_pieces_in_edit(bytes: usize) -> usize {
+    FREE * 4 + bytes / 12
 }
 
 /// In one round of edits to a list of this size, besides messages that are dropped whole.

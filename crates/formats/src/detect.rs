@@ -38,11 +38,8 @@ pub(crate) fn history<'t>(
             schema: first_of(dialect.schema),
         };
         let messages = list.items().chain(list.is_string().then_some(list));
-        read_up_to(
-            most_pieces(list.span().len()),
-            request,
-            messages.map(Material::Unread),
-        )
+        let most = most_pieces(list.span().len());
+        read(request, messages.map(Material::Unread), most)
     };
     if let Some(format) = format {
         return read_as(format);
@@ -195,14 +192,7 @@ fn first_difference(one: &History, other: &History) -> Option<usize> {
 pub(crate) fn read<'h, 't: 'h>(
     request: Request<'t>,
     list: impl Iterator<Item = Material<'h, 't>>,
-) -> Result<History<'t>, BadMessage> {
-    read_up_to(usize::MAX, request, list)
-}
-
-fn read_up_to<'h, 't: 'h>(
     most_pieces: usize,
-    request: Request<'t>,
-    list: impl Iterator<Item = Material<'h, 't>>,
 ) -> Result<History<'t>, BadMessage> {
     let (format, dialect) = (request.format, dialects::of(request.format));
     let grammar = Grammar {

@@ -78,7 +78,7 @@ impl<'t> History<'t> {
     /// Names the first that cannot be read without those that are left out.
     pub fn of_only(&self, indices: &[usize]) -> Result<Self, ReadError> {
         let messages = indices.iter().map(|&index| Material::Read(self, index));
-        detect::read(self.request.clone(), messages).map_err(|bad| ReadError {
+        detect::read(self.request.clone(), messages, usize::MAX).map_err(|bad| ReadError {
             index: Some(bad.index),
             ..ReadError::at(
                 Position::START,

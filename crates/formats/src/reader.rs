@@ -113,6 +113,14 @@ impl<'t> Reader<'t> {
         self.room.is_some()
     }
 
+    fn had_room(&self, index: usize) -> Result<(), BadMessage> {
+        self.room.map(drop).ok_or_else(|| BadMessage {
+            index,
+            cause: TOO_MANY_PIECES.into(),
+            needs_format: false,
+        })
+    }
+
     /// Adds a block of a type that the dialect does not list, unless it is plainly a call or a result.
     pub fn unknown(&mut self, block: Json<'t>) -> Read<()> {
         let keys = block
@@ -208,13 +216,11 @@ impl<'t> Reader<'t> {
     }
 
     /// Notes the members that `fields`, 16 at most, does not list, and refuses those that hide calls.
-    /// Inlined, it compares the numbers of common words and not their letters.
-    #[inline(always)]
     pub fn account_for(&mut self, message: Json<'t>, fields: &[&str]) -> Read<()> {
         let mut seen = [NONE; 16];
         for (key, value) in message.members().filter(|(_, it)| !it.is_null()) {
             let text = key.text();
-            let as_listed = fields.iter().position(|&field| key.is(field));
+            let as_listed = fields.iter().position(|&field| field == text);
             match as_listed.or_else(|| fields.iter().position(|field| key.is_key(field))) {
                 Some(nth) => {
                     let earlier = std::mem::replace(&mut seen[nth], key.node());
@@ -250,14 +256,8 @@ impl<'t> Reader<'t> {
         } else {
             Err(format!("is {}, not a message", json.kind()))
         };
-        if !self.take_room(1) {
-            let (cause, needs_format) = (TOO_MANY_PIECES.into(), false);
-            return Err(BadMessage {
-                index,
-                cause,
-                needs_format,
-            });
-        }
+        self.take_room(1);
+        self.had_room(index)?;
         let parts = &mut self.parts[start..];
         // What was not understood may be another format's call, which must not pass unread.
         let is_doubtful = |part: &ReadPart| matches!(part.kind, Kind::Unknown | Kind::Data);
@@ -302,6 +302,7 @@ impl<'t> Reader<'t> {
     /// What reading message `origin` of `history` again would give, for the place `index`.
     fn copy(&mut self, index: usize, history: &History<'t>, origin: usize) -> ReadMessage<'t> {
         let (message, start) = (&history.messages[origin], self.parts.len());
+        self.take_room(1 + message.parts.len());
         for part in history.parts_of(origin) {
             let id = history.link_of(part);
             let link = id.map_or(NONE, |_| self.ids.len() as u32);
@@ -402,7 +403,8 @@ pub(crate) fn messages<'h, 't: 'h>(
     for (index, material) in list.enumerate() {
         messages.push(match material {
             Material::Read(it, origin) if !it.parts.is_touched() && !it.ids.is_touched() => {
-                reader.copy(index, it, origin)
+                let message = reader.copy(index, it, origin);
+                reader.had_room(index).map(|()| message)?
             }
             Material::Read(it, origin) => {
                 reader.message(&request, (index, it.messages[origin].json), grammar)?

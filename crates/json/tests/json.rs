@@ -38,6 +38,28 @@ fn untouched_members_keep_their_spelling() {
 }
 
 #[test]
+fn a_key_is_found_however_it_is_spelled() {
+    for filler in [0, 5_000] {
+        let filler = r#""":0,"#.repeat(filler);
+        for (written, asked) in [
+            ("toolCallId", "tool_call_id"),
+            ("pos_x", "posX"),
+            ("posX", "pos_x"),
+            (r"\u0072ol\u0065", "role"),
+            ("é", "é"),
+            ("k", "k"),
+        ] {
+            let tape = Tape::parse(format!(r#"[{{{filler}"{written}":7}},8]"#)).unwrap();
+            let [object, next] = Vec::from_iter(tape.root().items())[..] else {
+                panic!("{written}");
+            };
+            assert_eq!((object.word(asked), next.raw()), ("7".into(), "8"));
+            assert!(!object.has("other") && !tape.root().has(asked));
+        }
+    }
+}
+
+#[test]
 fn quoting_is_undone_by_serde_json() {
     let text: String = ('\0'..'\u{200}').collect();
     assert_eq!(

@@ -7,7 +7,14 @@ const { native } = require("./native.cjs");
 /** @typedef {Record<string, any>} Json */
 
 // LangChain's own records, and the application's data. Neither is sent to a model.
-const UNSENT = /^(lc_|(artifact|metadata|response_metadata|usage_metadata)$)/;
+const UNSENT = new Set([
+  "artifact",
+  "metadata",
+  "response_metadata",
+  "usage_metadata",
+  "__proto__",
+]);
+const isSent = (/** @type {string} */ key) => !key.startsWith("lc_") && !UNSENT.has(key);
 // Values that share their parts can stand for far more than memory holds.
 const MOST_VALUES = 1 << 24;
 
@@ -31,8 +38,11 @@ function view(value) {
     return value["~standard"].jsonSchema.input({ target: "draft-07" });
   if (isPlain(value) && typeof value.toJSON !== "function") return value;
   if (isLangChain(value)) {
-    const fields = Object.entries(value).filter(([key]) => !UNSENT.test(key));
-    return { ...Object.fromEntries(fields), type: value._getType() };
+    /** @type {Json} */
+    const fields = {};
+    for (const key of Object.keys(value)) if (isSent(key)) fields[key] = value[key];
+    fields.type = value._getType();
+    return fields;
   }
   if (value.lc_namespace?.includes("tools")) {
     return { name: value.name, description: value.description, parameters: value.schema };
@@ -49,6 +59,8 @@ function view(value) {
 /** Returns a function that writes values as JSON, up to the limit of size for all of them together. */
 function encoder() {
   let [bytes, values] = [0, 0];
+  /** Each key as JSON. Every message has the same few. @type {Map<string, string>} */
+  const names = new Map();
   /** @param {unknown} value @param {number} depth @returns {string | undefined} */
   function write(value, depth) {
     if (depth > native.MAX_DEPTH) {
@@ -56,20 +68,26 @@ function encoder() {
     }
     if (bytes > native.MAX_BYTES || ++values > MOST_VALUES)
       throw new RangeError("the history is too large");
-    const shown = view(value);
+    const shown = typeof value === "string" ? value : view(value);
     if (typeof shown !== "object" || shown === null) {
       const json = JSON.stringify(shown);
       bytes += json?.length ?? 0;
       return json;
     }
-    if (Array.isArray(shown))
-      return `[${Array.from(shown, (it) => write(it, depth + 1) ?? "null").join()}]`;
-    const members = [];
+    let inside = "";
+    if (Array.isArray(shown)) {
+      for (const item of shown) inside += `${inside && ","}${write(item, depth + 1) ?? "null"}`;
+      return `[${inside}]`;
+    }
     for (const key of Object.keys(shown)) {
       const json = write(shown[key], depth + 1);
-      if (json !== undefined) members.push(`${write(key, depth)}:${json}`);
+      if (json === undefined) continue;
+      let name = names.get(key);
+      if (name === undefined) names.set(key, (name = `${JSON.stringify(key)}:`));
+      bytes += name.length;
+      inside += `${inside && ","}${name}${json}`;
     }
-    return `{${members.join()}}`;
+    return `{${inside}}`;
   }
   // The list around a message is a level too.
   return (/** @type {unknown} */ value) => write(value, 2) ?? "null";

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use crate::message::Message;
-use crate::pairing::{Call, Paired, Pairing};
+use crate::pairing::{Call, Paired, Pairer, Pairing};
 use crate::rules::{self, Violation};
 use crate::units::Units;
 
@@ -43,12 +43,15 @@ pub fn check_each<'a, Id: Eq + Hash + Display + 'a>(
     adjacency: Adjacency,
     mut found: impl FnMut(Violation),
 ) {
-    let judge = |answer: Paired<Id>| {
-        judge_answer(&answer, adjacency)
-            .into_iter()
-            .for_each(&mut found)
-    };
-    let pairing = Pairing::of_each(history, judge);
+    let mut pairer = Pairer::new(history.size_hint().0);
+    for message in history {
+        pairer.add(&message, |&id| id);
+        let answers = pairer.pairing.answers.drain(..);
+        answers
+            .filter_map(|answer| judge_answer(&answer, adjacency))
+            .for_each(&mut found);
+    }
+    let pairing = pairer.pairing;
     let calls = pairing.calls.iter();
     calls
         .filter_map(|call| judge_call(call, &pairing))

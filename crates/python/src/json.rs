@@ -84,7 +84,9 @@ impl<'py> Encoder<'py> {
         } else if let Ok(list) = value.cast_exact::<PyList>() {
             out.push('[');
             for (nth, item) in list.iter().enumerate() {
-                self.out.extend((nth > 0).then_some(','));
+                if nth > 0 {
+                    self.out.push(',');
+                }
                 self.write(&item, depth + 1)?;
             }
             self.out.push(']');
@@ -122,7 +124,9 @@ impl<'py> Encoder<'py> {
         {
             self.write_key(key)?;
             self.write(&value, depth + 1)?;
-            self.out.extend((self.members.len() > start).then_some(','));
+            if self.members.len() > start {
+                self.out.push(',');
+            }
         }
         self.out.push('}');
         Ok(())

@@ -1,5 +1,6 @@
 //! The file commands as a user runs them: exit codes, streams, and what happens to files.
 
+mod crowds;
 mod layouts;
 #[cfg(unix)]
 mod output;

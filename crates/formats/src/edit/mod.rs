@@ -54,11 +54,11 @@ pub enum EditError {
         /// The index in the input of the message that was to be cured next.
         index: usize,
     },
-    /// Nearly every message or block needs a cure, and they are tiny.
+    /// The history has so many tiny messages or faults that an edit would take too much memory.
     #[error(
-        "message {index} takes the edit past its limit: over 20,000 changes, with under 128 bytes of history for each"
+        "message {index} takes the edit past its limits: the history is packed with over 20,000 tiny messages or faults"
     )]
-    TooManyChanges {
+    TooCrowded {
         /// Its index in the input.
         index: usize,
     },

@@ -10,6 +10,7 @@ use trimcheck_oracle::rules::PENDING_CALL;
 
 use super::editor::{Edits, Insert};
 use super::{Action, Change, EditError, Edited, Splice, prompt};
+use crate::crowding::{TOO_MANY_PIECES, most_pieces_in_edit};
 use crate::history::History;
 use crate::number_set::NumberSet;
 use crate::reader::Material;
@@ -155,9 +156,14 @@ impl<'h, 't> Revision<'h, 't> {
             Some(tape) => Material::Unread(tape.root()),
             None => Material::Read(self.input, item.index()),
         };
-        detect::read(self.input.request.clone(), self.items.iter().map(material)).map_err(|bad| {
+        let (request, list) = (self.input.request.clone(), self.items.iter().map(material));
+        let most = most_pieces_in_edit(request.list.span().len());
+        detect::read(request, list, most).map_err(|bad| {
             let index = self.items[bad.index].index();
-            EditError::Uneditable { index }
+            match bad.cause == TOO_MANY_PIECES {
+                true => EditError::TooCrowded { index },
+                false => EditError::Uneditable { index },
+            }
         })
     }
 
@@ -182,7 +188,7 @@ impl<'h, 't> Revision<'h, 't> {
     pub fn apply(&mut self, mut edits: Edits) -> Result<(), EditError> {
         if let Some(position) = edits.overflow {
             let index = self.items[position].index();
-            return Err(EditError::TooManyChanges { index });
+            return Err(EditError::TooCrowded { index });
         }
         self.prompt.append(&mut edits.prompt);
         for change in edits.changes {

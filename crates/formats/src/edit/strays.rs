@@ -208,7 +208,7 @@ fn adopt_in_turn(editor: &mut Editor, errors: &Review) {
                 continue;
             } else if unpaired.calls.contains(at) && !part.id_text().is_empty() {
                 open.calls.push(part);
-            } else if unpaired.results.contains(at) {
+            } else if unpaired.results.contains(at) && open.strays.len() <= MOST_CALLS {
                 let is_direct = !open.has_moved_on;
                 open.strays.push(Stray {
                     index,

@@ -175,12 +175,17 @@ impl<'t> History<'t> {
         &'h self,
         mut rename: impl FnMut(&'h Id<'t>) -> To,
     ) -> impl Iterator<Item = oracle::Message<To>> {
-        let convert = move |(index, message): (usize, &ReadMessage)| oracle::Message {
-            role: message.role,
-            calls: self.links(index, Kind::Call).map(&mut rename).collect(),
-            results: self.links(index, Kind::Result).map(&mut rename).collect(),
-            user_content: message.user_content,
-            joins: message.joins,
+        let convert = move |(index, message): (usize, &ReadMessage)| {
+            let mut shape = oracle::Message::new(message.role);
+            (shape.user_content, shape.joins) = (message.user_content, message.joins);
+            for part in self.parts_of(index) {
+                match (part.kind, self.link_of(part)) {
+                    (Kind::Call, Some(id)) => shape.calls.push(rename(id)),
+                    (Kind::Result, Some(id)) => shape.results.push(rename(id)),
+                    _ => {}
+                }
+            }
+            shape
         };
         self.messages.iter().enumerate().map(convert)
     }

@@ -11,10 +11,6 @@ if TYPE_CHECKING:
     from typing import Any, Literal, overload
 
     from ._types import Format, Json, Message, Names, Tokenizer
-else:
-
-    def overload(function):
-        return function
 
 
 def run(command: str, messages: Iterable[Any], **options: Any) -> Json:
@@ -158,56 +154,57 @@ def count(
     return Count(**run("count", **locals()))
 
 
-@overload
-def cutoff(
-    messages: Iterable[Message],
-    *,
-    summary: None = None,
-    keep_messages: int | None = None,
-    keep_tokens: int | None = None,
-    max_tokens: int | None = None,
-    reserve: int | None = None,
-    keep_task: bool = True,
-    pin: int | Sequence[int] | None = None,
-    model: str | None = None,
-    provider: str | None = None,
-    format: Format | None = None,
-    system: object = None,
-    tools: object = None,
-    request: Mapping[str, Any] | None = None,
-    tokenizer: Tokenizer | None = None,
-    media_tokens: int | None = None,
-    counter: Callable[[list[Any]], float] | None = None,
-    count: Callable[[Any], float] | None = None,
-    allow: Names | None = None,
-    deny: Names | None = None,
-) -> Cutoff[Message]: ...
+if TYPE_CHECKING:
 
+    @overload
+    def cutoff(
+        messages: Iterable[Message],
+        *,
+        summary: None = None,
+        keep_messages: int | None = None,
+        keep_tokens: int | None = None,
+        max_tokens: int | None = None,
+        reserve: int | None = None,
+        keep_task: bool = True,
+        pin: int | Sequence[int] | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        format: Format | None = None,
+        system: object = None,
+        tools: object = None,
+        request: Mapping[str, Any] | None = None,
+        tokenizer: Tokenizer | None = None,
+        media_tokens: int | None = None,
+        counter: Callable[[list[Any]], float] | None = None,
+        count: Callable[[Any], float] | None = None,
+        allow: Names | None = None,
+        deny: Names | None = None,
+    ) -> Cutoff[Message]: ...
 
-@overload
-def cutoff(
-    messages: Iterable[Message],
-    *,
-    summary: str,
-    keep_messages: int | None = None,
-    keep_tokens: int | None = None,
-    max_tokens: int | None = None,
-    reserve: int | None = None,
-    keep_task: bool = True,
-    pin: int | Sequence[int] | None = None,
-    model: str | None = None,
-    provider: str | None = None,
-    format: Format | None = None,
-    system: object = None,
-    tools: object = None,
-    request: Mapping[str, Any] | None = None,
-    tokenizer: Tokenizer | None = None,
-    media_tokens: int | None = None,
-    counter: Callable[[list[Any]], float] | None = None,
-    count: Callable[[Any], float] | None = None,
-    allow: Names | None = None,
-    deny: Names | None = None,
-) -> Edited[Message]: ...
+    @overload
+    def cutoff(
+        messages: Iterable[Message],
+        *,
+        summary: str,
+        keep_messages: int | None = None,
+        keep_tokens: int | None = None,
+        max_tokens: int | None = None,
+        reserve: int | None = None,
+        keep_task: bool = True,
+        pin: int | Sequence[int] | None = None,
+        model: str | None = None,
+        provider: str | None = None,
+        format: Format | None = None,
+        system: object = None,
+        tools: object = None,
+        request: Mapping[str, Any] | None = None,
+        tokenizer: Tokenizer | None = None,
+        media_tokens: int | None = None,
+        counter: Callable[[list[Any]], float] | None = None,
+        count: Callable[[Any], float] | None = None,
+        allow: Names | None = None,
+        deny: Names | None = None,
+    ) -> Edited[Message]: ...
 
 
 def cutoff(messages: Iterable[Message], **options: Any) -> Cutoff[Message] | Edited[Message]:
