@@ -13,8 +13,8 @@ from pathlib import Path
 
 STOPWATCH = Path(__file__).parent.parent / "benches/peers/stopwatch.py"
 MOST, SIZE = 15, 8_000_000
-# What the program takes by itself, and for the pieces and changes that any document may have.
-ALLOWANCE = 25_000_000
+# What the program may take for any document, and for the first 200,000 changes of an edit.
+ALLOWANCE, CHANGES = 25_000_000, 200_000_000
 USER = '{"role":"user","content":"a"}'
 # Each is what stands before the items, an item, and what stands after. `#` is the item's number.
 SHAPES = {
@@ -22,6 +22,7 @@ SHAPES = {
     "orphans, one to a line": ("", '{"role":"tool"}\n', ""),
     "orphans with ids": ("[", '{"role":"tool","tool_call_id":"#"},', f"{USER}]"),
     "second results": ('[{"role":"assistant","tool_calls":[{}]},', '{"role":"tool"},', f"{USER}]"),
+    "orphans apart": ("[", '{"role":"tool","a":"bc"},{"role":"user"},', f"{USER}]"),
     "messages without content": ("[", '{"role":"user"},', f"{USER}]"),
     "calls": (
         '[{"role":"assistant","tool_calls":[',
@@ -29,12 +30,17 @@ SHAPES = {
         "{}]}]",
     ),
     "empty calls": ('[{"role":"assistant","tool_calls":[', "{},", "{}]}]"),
-    "unknown blocks": ('[{"role":"user","content":[', '{"type":"x"},', '"a"]}]'),
+    "unknown blocks": ('[{"role":"user","content":[', '{"type":"#"},', '"a"]}]'),
     "digits in a result": ('[{"role":"tool","content":[', "0,", "0]}]"),
     "histories": ("[", '[{"role":"tool","a":""}],', "[]]"),
     "empty histories": ("[", "[],", "[]]"),
 }
-COMMANDS = [["check", "--json"], ["trim", "--max-messages", "9"], ["repair", "--json"]]
+COMMANDS = [
+    ["check", "--json"],
+    ["trim", "--max-messages", "9999999"],
+    ["cutoff", "--keep-messages", "5", "--summary", "So far."],
+    ["repair", "--json"],
+]
 
 
 def write(path: Path, before: str, item: str, after: str) -> int:
@@ -49,13 +55,16 @@ def ratios(name: str) -> list[tuple[str, float]]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "document.json")
+        errors = Path(folder, "output.err")
         size = write(path, *SHAPES[name])
         for command in COMMANDS:
             timed = [STOPWATCH, 1, Path(folder, "output"), os.environ["TRIMCHECK"], *command, path]
             usage = json.loads(subprocess.check_output([sys.executable, *map(str, timed)]))
             if usage["exit_code"] not in (0, 1, 2, 3):
                 sys.exit(f"{command[0]} on {name} ended with {usage['exit_code']}")
-            rows.append((f"{command[0]}: {name}", (usage["peak_bytes"] - ALLOWANCE) / size))
+            # One that is refused for its changes has had the room for those.
+            room = ALLOWANCE + (CHANGES if "past its limits" in errors.read_text()[-200:] else 0)
+            rows.append((f"{command[0]}: {name}", (usage["peak_bytes"] - room) / size))
     return rows
 
 

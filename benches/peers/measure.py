@@ -178,7 +178,8 @@ class Bench:
         history = histories.write_hostile(self.scratch / "hostile.json", shape, size)
 
         def seconds(command: str, *flags: object, exits: tuple[int, ...]) -> float:
-            return self.time(1, self.trimcheck, command, history, *flags, exits=exits).seconds
+            runs = 3 if size < 1_000_000 else 1
+            return self.time(runs, self.trimcheck, command, history, *flags, exits=exits).seconds
 
         # OpenAI's limit on calls in one message is beside the point here, and nothing cures it.
         wide = ("--allow", "too-many-calls")

@@ -233,6 +233,17 @@ fn trim_says_why_each_message_goes() {
 }
 
 #[test]
+fn answers_are_equal_if_they_keep_the_same_and_drop_for_the_same_reasons() {
+    let [plain, same, with_debris] = ["H A A H", "H A A H", "H A T(c1) H"].map(words);
+    let options = TrimOptions::default();
+    let trimmed = |history, budget| trim::<Word>(history, budget, &options, |_| 1).unwrap();
+    assert_eq!(trimmed(&plain, 1), trimmed(&same, 1).clone());
+    assert_ne!(trimmed(&plain, 1), trimmed(&plain, 4));
+    assert_ne!(trimmed(&plain, 1), trimmed(&with_debris, 1));
+    assert!(format!("{:?}", trimmed(&plain, 1)).contains("3..4"));
+}
+
+#[test]
 fn a_late_second_result_is_no_orphan_and_an_early_one_is() {
     let history = words("T(c2) A(c1) T(c1) A(c2) T(c2) T(c1)");
     let reasons: Vec<_> = trim(&history, 9, &TrimOptions::default(), Word::cost)

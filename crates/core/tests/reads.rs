@@ -161,6 +161,43 @@ fn a_result_near_the_end_finds_its_call_however_far_back() {
     assert_eq!(trimmed.dropped().last(), Some((2_002, Reason::Budget)));
 }
 
+/// All that core says of the messages from `first` on, by their places among those.
+fn answers(history: &[Spied], first: usize, budget: u64) -> String {
+    let own = |index: usize| index.checked_sub(first);
+    let trims = [Strategy::Last, Strategy::First].map(|strategy| {
+        let options = TrimOptions {
+            strategy,
+            ..TrimOptions::default()
+        };
+        trim(history, budget, &options, |_| 1).map(|it| {
+            let dropped = it.dropped().filter_map(|(at, why)| Some((own(at)?, why)));
+            let flawed = it.flawed().iter().map(|&(at, fault)| (own(at), fault));
+            (Vec::from_iter(dropped), Vec::from_iter(flawed), it.cost())
+        })
+    });
+    let options = CutoffOptions::new(Keep::Tokens(budget));
+    let split = cutoff(history, &options, |_| 1).unwrap();
+    let kept = Vec::from_iter(split.keep.into_iter().map(own));
+    format!("{trims:?} {kept:?}")
+}
+
+#[test]
+fn a_look_at_each_unit_gives_what_pairing_the_whole_history_does() {
+    const WORDS: [&str; 10] = ["H", "A", "+A", "A1", "+A2", "A12", "A11", "T1", "T2", "T12"];
+    for number in 0..100_000_usize {
+        let words = [1, 10, 100, 1_000, 10_000].map(|place| WORDS[number / place % 10]);
+        let words = words.join(" ");
+        // Core must know whether the first message is debris, and for an orphan pairs all.
+        let [alone, behind] = ["H", "T9 H"].map(|start| messages(&format!("{start} {words}")));
+        let budget = number as u64 % 7;
+        assert_eq!(
+            answers(&alone, 0, budget),
+            answers(&behind, 1, budget),
+            "{words}"
+        );
+    }
+}
+
 #[test]
 fn faults_everywhere_take_linear_work() {
     for turn in ["H T1", "H A1 A", "A1 H T1", "+A1 +T1", "T1"] {

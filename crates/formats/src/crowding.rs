@@ -3,10 +3,12 @@
 
 /// So many of each kind are always read.
 const FREE: usize = 20_000;
+/// A real history can need a change in every short message, so its edit may take more memory.
+const FREE_CHANGES: usize = 200_000;
 
-/// A call counts for so many blocks, and a member that its format does not list for so many.
+/// A call counts for so many blocks, and a member or a block that its format does not list for so many.
 pub(crate) const CALL: usize = 6;
-pub(crate) const FIELD: usize = 2;
+pub(crate) const UNKNOWN: usize = 2;
 
 pub(crate) const TOO_MANY_PIECES: &str =
     "takes the history past its limit: over 20,000 messages and blocks, of under 8 bytes each";
@@ -20,13 +22,18 @@ pub(crate) fn most_pieces(bytes: usize) -> usize {
 
 /// The same for what an edit has made of that list, which is in memory beside it. Each change may
 /// have added a message with a result.
-pub(crate) fn most_pieces_in_edit(bytes: usize) -> usize {
-    FREE * 4 + bytes / 12
+pub(crate) fn most_pieces_in_edit(bytes: usize, changes: usize) -> usize {
+    FREE + bytes / 12 + 3 * changes
 }
 
 /// In one round of edits to a list of this size, besides messages that are dropped whole.
 pub(crate) fn most_changes(bytes: usize) -> usize {
-    FREE + bytes / 128
+    FREE_CHANGES.max(bytes / 128)
+}
+
+/// Of those, where neighbours that go for the same reason are one.
+pub(crate) fn most_drops(bytes: usize) -> usize {
+    FREE + bytes / 40
 }
 
 pub(crate) fn most_histories(bytes: usize) -> usize {

@@ -3,7 +3,7 @@
 use trimcheck_json::Json;
 use trimcheck_oracle::Role;
 
-use crate::crowding::{CALL, FIELD, TOO_MANY_PIECES};
+use crate::crowding::{CALL, TOO_MANY_PIECES, UNKNOWN};
 use crate::error::cited;
 use crate::history::{History, Id, Kind, NONE, ReadMessage, ReadPart, Request, Scope, Watched};
 
@@ -89,7 +89,12 @@ impl<'t> Reader<'t> {
     /// Adds a part. Its fields are then set through the result.
     pub fn add(&mut self, kind: Kind, block: Json<'t>) -> NewPart<'_, 't> {
         let (nested, optional) = (self.nested, false);
-        if !self.take_room(if kind == Kind::Call { CALL } else { 1 }) {
+        let pieces = match kind {
+            Kind::Call => CALL,
+            Kind::Unknown if !nested => UNKNOWN,
+            _ => 1,
+        };
+        if !self.take_room(pieces) {
             // The message is going to be refused, and must take no more until then.
             self.parts.pop();
             self.ids.pop();
@@ -233,7 +238,9 @@ impl<'t> Reader<'t> {
                 None if (value.is_array() || value.is_object()) && names_call(&text) => {
                     return Err(unread("key", key));
                 }
-                None if self.take_room(FIELD) => self.unknown_fields.push((self.index, key, value)),
+                None if self.take_room(UNKNOWN) => {
+                    self.unknown_fields.push((self.index, key, value))
+                }
                 None => {}
             }
         }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyString, PyType};
 
 pub type Member<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
 
@@ -128,7 +128,11 @@ impl<'py> Objects<'py> {
             let is_shown = match fields.shown(nth, key)? {
                 Visibility::Never => false,
                 Visibility::Always => true,
-                Visibility::IfNotEmpty => !inner.is_none() && inner.is_truthy()?,
+                Visibility::IfNotEmpty => {
+                    // An array refuses to be asked.
+                    let is_true = || inner.is_truthy().unwrap_or(true);
+                    !inner.is_none() && (inner.is_exact_instance_of::<PyString>() || is_true())
+                }
                 Visibility::IfGivenOrNotEmpty => is_given(key.clone())? || inner.is_truthy()?,
             };
             if is_shown {

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import typing
 
 import pytest
 import trimcheck
@@ -26,6 +27,22 @@ def test_what_is_imported_late_is_still_there():
     assert {*trimcheck.__all__} <= {*dir(trimcheck)}
     assert trimcheck.Cutoff[dict].__origin__ is trimcheck.Cutoff
     assert trimcheck.Edited[dict].__origin__ is trimcheck.Edited
+
+
+def test_annotations_can_be_resolved():
+    assert typing.get_type_hints(trimcheck.check)["return"] == list[trimcheck.Violation]
+    assert typing.get_type_hints(trimcheck.Change)["first"] is int
+
+
+def test_a_field_that_cannot_say_if_it_is_empty_is_read():
+    class Array:
+        def __bool__(self):
+            raise ValueError("ambiguous")
+
+    class Embedded(HumanMessage):
+        embedding: object
+
+    assert trimcheck.trim([Embedded("Hi", embedding=Array())], max_messages=1).origins == [0]
 
 
 def test_no_python_runs_for_each_of_langchains_messages():

@@ -63,10 +63,12 @@ impl Drop for KilledOnDrop {
 pub(crate) struct Child {
     process: KilledOnDrop,
     #[cfg(unix)]
-    _reaper: crate::reaper::Reaper,
+    _reaper: Option<crate::reaper::Reaper>,
     stdin: Sender<(Vec<u8>, Turn)>,
     /// Lines, and the pieces of one that is not yet whole.
     stdout: Receiver<Vec<u8>>,
+    /// That of the latest request.
+    turn: Turn,
     is_well_supplied: Arc<AtomicBool>,
     stderr_tail: Arc<Mutex<Vec<u8>>>,
     /// Carries nothing, and is closed with standard error.
@@ -91,8 +93,9 @@ impl Child {
             .wrap(process_wrap::std::JobObject);
 
         let mut process = KilledOnDrop(command.spawn()?);
+        // An image may have no shell. Its processes then end with the container.
         #[cfg(unix)]
-        let _reaper = crate::reaper::Reaper::of_group(process.0.id())?;
+        let _reaper = crate::reaper::Reaper::of_group(process.0.id()).ok();
         let pipes = process.0.stdin().take().zip(process.0.stdout().take());
         let (mut input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
 
@@ -125,6 +128,7 @@ impl Child {
             _reaper,
             stdin,
             stdout,
+            turn: Turn::Alone,
             is_well_supplied,
             stderr_tail,
             stderr_open,
@@ -133,6 +137,7 @@ impl Child {
 
     pub fn send(&mut self, request: Vec<u8>, turn: Turn) {
         (self.is_well_supplied).store(turn == Turn::FarBehind, Ordering::Relaxed);
+        self.turn = turn;
         _ = self.stdin.send((request, turn));
     }
 
@@ -214,12 +219,15 @@ impl Child {
         "closed its standard output".into()
     }
 
-    /// Ends the process, and gives the last lines it wrote to standard error since the last request.
+    /// Ends the process, and gives the last lines it wrote to standard error since it was last idle.
     pub fn last_words(self) -> String {
         drop((self.process, self.stdin));
         // Bounded, as something that left the group could keep the pipe open.
         _ = self.stderr_open.recv_timeout(GRACE);
-        last_lines(&self.stderr_tail)
+        match last_lines(&self.stderr_tail) {
+            lines if lines.is_empty() || self.turn == Turn::Alone => lines,
+            lines => format!("its standard error, which may be about earlier cases:\n{lines}"),
+        }
     }
 }
 

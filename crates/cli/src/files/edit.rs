@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
+use serde::Serialize;
 use trimcheck_formats::core::{self, Keep, Role, Strategy};
 use trimcheck_formats::oracle::Violation;
 use trimcheck_formats::rules::ENDS_ON_ASSISTANT;
 use trimcheck_formats::{
-    self as formats, Budget, CutoffOptions, Document, EditError, Edited, History, RepairOptions,
-    TrimOptions, role_named,
+    self as formats, Budget, Change, CutoffOptions, Document, EditError, Edited, History,
+    RepairOptions, TrimOptions, role_named,
 };
 
 use super::args::{CountingArgs, IoArgs};
@@ -309,6 +310,11 @@ fn notes(file: String, spot: Spot, edited: Edited, hints: Hints) -> Lines {
     })
 }
 
+fn change_json(it: &Change) -> impl Serialize {
+    let (first, last) = (it.indices.start, it.indices.end - 1);
+    object! { action: it.action.name(), first: first, last: last, reason: &it.reason }
+}
+
 fn notes_in_json(file: String, spot: Spot, edited: Edited) -> Lines {
     let Edited {
         changes,
@@ -316,12 +322,9 @@ fn notes_in_json(file: String, spot: Spot, edited: Edited) -> Lines {
         faults,
         ..
     } = edited;
-    Lines::of(changes.len() + origins.len() + faults.len(), move |out| {
-        let changes = Streamed(|| {
-            changes.iter().map(|it| object! {
-            action: it.action.name(), first: it.indices.start, last: it.indices.end - 1, reason: &it.reason,
-        })
-        });
+    let items = changes.len() + origins.len() + faults.len();
+    Lines::of(items, move |out| {
+        let changes = Streamed(|| changes.iter().map(change_json));
         let violations = Streamed(|| faults.iter().map(|it| violation_json(&it)));
         out.json(&spot.completing(object! {
             file: &file, line: spot.line, changes: changes, origins: &origins, violations: violations,

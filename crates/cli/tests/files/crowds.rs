@@ -73,9 +73,18 @@ fn what_is_packed_past_a_limit_is_refused_and_what_is_only_large_is_read() {
         ),
         (
             "repair -",
+            list(&untold(1), 200_001),
+            "too many tiny",
             list(&untold(1), 30_000),
-            "20,000 tiny",
-            list(&untold(120), 30_000),
+        ),
+        (
+            "repair -",
+            list(r#"{"type":"tool"},{"type":"ai"}"#, 90_000),
+            "too many tiny",
+            list(
+                r#"{"type":"tool","content":"a"},{"type":"ai","content":"a"}"#,
+                90_000,
+            ),
         ),
     ] {
         let (code, output, error) = run(command, &packed);

@@ -13,7 +13,6 @@ use super::revision::Revision;
 use super::{EditError, strays};
 use crate::check;
 use crate::history::History;
-use crate::number_set::NumberSet;
 use crate::rules::{Breach, Cure, Review, turns};
 
 impl Revision<'_, '_> {
@@ -36,25 +35,19 @@ impl Revision<'_, '_> {
         let mut since = Review::new(history, None).with_cures();
         check::add_since(&mut since, self.input, &self.origins());
         let inherited = LazyCell::new(|| {
-            let kept = NumberSet::from_iter(self.origins().into_iter().flatten());
-            let mut most = counts(&order_of(self.input), |index| kept.contains(index));
-            most.extend(counts(&check::errors(self.input, levels), |index| {
-                kept.contains(index)
-            }));
-            most
+            let errors = Occurrences::in_review(&check::errors(self.input, levels));
+            [errors, Occurrences::in_review(&order_of(self.input))]
         });
         // A block that moves brings its faults to a message that may have had such a fault before.
         let new_in = |review: &Review<'_, '_>| {
-            let (now, inherited) = (counts(review, |_| true), &inherited);
+            let (now, inherited) = (Occurrences::in_review(review), &inherited);
             move |breach: &Breach| {
                 let before = |at| {
-                    self.origin(at)
-                        .and_then(|it| inherited.get(&(breach.rule.name, breach.level, Some(it))))
+                    let count = |it: &Occurrences| it.count(breach, self.origin(at)?);
+                    inherited.iter().find_map(count)
                 };
                 (breach.cure.is_some() || [UNANSWERED_CALL, ORPHAN_RESULT].contains(&breach.rule))
-                    && breach.index.is_some_and(|at| {
-                        now.get(&(breach.rule.name, breach.level, breach.index)) > before(at)
-                    })
+                    && (breach.index).is_some_and(|at| now.count(breach, at) > before(at))
             }
         };
         let is_new = new_in(errors);
@@ -102,19 +95,24 @@ fn order_of<'h, 't>(history: &'h History<'t>) -> Review<'h, 't> {
     review
 }
 
-/// How often each rule is broken, and how gravely, at each message that `matters`.
-fn counts(
-    review: &Review,
-    matters: impl Fn(usize) -> bool,
-) -> HashMap<(&'static str, Level, Option<usize>), usize> {
-    let mut counts = HashMap::default();
-    for breach in review
-        .breaches()
-        .filter(|it| it.index.is_some_and(&matters))
-    {
-        *counts
-            .entry((breach.rule.name, breach.level, breach.index))
-            .or_default() += 1;
+/// For each rule and level, the messages that break it, in order and once for each time.
+struct Occurrences(HashMap<(&'static str, Level), Vec<u32>>);
+
+impl Occurrences {
+    fn in_review(review: &Review) -> Self {
+        let mut all = HashMap::<_, Vec<u32>>::default();
+        for breach in review.breaches() {
+            let indices = all.entry((breach.rule.name, breach.level)).or_default();
+            indices.extend(breach.index.map(|index| index as u32));
+        }
+        all.values_mut().for_each(|indices| indices.sort_unstable());
+        Self(all)
     }
-    counts
+
+    /// How many breaches like this one the message at `index` has, if any.
+    fn count(&self, like: &Breach, index: usize) -> Option<usize> {
+        let indices = self.0.get(&(like.rule.name, like.level))?;
+        let before = |end: usize| indices.partition_point(|&it| (it as usize) < end);
+        Some(before(index + 1) - before(index)).filter(|&count| count > 0)
+    }
 }

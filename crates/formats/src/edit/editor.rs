@@ -10,7 +10,7 @@ use trimcheck_oracle::Role;
 
 use super::{Action, Change};
 use crate::count::compact;
-use crate::crowding::most_changes;
+use crate::crowding::{most_changes, most_drops};
 use crate::dialects;
 use crate::history::{History, Kind, ReadPart};
 use crate::number_set::NumberSet;
@@ -51,8 +51,9 @@ pub(super) struct Editor<'h, 't> {
     pub history: &'h History<'t>,
     rewrites: BTreeMap<usize, Rewrite>,
     pub edits: Edits,
-    /// For how many more changes.
-    room: usize,
+    /// These two are counted for their limits.
+    changes: usize,
+    drops: usize,
     key_case: OnceCell<Option<KeyCase>>,
     /// The rest of the exchange that a part was last moved out of.
     displaced_from: std::ops::Range<usize>,
@@ -64,7 +65,8 @@ impl<'h, 't> Editor<'h, 't> {
             history,
             rewrites: BTreeMap::new(),
             edits: Edits::default(),
-            room: most_changes(history.request.list.span().len()),
+            changes: 0,
+            drops: 0,
             key_case: OnceCell::new(),
             displaced_from: 0..0,
         }
@@ -86,22 +88,19 @@ impl<'h, 't> Editor<'h, 't> {
     }
 
     pub fn note(&mut self, action: Action, index: usize, reason: impl Into<Cow<'static, str>>) {
-        match self
-            .room
-            .checked_sub(usize::from(action != Action::Dropped))
-        {
-            Some(room) if self.edits.overflow.is_none() => {
-                self.room = room;
-                Change::add_to(&mut self.edits.changes, action, index, reason.into());
-            }
-            _ => {
-                let overflow = self.edits.overflow.or(Some(index));
-                self.rewrites.clear();
-                self.edits = Edits {
-                    overflow,
-                    ..Edits::default()
-                };
-            }
+        let noted = self.edits.changes.len();
+        Change::add_to(&mut self.edits.changes, action, index, reason.into());
+        match action {
+            Action::Dropped => self.drops += self.edits.changes.len() - noted,
+            _ => self.changes += 1,
+        }
+        let bytes = self.history.request.list.span().len();
+        if self.changes > most_changes(bytes) || self.drops > most_drops(bytes) {
+            self.rewrites.clear();
+            self.edits = Edits {
+                overflow: self.edits.overflow.or(Some(index)),
+                ..Edits::default()
+            };
         }
     }
 

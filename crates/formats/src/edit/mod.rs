@@ -56,7 +56,7 @@ pub enum EditError {
     },
     /// The history has so many tiny messages or faults that an edit would take too much memory.
     #[error(
-        "message {index} takes the edit past its limits: the history is packed with over 20,000 tiny messages or faults"
+        "message {index} takes the edit past its limits: the history has too many tiny messages or faults for its size, and must be split"
     )]
     TooCrowded {
         /// Its index in the input.

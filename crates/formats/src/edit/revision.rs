@@ -157,7 +157,12 @@ impl<'h, 't> Revision<'h, 't> {
             None => Material::Read(self.input, item.index()),
         };
         let (request, list) = (self.input.request.clone(), self.items.iter().map(material));
-        let most = most_pieces_in_edit(request.list.span().len());
+        let added = self
+            .changes
+            .iter()
+            .filter(|it| it.action == Action::Added)
+            .count();
+        let most = most_pieces_in_edit(request.list.span().len(), added);
         detect::read(request, list, most).map_err(|bad| {
             let index = self.items[bad.index].index();
             match bad.cause == TOO_MANY_PIECES {

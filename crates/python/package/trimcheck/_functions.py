@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+
 from ._bridge import as_sequence, call, edited_list
 from ._results import Count, Cutoff, Edited, Violation
 
-TYPE_CHECKING = False  # See `_types`.
+TYPE_CHECKING = "typing" in sys.modules  # See `_types`.
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any, Literal, overload

@@ -82,7 +82,7 @@ def plan(kind: type) -> tuple[set[str], set[str] | None] | None:
     if not is_plain or family == "langchain_core.tools":
         return None
     hidden, computed = dumped_otherwise(kind)
-    always = {"content", "tool_call_id"} if family == "langchain_core.messages" else None
+    always = {"content"} if family == "langchain_core.messages" else None
     return None if computed else ({*hidden, *UNSENT.get(family, ())}, always)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from types import GenericAlias, SimpleNamespace
 
-TYPE_CHECKING = False  # See `_types`.
+TYPE_CHECKING = "typing" in sys.modules  # See `_types`.
 if TYPE_CHECKING:
     from typing import Any, Generic, Literal
 

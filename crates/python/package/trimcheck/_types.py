@@ -2,6 +2,7 @@
 
 Importing `typing` takes as long as starting Python does. So the modules that `trim` needs import
 it, and this one, only for a type checker, which takes any `TYPE_CHECKING` to be true.
+The public ones do so too if `typing` is there already, for those who resolve annotations.
 """
 
 from collections.abc import Sequence

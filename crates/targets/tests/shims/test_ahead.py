@@ -22,12 +22,12 @@ def trim(messages, budget, count):
 """
 
 
-def verify(folder, condition, fault, *flags):
+def verify(folder, condition, fault):
     examples = str(ROOT / "examples/trimmers")
     source = SUBJECT.format(examples=examples, condition=condition, fault=fault)
     write_files(folder, {"subject.py": source})
     target = ("--python", "subject.py:trim", "--interpreter", sys.executable)
-    options = ("--json", "--seed", 1, "--jobs", 1, "--cases", 2000, "--timeout", "1s", *flags)
+    options = ("--json", "--seed", 1, "--jobs", 1, "--cases", 2000, "--timeout", "1s")
     report = json.loads(trimcheck("verify", *options, *target, cwd=folder).stdout)
     return report, [it for it in report["findings"] if it["level"] == "error"]
 
@@ -40,13 +40,14 @@ RARE = "(calls > 700 or os.path.exists('seen')) and len(messages) == 9"
     ("fault", "rule"), [("os._exit(7)", "crash"), ("time.sleep(60)", "hang")], ids=["dies", "hangs"]
 )
 def test_a_breakdown_is_blamed_on_the_request_that_caused_it(tmp_path, fault, rule):
-    _, errors = verify(tmp_path, RARE, f"open('seen', 'w'); {fault}", "--fail-fast")
+    _, errors = verify(tmp_path, RARE, f"open('seen', 'w'); {fault}")
     assert [(it["rule"], len(it["input"].split())) for it in errors] == [(rule, 9)]
 
 
 def test_a_death_that_no_input_explains_is_still_an_error_and_every_case_runs(tmp_path):
-    report, errors = verify(tmp_path, "calls == 900", "os._exit(7)")
+    report, errors = verify(tmp_path, "calls >= 899", "print('fine') if calls < 900 else os._exit(7)")
     assert ([it["rule"] for it in errors], report["cases"]) == (["crash"], 2000)
+    assert "may be about earlier cases:\nfine" in errors[0]["detail"]
 
 
 def test_requests_wait_for_a_shim_that_is_busy(tmp_path):
