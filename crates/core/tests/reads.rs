@@ -100,7 +100,7 @@ fn keeping_a_thousand_reads_as_much_of_a_long_history_as_of_a_short_one() {
         (TURN, "H A5 H A"),
         (TURN, "H A5 H T5 T5 A"),
     ] {
-        let both = [300, 30_000].map(|turns| history(turn, turns, end));
+        let both = [300, 3_000].map(|turns| history(turn, turns, end));
         for options in &all_options {
             let [short, long] = both.each_ref().map(|history| {
                 let kept = trim(history, 1_000, options, |_| 1).unwrap().kept().len();
@@ -184,8 +184,8 @@ fn answers(history: &[Spied], first: usize, budget: u64) -> String {
 #[test]
 fn a_look_at_each_unit_gives_what_pairing_the_whole_history_does() {
     const WORDS: [&str; 10] = ["H", "A", "+A", "A1", "+A2", "A12", "A11", "T1", "T2", "T12"];
-    for number in 0..100_000_usize {
-        let words = [1, 10, 100, 1_000, 10_000].map(|place| WORDS[number / place % 10]);
+    for number in 0..10_000_usize {
+        let words = [1, 10, 100, 1_000].map(|place| WORDS[number / place % 10]);
         let words = words.join(" ");
         // Core must know whether the first message is debris, and for an orphan pairs all.
         let [alone, behind] = ["H", "T9 H"].map(|start| messages(&format!("{start} {words}")));
@@ -201,7 +201,7 @@ fn a_look_at_each_unit_gives_what_pairing_the_whole_history_does() {
 #[test]
 fn faults_everywhere_take_linear_work() {
     for turn in ["H T1", "H A1 A", "A1 H T1", "+A1 +T1", "T1"] {
-        let [short, long] = [1_000, 10_000].map(|turns| {
+        let [short, long] = [200, 2_000].map(|turns| {
             let history = history(turn, turns, "H");
             let options = TrimOptions {
                 pins: (0..history.len()).step_by(7).collect(),

@@ -56,7 +56,7 @@ def test_requests_wait_for_a_shim_that_is_busy(tmp_path):
     recorder.write_text(f'#!/bin/sh\ntee requests | "{sys.executable}" "$@"\n')
     recorder.chmod(0o755)
     note = (
-        "time.sleep(0.1); print(len(open('requests').readlines()) - calls, file=open('ahead', 'a'))"
+        "time.sleep(0.1); print(len(open('requests', 'rb').readlines()) - calls, file=open('ahead', 'a'))"
     )
     source = SUBJECT.format(
         examples=str(ROOT / "examples/trimmers"), condition="calls % 200 == 0", fault=note
