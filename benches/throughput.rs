@@ -93,7 +93,12 @@ fn throughput(criterion: &mut Criterion) {
         group
             .warm_up_time(Duration::from_millis(300))
             .measurement_time(Duration::from_millis(1500));
-        for size in SIZES {
+        // As a test, it is built with little optimization, and only its answers matter.
+        for size in SIZES.into_iter().take(if cfg!(debug_assertions) {
+            2
+        } else {
+            SIZES.len()
+        }) {
             let history = workload.history(size);
             let messages: Vec<Chat> = history.iter().map(Chat::from).collect();
             let half = trimcheck_cases::total_cost(&history) / 2;

@@ -208,7 +208,7 @@ impl<'a, M: Message> Units<'a, M> {
     /// message for each of its few calls, in their order. This takes half the time of the ledger.
     #[inline(always)]
     fn usual_start(&self, end: usize) -> Option<usize> {
-        if end > self.paired_from || self.messages.get(end).is_some_and(M::joins_previous) {
+        if self.messages.get(end).is_some_and(M::joins_previous) {
             return None;
         }
         let near = &self.messages[end.saturating_sub(NARROW)..end];

@@ -109,6 +109,10 @@ fn trim_keeps_whole_units_the_task_and_the_prompt() {
             ("H A(c1) T(c1) A(c2,c3) T(c2)", 3, "H A(c2,c3) T(c2)"),
             ("H A(c1) T(c1)+H A(c2) T(c2) A", 4, "H A(c1) T(c1)+H A"),
             ("S Sum A A", 2, "S A"),
+            ("H*3 A A H", 4, "H"),
+            ("H*3 A A H", 5, "H*3 A H"),
+            ("+T(c1) H", 2, "H"),
+            ("H A(c1) A T(c1) +H A H", 5, "A(c1) T(c1) +H A H"),
             ("+H H", 1, "H"),
             (
                 "H A(c1) A(c2) T(c2) T(c1) A",
