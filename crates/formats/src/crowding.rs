@@ -26,14 +26,14 @@ pub(crate) fn most_pieces_in_edit(bytes: usize, changes: usize) -> usize {
     FREE + bytes / 12 + 3 * changes
 }
 
-/// In one round of edits to a list of this size, besides messages that are dropped whole.
+/// In one round of edits to a list of this size, where a run of dropped messages is one.
 pub(crate) fn most_changes(bytes: usize) -> usize {
     FREE_CHANGES.max(bytes / 128)
 }
 
-/// Of those, where neighbours that go for the same reason are one.
+/// Inside such runs, how often the reason may differ from that of the message before.
 pub(crate) fn most_drops(bytes: usize) -> usize {
-    FREE + bytes / 40
+    FREE + bytes / 36
 }
 
 pub(crate) fn most_histories(bytes: usize) -> usize {

@@ -79,7 +79,7 @@ fn what_is_packed_past_a_limit_is_refused_and_what_is_only_large_is_read() {
         ),
         (
             "repair -",
-            list(r#"{"type":"tool"},{"type":"ai"}"#, 90_000),
+            list(r#"{"type":"tool"},{"type":"ai"}"#, 200_001),
             "too many tiny",
             list(
                 r#"{"type":"tool","content":"a"},{"type":"ai","content":"a"}"#,

@@ -88,10 +88,11 @@ impl<'h, 't> Editor<'h, 't> {
     }
 
     pub fn note(&mut self, action: Action, index: usize, reason: impl Into<Cow<'static, str>>) {
-        let noted = self.edits.changes.len();
+        let (noted, latest) = (self.edits.changes.len(), self.edits.changes.last());
+        let goes_on = latest.is_some_and(|it| it.indices.end == index);
         Change::add_to(&mut self.edits.changes, action, index, reason.into());
         match action {
-            Action::Dropped => self.drops += self.edits.changes.len() - noted,
+            Action::Dropped if goes_on => self.drops += self.edits.changes.len() - noted,
             _ => self.changes += 1,
         }
         let bytes = self.history.request.list.span().len();

@@ -45,7 +45,9 @@ def test_a_breakdown_is_blamed_on_the_request_that_caused_it(tmp_path, fault, ru
 
 
 def test_a_death_that_no_input_explains_is_still_an_error_and_every_case_runs(tmp_path):
-    report, errors = verify(tmp_path, "calls >= 899", "print('fine') if calls < 900 else os._exit(7)")
+    report, errors = verify(
+        tmp_path, "calls >= 899", "print('fine') if calls < 900 else os._exit(7)"
+    )
     assert ([it["rule"] for it in errors], report["cases"]) == (["crash"], 2000)
     assert "may be about earlier cases:\nfine" in errors[0]["detail"]
 
@@ -55,9 +57,7 @@ def test_requests_wait_for_a_shim_that_is_busy(tmp_path):
     recorder = tmp_path / "recorder"
     recorder.write_text(f'#!/bin/sh\ntee requests | "{sys.executable}" "$@"\n')
     recorder.chmod(0o755)
-    note = (
-        "time.sleep(0.1); print(len(open('requests', 'rb').readlines()) - calls, file=open('ahead', 'a'))"
-    )
+    note = "time.sleep(0.1); print(len(open('requests', 'rb').readlines()) - calls, file=open('ahead', 'a'))"
     source = SUBJECT.format(
         examples=str(ROOT / "examples/trimmers"), condition="calls % 200 == 0", fault=note
     )
