@@ -81,7 +81,9 @@ pub fn cutoff<M: Message>(
 ) -> Result<Cutoff, Error> {
     let mut split = Split::new(messages, options)?;
     let index = split.index(cost)?;
-    let debris = split.units.all_debris();
+    // The way to a cutoff leads through all of the tail, but 0 can be known sooner.
+    let asked_from = if index == 0 { messages.len() } else { index };
+    let debris = split.units.all_debris(asked_from);
     let dead = Runs::of(0..0, debris.iter().map(|it| it.0));
     let fixed = split.fixed.iter().flat_map(|&it| split.units.members(it));
     let stays = Runs::of(index..messages.len(), fixed);

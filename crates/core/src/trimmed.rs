@@ -44,7 +44,7 @@ impl<'a, M: Message> Trimmed<'a, M> {
 
     /// The indices that go, in order, and why. The first call reads the whole history.
     pub fn dropped(&self) -> impl Iterator<Item = (usize, Reason)> {
-        let find = || Units::new(self.messages, &self.pins).all_debris();
+        let find = || Units::new(self.messages, &self.pins).all_debris(self.messages.len());
         let mut debris = self.debris.get_or_init(find).iter().peekable();
         let reason = move |index| match debris.next_if(|it| it.0 == index) {
             Some(&(_, fault)) => (index, Reason::Debris(fault)),

@@ -161,9 +161,9 @@ impl<'a, M: Message> Units<'a, M> {
         (self.pairing.flawed.iter()).map(|&(place, fault)| (self.paired_from + place, fault))
     }
 
-    /// Reads the whole history.
-    pub fn all_debris(&mut self) -> Vec<(usize, Fault)> {
-        let mut end = self.paired_from;
+    /// Reads the history before `asked_from`. Every unit from there on has been asked for.
+    pub fn all_debris(&mut self, asked_from: usize) -> Vec<(usize, Fault)> {
+        let mut end = asked_from.min(self.paired_from);
         while let Some(unit) = self.before(end) {
             end = unit.start.min(self.paired_from);
         }

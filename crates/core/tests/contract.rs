@@ -408,6 +408,16 @@ fn cutoff_follows_the_five_steps() {
 }
 
 #[test]
+fn debris_is_found_behind_a_cutoff_of_0() {
+    let history = words("S H A T(c1) A");
+    let split = cutoff(&history, &CutoffOptions::new(Keep::Messages(2)), |_| 1).unwrap();
+    assert_eq!(
+        (split.index, split.debris),
+        (0, vec![(3, Fault::OrphanResult)])
+    );
+}
+
+#[test]
 fn the_summary_goes_after_the_system_prompt() {
     let split = cutoff(
         &words("T(c0) S S H A A"),
