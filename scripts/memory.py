@@ -21,7 +21,6 @@ SHAPES = {
     "orphans": ("[", '{"role":"tool"},', f"{USER}]"),
     "orphans, one to a line": ("", '{"role":"tool"}\n', ""),
     "orphans with ids": ("[", '{"role":"tool","tool_call_id":"#"},', f"{USER}]"),
-    "second results": ('[{"role":"assistant","tool_calls":[{}]},', '{"role":"tool"},', f"{USER}]"),
     "orphans apart": ("[", '{"role":"tool","a":"bc"},{"role":"user"},', f"{USER}]"),
     "messages without content": ("[", '{"role":"user"},', f"{USER}]"),
     "calls": (
@@ -29,7 +28,6 @@ SHAPES = {
         '{"id":"#","name":"a function of some length"},',
         "{}]}]",
     ),
-    "empty calls": ('[{"role":"assistant","tool_calls":[', "{},", "{}]}]"),
     "unknown blocks": ('[{"role":"user","content":[', '{"type":"#"},', '"a"]}]'),
     "digits in a result": ('[{"role":"tool","content":[', "0,", "0]}]"),
     "histories": ("[", '[{"role":"tool","a":""}],', "[]]"),
@@ -39,7 +37,6 @@ FULL_OF_CHANGES = {"orphans apart", "messages without content"}
 COMMANDS = [
     ["check", "--json"],
     ["trim", "--max-messages", "9999999"],
-    ["cutoff", "--keep-messages", "5", "--summary", "So far."],
     ["repair", "--json"],
 ]
 

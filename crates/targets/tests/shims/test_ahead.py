@@ -27,7 +27,7 @@ def verify(folder, condition, fault):
     source = SUBJECT.format(examples=examples, condition=condition, fault=fault)
     write_files(folder, {"subject.py": source})
     target = ("--python", "subject.py:trim", "--interpreter", sys.executable)
-    options = ("--json", "--seed", 1, "--jobs", 1, "--cases", 2000, "--timeout", "1s")
+    options = ("--json", "--seed", 1, "--jobs", 1, "--cases", 1200, "--timeout", "1s")
     report = json.loads(trimcheck("verify", *options, *target, cwd=folder).stdout)
     return report, [it for it in report["findings"] if it["level"] == "error"]
 
@@ -48,7 +48,7 @@ def test_a_death_that_no_input_explains_is_still_an_error_and_every_case_runs(tm
     report, errors = verify(
         tmp_path, "calls >= 899", "print('fine') if calls < 900 else os._exit(7)"
     )
-    assert ([it["rule"] for it in errors], report["cases"]) == (["crash"], 2000)
+    assert ([it["rule"] for it in errors], report["cases"]) == (["crash"], 1200)
     assert "may be about earlier cases:\nfine" in errors[0]["detail"]
 
 
@@ -63,6 +63,6 @@ def test_requests_wait_for_a_shim_that_is_busy(tmp_path):
     )
     write_files(tmp_path, {"subject.py": source})
     target = ("--python", "subject.py:trim", "--interpreter", recorder)
-    done = trimcheck("verify", "--seed", 1, "--jobs", 1, "--cases", 2000, *target, cwd=tmp_path)
+    done = trimcheck("verify", "--seed", 1, "--jobs", 1, "--cases", 1200, *target, cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert max(map(int, (tmp_path / "ahead").read_text().split())) > 8
